@@ -1,0 +1,1 @@
+"""Each command's whole flow, as a short list of stages."""

@@ -1,0 +1,1 @@
+"""The vendor's file formats, read and written."""

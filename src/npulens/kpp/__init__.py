@@ -1,0 +1,1 @@
+"""The msKPP language. It builds a Program and nothing more."""

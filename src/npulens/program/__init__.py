@@ -1,0 +1,43 @@
+"""Program, and the one table of opcodes."""
+
+from npulens.program.finding import Finding, Severity
+from npulens.program.layout import NONE
+from npulens.program.opcodes import KIND_OF, OPCODES, Kind, Opcode
+from npulens.program.program import Frame, Program, Stack
+from npulens.program.vocabulary import (
+    DTYPE_BITS,
+    PIPE_COUNT,
+    Access,
+    CoreKind,
+    CrossCoreScope,
+    DType,
+    KernelKind,
+    Memory,
+    Mode,
+    Origin,
+    Pipe,
+)
+
+__all__ = [
+    "DTYPE_BITS",
+    "KIND_OF",
+    "NONE",
+    "OPCODES",
+    "PIPE_COUNT",
+    "Access",
+    "CoreKind",
+    "CrossCoreScope",
+    "DType",
+    "Finding",
+    "Frame",
+    "KernelKind",
+    "Kind",
+    "Memory",
+    "Mode",
+    "Opcode",
+    "Origin",
+    "Pipe",
+    "Program",
+    "Severity",
+    "Stack",
+]

@@ -1,0 +1,100 @@
+"""The hardware's nouns. The C++ runtime gets the same numbers from a generated header."""
+
+from enum import IntEnum, IntFlag
+
+
+class Pipe(IntEnum):
+    S = 0
+    V = 1
+    M = 2
+    MTE1 = 3
+    MTE2 = 4
+    MTE3 = 5
+    FIX = 6
+    ALL = 7  # Only a barrier runs here.
+
+
+PIPE_COUNT = int(Pipe.ALL)
+
+
+class Memory(IntEnum):
+    GM = 0
+    UB = 1
+    L1 = 2
+    L0A = 3
+    L0B = 4
+    L0C = 5
+    BT = 6
+    FB = 7
+
+
+class CoreKind(IntEnum):
+    VECTOR = 0
+    CUBE = 1
+
+
+class KernelKind(IntEnum):
+    VECTOR = 0
+    CUBE = 1
+    MIX = 2
+
+
+class DType(IntEnum):
+    NONE = 0
+    INT4 = 1
+    INT8 = 2
+    UINT8 = 3
+    INT16 = 4
+    UINT16 = 5
+    INT32 = 6
+    UINT32 = 7
+    INT64 = 8
+    UINT64 = 9
+    FP16 = 10
+    BF16 = 11
+    FP32 = 12
+    FP64 = 13
+
+
+DTYPE_BITS = {dtype: int("0" + "".join(filter(str.isdigit, dtype.name))) for dtype in DType}
+
+
+class Origin(IntEnum):
+    """Who asked for an instruction."""
+
+    USER = 0
+    QUEUE = 1  # Implied by AllocTensor, EnQue, DeQue or FreeTensor.
+    COMPILER = 2  # Inserted by the vendor's compiler under --cce-auto-sync.
+
+
+class Access(IntEnum):
+    READ = 0
+    WRITE = 1
+    ATOMIC = 2  # An indivisible read and write, which commutes with its like.
+
+
+class Mode(IntFlag):
+    """Switches of one instruction."""
+
+    NONE = 0
+    L2_BYPASS = 1 << 0
+    PADDED = 1 << 1  # The byte-granular copy behind DataCopyPad.
+    ND_TO_NZ = 1 << 2
+    NZ_TO_ND = 1 << 3
+    COUNTER_MASK = 1 << 4  # The mask counts elements over all repeats.
+    SETS_MASK = 1 << 5  # The call also wrote the mask register.
+    TRANSPOSE = 1 << 6
+    UNIT_FLAG = 1 << 7  # Mmad and Fixpipe hand over L0C block by block, with no flag between them.
+    UNIT_FLAG_LAST = 1 << 8  # The last Mmad into a tile, or the Fixpipe that frees it.
+    HF32 = 1 << 9
+    SPARSE = 1 << 10
+    INDEXED = 1 << 11  # Addresses come from data, so a region is a bound and not every byte is touched.
+    DCACHE_BYPASS = 1 << 12
+
+
+class CrossCoreScope(IntEnum):
+    """The `modeId` of CrossCoreSetFlag."""
+
+    SAME_KIND = 0  # All cube cores, or all vector cores.
+    VECTOR_PAIR = 1  # The two vector cores of one block.
+    BLOCK = 2  # A block's cube core and its vector cores.

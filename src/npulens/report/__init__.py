@@ -1,0 +1,1 @@
+"""What users read: the terminal summary and JSON."""

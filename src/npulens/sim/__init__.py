@@ -1,0 +1,1 @@
+"""The timing model: a Program and a Chip in, a Schedule out."""

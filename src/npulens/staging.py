@@ -1,0 +1,23 @@
+"""Output folders that appear whole or not at all."""
+
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from npulens.errors import InputError
+
+
+@contextmanager
+def staged_folder(final: Path) -> Iterator[Path]:
+    """Yield a hidden folder to fill, which takes the name `final` once the block succeeds."""
+    staging = final.with_name(f".npulens-{uuid.uuid4().hex}")
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+        staging.rename(final)
+    except OSError as error:
+        raise InputError(f"Cannot write {final}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

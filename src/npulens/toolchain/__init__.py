@@ -1,0 +1,1 @@
+"""From Ascend C source to an executable, and from its run to Programs."""
