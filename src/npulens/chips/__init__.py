@@ -1,0 +1,15 @@
+"""Chips are data: one TOML file for each architecture and SoC."""
+
+from npulens.chips.chip import Chip, Peaks, Source
+from npulens.chips.files import DEFAULT_ARCH, default_soc, known_chips, load_chip, read_chip_file
+
+__all__ = [
+    "DEFAULT_ARCH",
+    "Chip",
+    "Peaks",
+    "Source",
+    "default_soc",
+    "known_chips",
+    "load_chip",
+    "read_chip_file",
+]

@@ -1,0 +1,97 @@
+"""Hot loops, written once and run either as Python or compiled by Numba.
+
+    def _square(x): ...
+
+    @hot_loop("the sum of squares")
+    def total(values):
+        return sum(_square(x) for x in values)
+
+    total.select(len(values))(values)
+
+Plain functions of npulens that a hot loop calls by their bare name are compiled with it. Importing Numba
+takes longer than a small program takes to run uncompiled, so that happens only past `compile_above`.
+Write the loops so that both ways agree: NumPy keeps a narrow scalar narrow where Numba widens it, so
+convert with `int()` before arithmetic, and compute in float64.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from types import FunctionType
+from typing import Any, Generic, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class HotLoop(Generic[P, R]):
+    def __init__(self, function: Callable[P, R], title: str, compile_above: int) -> None:
+        self.python = function
+        self.title = title
+        self.compile_above = compile_above
+
+    def select(self, work: int) -> Callable[P, R]:
+        """The quicker way to do this much work, in the unit of `compile_above`."""
+        return self.compiled if work > self.compile_above else self.python
+
+    def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        dispatcher = self._dispatcher
+        if not dispatcher.signatures and not any(Path(dispatcher.stats.cache_path).glob("*.nbc")):
+            print(f"Compiling {self.title}. This happens once on each machine.", file=sys.stderr, flush=True)
+        result: R = dispatcher(*args, **kwargs)
+        return result
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+        from platformdirs import user_cache_path
+
+        functions = _reachable(self.python)
+        # Numba notices a change only in the entry function's own file, so the folder is named for them all.
+        folder = user_cache_path("npulens") / "numba" / f"{self.python.__name__}-{_digest(functions)}"
+        scopes = {function.__module__: dict(function.__globals__) for function in functions}
+        twins = {}
+        for function in functions:
+            twin = FunctionType(function.__code__, scopes[function.__module__], None, function.__defaults__)
+            twins[function] = numba.njit(twin, error_model="numpy", no_cfunc_wrapper=True)
+        for scope in scopes.values():
+            scope.update({name: twins[value] for name, value in scope.items() if _is_among(value, twins)})
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            twins[functions[0]].enable_caching()
+        finally:
+            numba.config.CACHE_DIR = previous
+        return twins[functions[0]]
+
+
+def hot_loop(title: str, *, compile_above: int = 20_000) -> Callable[[Callable[P, R]], HotLoop[P, R]]:
+    """`title` completes the sentence "Compiling ..."."""
+    return lambda function: HotLoop(function, title, compile_above)
+
+
+def _is_among(value: object, functions: dict[FunctionType, Any]) -> bool:
+    return isinstance(value, FunctionType) and value in functions
+
+
+def _reachable(entry: Any) -> list[FunctionType]:
+    """The entry function, then every function of its package that it calls, however indirectly."""
+    package = entry.__module__.partition(".")[0]
+    found = [entry]
+    for function in found:
+        for value in map(function.__globals__.get, function.__code__.co_names):
+            if (
+                isinstance(value, FunctionType)
+                and value.__module__.startswith(package)
+                and value not in found
+            ):
+                found.append(value)
+    return found
+
+
+def _digest(functions: list[FunctionType]) -> str:
+    """Of the functions' source files, and of the Program vocabulary whose numbers are compiled in."""
+    paths = {Path(function.__code__.co_filename) for function in functions}
+    paths.update(Path(__file__).with_name("program").glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
