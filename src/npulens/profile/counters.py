@@ -1,0 +1,91 @@
+"""What can be known about one core, in physical units. The vendor's ratios and bandwidths derive from these."""
+
+from enum import Enum, auto
+
+from npulens.program import Pipe
+
+
+class Counter(Enum):
+    TIME_US = auto()  # From the core's first instruction to its last.
+    CYCLES = auto()
+
+    SCALAR_US = auto()  # The time that a pipe had work in flight.
+    VECTOR_US = auto()
+    CUBE_US = auto()
+    MTE1_US = auto()
+    MTE2_US = auto()
+    MTE3_US = auto()
+    FIXPIPE_US = auto()
+
+    SCALAR_WAIT_US = auto()  # The time that a pipe was held by a flag.
+    VECTOR_WAIT_US = auto()
+    CUBE_WAIT_US = auto()
+    MTE1_WAIT_US = auto()
+    MTE2_WAIT_US = auto()
+    MTE3_WAIT_US = auto()
+    FIXPIPE_WAIT_US = auto()
+
+    VECTOR_FP32_US = auto()  # Shares of VECTOR_US and CUBE_US, by data type.
+    VECTOR_FP16_US = auto()
+    VECTOR_INT32_US = auto()
+    VECTOR_INT16_US = auto()
+    VECTOR_MISC_US = auto()
+    CUBE_FLOAT_US = auto()
+    CUBE_INTEGER_US = auto()
+
+    CONFLICT_US = auto()  # All the time that the vector unit lost to conflicts, of which:
+    GROUP_CONFLICT_US = auto()
+    BANK_CONFLICT_US = auto()
+
+    MTE1_INSTRUCTIONS = auto()
+    MTE2_INSTRUCTIONS = auto()
+    MTE3_INSTRUCTIONS = auto()
+    CUBE_FLOAT_INSTRUCTIONS = auto()
+    CUBE_INTEGER_INSTRUCTIONS = auto()
+
+    VECTOR_OPERATIONS = auto()  # One for each lane of each repeat.
+    CUBE_OPERATIONS = auto()  # Two for each multiply-add, padding included.
+
+    GM_READ_BYTES = auto()  # Whether or not L2 served them.
+    GM_WRITE_BYTES = auto()
+    GM_TO_UB_BYTES = auto()
+    UB_TO_GM_BYTES = auto()
+    GM_TO_L1_BYTES = auto()
+    L1_TO_GM_BYTES = auto()
+    L0C_TO_GM_BYTES = auto()
+    L0C_TO_L1_BYTES = auto()
+    L1_READ_BYTES = auto()
+    L1_WRITE_BYTES = auto()
+    L0A_READ_BYTES = auto()
+    L0A_WRITE_BYTES = auto()
+    L0B_READ_BYTES = auto()
+    L0B_WRITE_BYTES = auto()
+    L0C_READ_BYTES = auto()  # By the cube, to accumulate.
+    L0C_WRITE_BYTES = auto()
+    VECTOR_READ_BYTES = auto()  # From UB.
+    VECTOR_WRITE_BYTES = auto()
+    SCALAR_READ_BYTES = auto()  # From UB.
+    SCALAR_WRITE_BYTES = auto()
+
+    L2_READ_HIT_BYTES = auto()
+    L2_READ_MISS_BYTES = auto()
+    L2_WRITE_HIT_BYTES = auto()
+    L2_WRITE_MISS_BYTES = auto()
+    L2_EVICTED_BYTES = auto()
+    L2_HIT_PERCENT = auto()  # Of requests, as the board counts them.
+
+    ICACHE_MISS_RATE = auto()
+
+
+PIPE_NAMES = {
+    Pipe.S: "scalar",
+    Pipe.V: "vector",
+    Pipe.M: "cube",
+    Pipe.MTE1: "MTE1",
+    Pipe.MTE2: "MTE2",
+    Pipe.MTE3: "MTE3",
+    Pipe.FIX: "fixpipe",
+}
+
+BUSY = {pipe: Counter[f"{name.upper()}_US"] for pipe, name in PIPE_NAMES.items()}
+WAITING = {pipe: Counter[f"{name.upper()}_WAIT_US"] for pipe, name in PIPE_NAMES.items()}
