@@ -1,0 +1,324 @@
+"""Timeline: what ran on each lane of each core, and when. A prediction and a real trace are the same type.
+
+timeline = timeline_of(program, schedule, chip)
+copies = timeline.slices[timeline.on_lane(Lane.MTE2)]
+timeline.names[copies["name"][0]], copies["end_us"][0] - copies["start_us"][0]
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npulens.profile.disassembly import Rows, describe, distinct_rows, mnemonic, operand_column
+from npulens.program import (
+    NONE,
+    OPCODES,
+    CoreKind,
+    KernelKind,
+    Kind,
+    Memory,
+    Mode,
+    Opcode,
+    Pipe,
+    Program,
+    Stack,
+)
+from npulens.program.layout import Table
+from npulens.program.pairing import pair_flags
+from npulens.sim.schedule import Schedule
+
+if TYPE_CHECKING:
+    from npulens.chips import Chip
+
+
+class Lane(str, Enum):
+    """The simulator's lanes, top to bottom. A real trace may add others."""
+
+    SCALAR = "SCALAR"
+    FLOWCTRL = "FLOWCTRL"
+    MTE1 = "MTE1"
+    CUBE = "CUBE"
+    FIXP = "FIXP"
+    MTE2 = "MTE2"
+    VECTOR = "VECTOR"
+    MTE3 = "MTE3"
+    CACHEMISS = "CACHEMISS"
+    SCALARLDST = "SCALARLDST"
+    ALL = "ALL"
+    USERMARK = "USERMARK"  # The user's own ranges, from TRACE_START to TRACE_STOP.
+
+
+LANES = tuple(lane.value for lane in Lane)
+LANE_OF_PIPE = {
+    Pipe.S: Lane.SCALAR,
+    Pipe.V: Lane.VECTOR,
+    Pipe.M: Lane.CUBE,
+    Pipe.MTE1: Lane.MTE1,
+    Pipe.MTE2: Lane.MTE2,
+    Pipe.MTE3: Lane.MTE3,
+    Pipe.FIX: Lane.FIXP,
+    Pipe.ALL: Lane.ALL,
+}
+
+SLICE = np.dtype(
+    [
+        ("start_us", "f8"),
+        ("end_us", "f8"),  # Neighbours on one lane may overlap.
+        ("address", "u8"),  # The program counter. A prediction numbers its distinct instructions instead.
+        ("size_bytes", "i8"),  # Moved or computed, or NONE.
+        ("name", "i4"),  # Row of `Timeline.names`.
+        ("stack", "i4"),  # Row of `Timeline.stacks`.
+        (
+            "detail",
+            "i4",
+        ),  # For `Timeline.details`. In a prediction, the row of `Program.instructions`, or NONE.
+        ("cause", "i4"),  # The slice behind `stall`, or NONE.
+        ("conflict_cycles", "f4"),  # Lost to UB bank conflicts.
+        ("core", "u2"),  # Row of `Timeline.cores`.
+        ("lane", "u1"),  # Row of `Timeline.lanes`.
+        ("stall", "i1"),  # A `sim.schedule.Stall`, or NONE.
+        ("waits", "?"),  # It does no work: a wait for a flag, or a barrier.
+    ],
+    align=True,
+)
+
+ARROW = np.dtype([("set", "i4"), ("wait", "i4")])
+"""Rows of `Timeline.slices`."""
+
+SAMPLE = np.dtype([("start_us", "f8"), ("mib_per_s", "f8")])
+"""A rate that holds until the next sample."""
+
+Details = Callable[[Rows], tuple[Rows, Sequence[str]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    slices: Table
+    """SLICE, in no promised order."""
+    cores: tuple[str, ...]
+    """Physical cores, named like `core0.cubecore0` and `core0.veccore1`."""
+    names: tuple[str, ...]
+    stacks: tuple[Stack, ...]
+    details: Details
+    """Takes values of the `detail` column; gives each one's place in a list of texts, and that list."""
+    clock_mhz: float | None = None
+    lanes: tuple[str, ...] = LANES
+    """Always starts with LANES."""
+    arrows: Table = field(default_factory=lambda: np.zeros(0, ARROW))
+    throughput: Mapping[str, Table] = field(default_factory=dict)
+    """SAMPLE, summed over the cores, by path: GM_TO_UB, TOTAL_TO_GM and so on."""
+
+    def __len__(self) -> int:
+        return len(self.slices)
+
+    def on_lane(self, lane: Lane) -> NDArray[np.bool_]:
+        on_lane: NDArray[np.bool_] = self.slices["lane"] == LANES.index(lane)
+        return on_lane
+
+    def detail_of(self, index: int) -> str:
+        which, texts = self.details(self.slices["detail"][[index]])
+        return texts[int(which[0])]
+
+    def select(self, keep: NDArray[np.bool_]) -> "Timeline":
+        """Only these slices, and the arrows between them."""
+        if keep.all():
+            return self
+        new_row = np.append(np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, NONE), NONE)
+        slices = self.slices[keep]
+        slices["cause"] = new_row[slices["cause"]]
+        arrows = self.arrows[keep[self.arrows["set"]] & keep[self.arrows["wait"]]]
+        for end in ("set", "wait"):
+            arrows[end] = new_row[arrows[end]]
+        return replace(self, slices=slices, arrows=arrows)
+
+
+def blank_slices(count: int) -> Table:
+    slices = np.zeros(count, SLICE)
+    for column in ("size_bytes", "detail", "cause", "stall"):
+        slices[column] = NONE
+    return slices
+
+
+def core_name(group: int, kind: CoreKind, sub_core: int = 0) -> str:
+    return f"core{group}.{'cube' if kind is CoreKind.CUBE else 'vec'}core{sub_core}"
+
+
+_LANE_OF_OPCODE = {
+    Opcode.DCACHE_FLUSH: Lane.FLOWCTRL,
+    Opcode.WAIT_CROSS_CORE: Lane.FLOWCTRL,
+    Opcode.MARK_START: Lane.USERMARK,
+}
+_INSTRUCTION_BYTES = 4
+_FIRST_ADDRESS = 0x1000
+_MAX_SAMPLES = 2000
+_VECTORS_PER_GROUP = 2
+
+
+def timeline_of(program: Program, schedule: Schedule, chip: "Chip") -> Timeline:
+    """It takes a few NumPy passes over the instructions; their parameters become text only on demand."""
+    rows, timing = program.instructions, schedule.instructions
+    cores, core_of_block = _physical_cores(program, schedule, _VECTORS_PER_GROUP)
+    target, source = (operand_column(program, rows, place, "memory") for place in (0, 1))
+    site, which_site = distinct_rows(
+        *(rows[name] for name in ("stack", "opcode", "label", "pipe", "peer_pipe")),
+        rows["mode"] & (Mode.ND_TO_NZ | Mode.NZ_TO_ND | Mode.PADDED),
+        target,
+        source,
+    )
+    names = {"END": 0, "COLD_FETCH": 1}
+    site_names = [names.setdefault(mnemonic(program, index), len(names)) for index in site.tolist()]
+    site_lanes = [LANES.index(_lane(row)) for row in rows[site]]
+    site_order = np.argsort(np.argsort(site))
+
+    everything = blank_slices(len(program) + 2 * len(program.cores))
+    slices, fetches, ends = np.split(everything, [len(program), len(program) + len(program.cores)])
+    slices["start_us"] = timing["start_cycle"] / schedule.clock_mhz
+    slices["end_us"] = timing["end_cycle"] / schedule.clock_mhz
+    slices["address"] = _FIRST_ADDRESS + _INSTRUCTION_BYTES * site_order[which_site]
+    slices["size_bytes"] = _sizes(program, source)
+    slices["name"] = np.array(site_names, np.int32)[which_site]
+    slices["lane"] = np.array(site_lanes, np.uint8)[which_site]
+    slices["stack"] = rows["stack"] + 1
+    slices["detail"] = np.arange(len(program))
+    slices["core"] = core_of_block[program.core_of()]
+    slices["waits"] = np.isin(program.kinds(), (Kind.WAIT, Kind.BARRIER))
+    for column in ("cause", "stall", "conflict_cycles"):
+        slices[column] = timing[column]
+    fetches["core"] = ends["core"] = core_of_block
+    _fill_block_edges(fetches, ends, program, schedule)
+    fetches["name"], fetches["address"] = names["COLD_FETCH"], _FIRST_ADDRESS
+    ends["name"], ends["address"] = names["END"], _FIRST_ADDRESS + _INSTRUCTION_BYTES * len(site)
+    _close_ranges(slices, ends, program)
+
+    timeline = Timeline(
+        everything,
+        cores,
+        tuple(names),
+        (Stack(()), *program.stacks),
+        partial(_details, program),
+        schedule.clock_mhz,
+        arrows=_arrows(program),
+        throughput=_throughput(slices, program.kinds() == Kind.TRANSFER, source, target),
+    )
+    shown = [
+        rows["opcode"] != Opcode.MARK_STOP,
+        fetches["end_us"] > fetches["start_us"],
+        np.ones(len(ends), bool),
+    ]
+    return timeline.select(np.concatenate(shown))
+
+
+def _physical_cores(program: Program, schedule: Schedule, vectors: int) -> tuple[tuple[str, ...], Rows]:
+    """Their names, and which of them ran each row of `Program.cores`."""
+    places = []
+    for core, physical in zip(program.cores, schedule.cores["physical_block"].tolist(), strict=True):
+        kind, alone = CoreKind(int(core["kind"])), program.kind is KernelKind.VECTOR
+        group, sub_core = divmod(physical, vectors) if alone else (physical, int(core["sub_block"]))
+        places.append((group, kind is CoreKind.VECTOR, sub_core, kind))
+    numbers = {place: number for number, place in enumerate(sorted(set(places)))}
+    names = tuple(core_name(group, kind, sub_core) for group, _, sub_core, kind in numbers)
+    return names, np.array([numbers[place] for place in places], np.uint16)
+
+
+def _lane(row: np.void) -> Lane:
+    return _LANE_OF_OPCODE.get(OPCODES[int(row["opcode"])], LANE_OF_PIPE[Pipe(int(row["pipe"]))])
+
+
+def _sizes(program: Program, source: Rows) -> Rows:
+    """What an instruction writes; but for a load from GM, what it reads, which leaves out padding."""
+    rows = program.instructions
+    written, read = (operand_column(program, rows, place, "size_bytes") for place in (0, 1))
+    loads = (rows["operand_count"] > 1) & (source == Memory.GM) & (program.kinds() == Kind.TRANSFER)
+    return np.where(rows["operand_count"] == 0, NONE, np.where(loads, read, written))
+
+
+def _fill_block_edges(fetches: Table, ends: Table, program: Program, schedule: Schedule) -> None:
+    """A block begins by fetching its code, until its first instruction starts, and finishes with an END."""
+    start, end = schedule.cores["start_cycle"], schedule.cores["end_cycle"]
+    busy = program.cores["instruction_count"] > 0
+    first = schedule.instructions[program.cores["first_instruction"][busy]]
+    fetched = start.copy()
+    fetched[busy] = np.minimum(first["issue_cycle"], first["start_cycle"])
+    fetches["lane"], ends["lane"] = LANES.index(Lane.CACHEMISS), LANES.index(Lane.FLOWCTRL)
+    fetches["start_us"], fetches["end_us"] = start / schedule.clock_mhz, fetched / schedule.clock_mhz
+    ends["start_us"] = ends["end_us"] = end / schedule.clock_mhz
+
+
+def _close_ranges(slices: Table, ends: Table, program: Program) -> None:
+    """Stretch each MARK_START over the work issued before its MARK_STOP, or else to its block's end."""
+    rows, core_of = program.instructions, program.core_of()
+    open_ranges: dict[tuple[int, int], list[int]] = {}
+    for index in np.flatnonzero(program.kinds() == Kind.MARK).tolist():
+        starts = open_ranges.setdefault((int(core_of[index]), int(rows["label"][index])), [])
+        if rows["opcode"][index] == Opcode.MARK_START:
+            slices["end_us"][index] = ends["end_us"][core_of[index]]
+            starts.append(index)
+        elif starts:
+            start = starts.pop()
+            inside = slices[start + 1 : index + 1]
+            slices["end_us"][start] = inside["end_us"][inside["lane"] != LANES.index(Lane.USERMARK)].max()
+
+
+def _details(program: Program, indices: Rows) -> tuple[Rows, Sequence[str]]:
+    real = indices != NONE
+    which = np.zeros(len(indices), np.intp)
+    places, texts = describe(program, indices[real])
+    which[real] = places + 1
+    return which, ["", *texts]
+
+
+def _arrows(program: Program) -> Table:
+    """One from each set to its wait. Where many cores meet, that would be every core to every other, so
+    the sets and the waits of a rendezvous are dealt out to each other in turn."""
+    rendezvous = pair_flags(program).rendezvous
+    waiting = program.kinds() == Kind.WAIT
+    sides = [np.flatnonzero((rendezvous != NONE) & side) for side in (~waiting, waiting)]
+    counts = [np.bincount(rendezvous[side], minlength=rendezvous.max(initial=0) + 1) for side in sides]
+    needed = np.where(np.minimum(*counts) > 0, np.maximum(*counts), 0)
+    meeting = np.repeat(np.arange(len(needed)), needed)
+    turn = np.arange(len(meeting)) - (np.cumsum(needed) - needed)[meeting]
+    arrows = np.zeros(len(meeting), ARROW)
+    for end, side, count in zip(("set", "wait"), sides, counts, strict=True):
+        by_meeting = side[np.argsort(rendezvous[side], kind="stable")]
+        arrows[end] = by_meeting[(np.cumsum(count) - count)[meeting] + turn % count[meeting]]
+    return arrows
+
+
+def _throughput(slices: Table, moves: NDArray[np.bool_], source: Rows, target: Rows) -> dict[str, Table]:
+    loads, stores = moves & (source == Memory.GM) & (target != Memory.GM), moves & (target == Memory.GM)
+    loads &= slices["lane"] == LANES.index(Lane.MTE2)
+    paths = {
+        "GM_TO_UB": loads & (target == Memory.UB),
+        "GM_TO_L1": loads & (target == Memory.L1),
+        "GM_TO_TOTAL": loads,
+        "UB_TO_GM": stores & (source == Memory.UB),
+        "L1_TO_GM": stores & (source == Memory.L1),
+        "TOTAL_TO_GM": stores,
+    }
+    duration_us = float(slices["end_us"].max(initial=0))
+    step_us = max(1.0, np.ceil(duration_us / _MAX_SAMPLES))
+    edges = np.arange(np.ceil(duration_us / step_us) + 2) * step_us
+    return {name: _sampled_rate(slices[on_path], edges) for name, on_path in paths.items()}
+
+
+def _sampled_rate(transfers: Table, edges_us: NDArray[np.float64]) -> Table:
+    """Each transfer's bytes are spread evenly over its span."""
+    start = transfers["start_us"]
+    end = np.maximum(transfers["end_us"], start + 1e-4)
+    rate = np.maximum(transfers["size_bytes"], 0) / (end - start)
+    moved = np.zeros(len(edges_us))
+    for instants, change in ((start, rate), (end, -rate)):
+        next_edge = np.searchsorted(edges_us, instants)
+        total_rate, offset = (
+            np.bincount(next_edge, each, len(edges_us)).cumsum() for each in (change, change * instants)
+        )
+        moved += total_rate * edges_us - offset
+    samples = np.zeros(len(edges_us) - 1, SAMPLE)
+    samples["start_us"] = edges_us[:-1]
+    samples["mib_per_s"] = np.maximum(np.diff(moved) / np.diff(edges_us) * 1e6 / 2**20, 0).round(1)
+    return samples
