@@ -35,7 +35,7 @@ class Opcode(IntEnum):
     QUEUE_CALL = Kind.SCALAR  # AllocTensor, EnQue, DeQue or FreeTensor.
     SET_REGISTER = Kind.SCALAR  # Atomic mode, pad value, dequantisation scale and their like.
     SET_MASK = Kind.SCALAR
-    SCALAR_ACCESS = Kind.SCALAR  # `count` element reads or writes from one line, with their exact ranges.
+    SCALAR_ACCESS = Kind.SCALAR  # `count` element accesses by one source line, over `n` 64-byte lines.
     DCACHE_FLUSH = Kind.SCALAR  # Of its operand's lines, or of the whole cache if it has none.
     PRELOAD = Kind.SCALAR  # Into the instruction or data cache.
     LIBRARY_CALL = Kind.SCALAR  # A high-level API's own bookkeeping, worth `count` basic calls.

@@ -1,0 +1,51 @@
+// The scalar unit's caches. Values here are always coherent; the checker reports a missing flush.
+#pragma once
+
+#include "basic/tensor.h"
+
+namespace npulens {
+
+constexpr uint32_t kCacheLineBytes = 64;
+
+// Of the line that holds `pointer` or, if it is null, of the whole data cache.
+void flush_data_cache(const void* pointer);
+
+}  // namespace npulens
+
+namespace AscendC {
+
+enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+template <class T, CacheLine extent, DcciDst = DcciDst::CACHELINE_ALL>
+void DataCacheCleanAndInvalid(const npulens::TensorView& tensor) {
+  npulens::flush_data_cache(extent == CacheLine::SINGLE_CACHE_LINE ? tensor.place().data : nullptr);
+}
+
+template <class T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {
+  npulens::issue(npulens::instruction(npulens::Opcode::kPreload, npulens::Pipe::kS));
+}
+
+inline void ICachePreLoad(int64_t) {
+  npulens::issue(npulens::instruction(npulens::Opcode::kPreload, npulens::Pipe::kS));
+}
+
+// Idle: a preload takes no time here.
+inline int64_t GetICachePreloadStatus() { return 0; }
+
+template <class T>
+NPULENS_INLINE T ReadGmByPassDCache(T* address) {
+  npulens::scalar_access(address, sizeof(T), npulens::kNone, npulens::Access::kRead,
+                         npulens::Mode::kDcacheBypass);
+  return *address;
+}
+
+template <class T>
+NPULENS_INLINE void WriteGmByPassDCache(T* address, T value) {
+  npulens::scalar_access(address, sizeof(T), npulens::kNone, npulens::Access::kWrite,
+                         npulens::Mode::kDcacheBypass);
+  *address = value;
+}
+
+}  // namespace AscendC

@@ -1,0 +1,46 @@
+// Sizes, type traits and integer rounding that kernels take from the API.
+#pragma once
+
+#include "npulens/machine.h"
+
+#ifndef K_MAX_SHAPE_DIM
+#define K_MAX_SHAPE_DIM 8
+#endif
+
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
+namespace AscendC {
+
+using ::int4b_t;
+
+constexpr uint16_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256;
+constexpr int32_t K_MAX_DIM = 8, BLOCK_CUBE = 16, DEFAULT_C0_SIZE = 32, DEFAULT_BLOCK_SIZE = 256;
+constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
+constexpr int32_t ONE_BYTE_BIT_SIZE = 8, BYTE_PER_FRACTAL = 512, CUBE_MAX_SIZE = 256;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024, TOTAL_VEC_LOCAL_SIZE = 184 * 1024;
+constexpr uint32_t TOTAL_L1_SIZE = 512 * 1024 - 128, TOTAL_L0C_SIZE = 128 * 1024;
+constexpr uint32_t TOTAL_L0A_SIZE = 64 * 1024, TOTAL_L0B_SIZE = 64 * 1024;
+
+template <class T, T constant>
+using IntegralConstant = std::integral_constant<T, constant>;
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+template <class A, class B>
+struct IsSameType : std::is_same<A, B> {};
+template <bool condition, class A, class B>
+struct Conditional : std::conditional<condition, A, B> {};
+
+template <class T, class... Options>
+constexpr bool SupportType() {
+  return npulens::is_one_of<T, Options...>;
+}
+
+constexpr int32_t CeilDivision(int32_t value, int32_t step) { return step ? (value + step - 1) / step : 0; }
+constexpr uint32_t DivCeil(uint32_t value, uint32_t step) { return (value + step - 1) / step; }
+constexpr uint32_t AlignUp(uint32_t value, uint32_t step) { return DivCeil(value, step) * step; }
+
+}  // namespace AscendC

@@ -1,0 +1,88 @@
+// Printing, assertions and marks. They cost no predicted time.
+#pragma once
+
+#include <assert.h>
+#include <stdio.h>
+
+#include "basic/tensor.h"
+
+namespace npulens {
+
+template <class T>
+constexpr auto printable(T value) {
+  if constexpr (is_one_of<T, half, bfloat16_t>)
+    return float(value);
+  else if constexpr (std::is_class_v<T>)
+    return int64_t(value);
+  else
+    return value;
+}
+
+void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements,
+                 const AscendC::ShapeInfo& shape = {});
+void print_time_stamp(uint32_t tag);
+
+inline void mark(Opcode opcode, const char* name) {
+  Instruction mark = instruction(opcode, Pipe::kS);
+  mark.label = intern_label(name);
+  issue(mark);
+}
+
+template <class... Arguments>
+[[noreturn]] void fail_assertion(const char* condition, const char* format = "", Arguments... arguments) {
+  fprintf(stderr, format, printable(arguments)..., 0);
+  fault("assertion", "Assertion `%s` failed.", condition);
+}
+
+}  // namespace npulens
+
+// The C library's printf, for arguments that it cannot take as they are.
+template <class... Arguments, class = std::enable_if_t<(std::is_class_v<Arguments> || ...)>>
+int printf(const char* format, Arguments... arguments) {
+  return printf(format, npulens::printable(arguments)...);
+}
+
+namespace AscendC {
+
+using ::printf;
+
+template <class... Arguments>
+void PRINTF(const char* format, Arguments... arguments) {
+  printf(format, arguments..., 0);
+}
+
+template <template <class> class Tensor, class T>
+void DumpTensor(const Tensor<T>& tensor, uint32_t tag, uint32_t elements, const ShapeInfo& shape = {}) {
+  npulens::dump_tensor(tensor.place(), npulens::dtype_of<PrimT<T>>(), tag, elements, shape);
+}
+
+template <template <class> class Tensor, class T>
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t tag, uint32_t offset, uint32_t elements) {
+  DumpTensor(tensor[offset], tag, elements);
+}
+
+inline void PrintTimeStamp(uint32_t tag) { npulens::print_time_stamp(tag); }
+
+[[noreturn]] inline void Trap() { npulens::fault("assertion", "The kernel called Trap()."); }
+
+inline void MetricsProfStart() { npulens::mark(npulens::Opcode::kMarkStart, "MetricsProf"); }
+inline void MetricsProfStop() { npulens::mark(npulens::Opcode::kMarkStop, "MetricsProf"); }
+
+}  // namespace AscendC
+
+#define ascendc_assert(condition, ...) \
+  ((condition) ? void() : npulens::fail_assertion(#condition, ##__VA_ARGS__))
+
+// Checks that the vendor's compiler keeps only in its CPU mode.
+#define ASCENDC_ASSERT(...)
+#define ASCENDC_DEBUG_ASSERT(...)
+#define ASSERT(...)
+
+// The switch is read where the macro is used, so that this header can be precompiled.
+#define NPULENS_TEXT(...) #__VA_ARGS__
+#define NPULENS_EXPANDED(name) NPULENS_TEXT(name)
+#define NPULENS_IS_DEFINED(name) (__builtin_strcmp(#name, NPULENS_EXPANDED(name)) != 0)
+#define NPULENS_TRACE(opcode, id) \
+  (NPULENS_IS_DEFINED(ASCENDC_TRACE_ON) ? npulens::mark(npulens::Opcode::opcode, id) : void())
+#define TRACE_START(id) NPULENS_TRACE(kMarkStart, #id)
+#define TRACE_STOP(id) NPULENS_TRACE(kMarkStop, #id)

@@ -1,0 +1,64 @@
+// Which core is running, and its workspace.
+#pragma once
+
+#include "basic/constants.h"
+#include "npulens/transfer.h"
+
+namespace npulens {
+
+// A built-in variable. It is an object, not a macro, so that a local of the same name hides it.
+template <uint32_t Identity::* field>
+struct BuiltIn {
+  operator int64_t() const { return running.*field; }
+};
+
+// The part of a workspace that the API keeps for itself.
+constexpr uint64_t kSystemWorkspaceBytes = 16 << 20;
+
+// The control register, which holds the saturation switches among others.
+struct ControlRegister {
+  uint64_t bits = 0;
+};
+
+// GetSystemCycle(): it only ever grows. Times are predicted after the run, so it cannot be one of them.
+int64_t system_ticks();
+
+}  // namespace npulens
+
+inline constexpr npulens::BuiltIn<&npulens::Identity::block> block_idx;
+inline constexpr npulens::BuiltIn<&npulens::Identity::block_dim> block_num;
+
+namespace AscendC {
+
+inline int64_t GetBlockNum() { return npulens::running.block_dim; }
+inline int64_t GetSubBlockIdx() { return npulens::running.sub_block; }
+inline int64_t GetSubBlockNum() {
+  return npulens::running.kind == npulens::CoreKind::kVector ? npulens::running.vectors_per_block : 1;
+}
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
+inline int64_t GetTaskRation() { return GetTaskRatio(); }
+inline int64_t GetBlockIdx() { return npulens::running.block * GetTaskRatio() + GetSubBlockIdx(); }
+
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+inline void GetArchVersion(uint32_t& version) { version = 0x220; }
+inline int64_t GetSystemCycle() { return npulens::system_ticks(); }
+
+// A core starts with its registers at their defaults, so this has only an earlier atomic mode to undo.
+inline void InitSocState() {
+  npulens::set_register();
+  npulens::core_state<npulens::TransferRegisters>().atomic_op = npulens::AtomicOp::kNone;
+}
+
+inline void SetSysWorkspace(GM_ADDR workspace) { npulens::system_workspace = workspace; }
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
+  return (npulens::system_workspace ? npulens::system_workspace : workspace) + npulens::kSystemWorkspaceBytes;
+}
+
+}  // namespace AscendC
+
+inline GM_ADDR GetSysWorkSpacePtr() { return npulens::system_workspace; }
+
+namespace AscendC {
+using ::GetSysWorkSpacePtr;
+}

@@ -1,0 +1,13 @@
+// What an Ascend C kernel compiles against.
+#pragma once
+
+#include "basic/atomics.h"
+#include "basic/buffer_pool.h"
+#include "basic/cache.h"
+#include "basic/data_copy.h"
+#include "basic/debug.h"
+#include "basic/pipe.h"
+#include "basic/queue.h"
+#include "basic/sync.h"
+#include "basic/system.h"
+#include "basic/tensor.h"

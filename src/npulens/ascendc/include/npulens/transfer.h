@@ -1,0 +1,46 @@
+// The copy instruction, between any two memories, and the registers that it obeys.
+#pragma once
+
+#include "npulens/machine.h"
+
+namespace npulens {
+
+enum class AtomicOp : uint8_t { kNone, kAdd, kMax, kMin };
+
+struct TransferRegisters {
+  AtomicOp atomic_op = AtomicOp::kNone;
+  DType atomic_dtype = DType::kFp32;
+  uint64_t pad_bits = 0;
+};
+
+// How an instruction that stores to `target` accesses it: atomically while an atomic mode is on.
+Access store_access(Place target);
+// Stores bytes that an issued instruction has produced, obeying the atomic mode.
+void store(uint8_t* target, const uint8_t* source, size_t bytes);
+
+// The pipe that moves data between two memories. A fault if there is no such path.
+Pipe transfer_pipe(Memory from, Memory to);
+
+// Strides run from start to start, in bytes.
+struct Bursts {
+  uint32_t count, bytes;
+  int64_t source_stride, target_stride;
+};
+void copy(Place target, Place source, DType dtype, const Bursts& bursts, Mode mode = Mode::kNone);
+
+// Around each burst on its way into UB, where it is also filled up to a whole block.
+struct Padding {
+  uint32_t left_bytes, right_bytes, element_bytes;
+  bool has_value;
+  uint64_t value_bits;
+};
+void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, const Padding& padding);
+
+// One dimension of a sliced copy, innermost first, in elements.
+struct Slice {
+  uint32_t first, last, gap, burst_blocks, extent;
+};
+void copy_slices(Place target, Place source, DType dtype, uint32_t element_bytes, const Slice* target_slices,
+                 const Slice* source_slices, uint32_t dimensions);
+
+}  // namespace npulens
