@@ -5,15 +5,17 @@ copies = timeline.slices[timeline.on_lane(Lane.MTE2)]
 timeline.names[copies["name"][0]], copies["end_us"][0] - copies["start_us"][0]
 """
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from npulens.chips import Chip
 from npulens.profile.disassembly import Rows, describe, distinct_rows, mnemonic, operand_column
 from npulens.program import (
     NONE,
@@ -31,9 +33,6 @@ from npulens.program import (
 from npulens.program.layout import Table
 from npulens.program.pairing import pair_flags
 from npulens.sim.schedule import Schedule
-
-if TYPE_CHECKING:
-    from npulens.chips import Chip
 
 
 class Lane(str, Enum):
@@ -73,10 +72,8 @@ SLICE = np.dtype(
         ("size_bytes", "i8"),  # Moved or computed, or NONE.
         ("name", "i4"),  # Row of `Timeline.names`.
         ("stack", "i4"),  # Row of `Timeline.stacks`.
-        (
-            "detail",
-            "i4",
-        ),  # For `Timeline.details`. In a prediction, the row of `Program.instructions`, or NONE.
+        ("stop_stack", "i4"),  # Where a user's range stopped.
+        ("detail", "i4"),  # For `Timeline.details`. In a prediction, its row of the Program, or NONE.
         ("cause", "i4"),  # The slice behind `stall`, or NONE.
         ("conflict_cycles", "f4"),  # Lost to UB bank conflicts.
         ("core", "u2"),  # Row of `Timeline.cores`.
@@ -101,9 +98,10 @@ class Timeline:
     slices: Table
     """SLICE, in no promised order."""
     cores: tuple[str, ...]
-    """Physical cores, named like `core0.cubecore0` and `core0.veccore1`."""
+    """Physical cores, named by `CorePlace`: `core0.cubecore0`, `core0.veccore1`."""
     names: tuple[str, ...]
     stacks: tuple[Stack, ...]
+    """The first is empty."""
     details: Details
     """Takes values of the `detail` column; gives each one's place in a list of texts, and that list."""
     clock_mhz: float | None = None
@@ -119,6 +117,17 @@ class Timeline:
     def on_lane(self, lane: Lane) -> NDArray[np.bool_]:
         on_lane: NDArray[np.bool_] = self.slices["lane"] == LANES.index(lane)
         return on_lane
+
+    def named(self, *names: str) -> NDArray[np.bool_]:
+        return np.array([name in names for name in self.names], bool)[self.slices["name"]]
+
+    def rows_by_core(self) -> dict[str, Rows]:
+        """Each core's slices by start time. Cores that have none are left out."""
+        order = np.argsort(self.slices["core"], kind="stable")
+        ends = np.bincount(self.slices["core"], minlength=len(self.cores)).cumsum()
+        starts = self.slices["start_us"]
+        groups = zip(self.cores, np.split(order, ends)[:-1], strict=True)
+        return {core: rows[np.argsort(starts[rows], kind="stable")] for core, rows in groups if len(rows)}
 
     def detail_of(self, index: int) -> str:
         which, texts = self.details(self.slices["detail"][[index]])
@@ -144,8 +153,33 @@ def blank_slices(count: int) -> Table:
     return slices
 
 
-def core_name(group: int, kind: CoreKind, sub_core: int = 0) -> str:
-    return f"core{group}.{'cube' if kind is CoreKind.CUBE else 'vec'}core{sub_core}"
+def is_wait(name: str) -> bool:
+    return name.upper().startswith("WAIT_") or name == "BAR"
+
+
+def is_set(name: str) -> bool:
+    return name.upper().startswith(("SET_FLAG", "SET_EVENT", "SET_CROSS_CORE", "SET_INTRA_BLOCK"))
+
+
+class CorePlace(NamedTuple):
+    """A physical core. Places sort as the simulator lists them."""
+
+    group: int
+    is_vector: bool
+    sub_core: int
+
+    @classmethod
+    def parse(cls, name: str) -> "CorePlace | None":
+        """From a text that starts with a core's name. Chips whose cores are of one kind have plain `core0`."""
+        match = re.match(r"core(\d{1,4})(?:[._](cube|vec)core(\d))?(?![a-z\d])", name.lower())
+        return cls(int(match[1]), match[2] == "vec", int(match[3] or 0)) if match else None
+
+    @property
+    def kind(self) -> CoreKind:
+        return CoreKind.VECTOR if self.is_vector else CoreKind.CUBE
+
+    def __str__(self) -> str:
+        return f"core{self.group}.{'vec' if self.is_vector else 'cube'}core{self.sub_core}"
 
 
 _LANE_OF_OPCODE = {
@@ -156,13 +190,12 @@ _LANE_OF_OPCODE = {
 _INSTRUCTION_BYTES = 4
 _FIRST_ADDRESS = 0x1000
 _MAX_SAMPLES = 2000
-_VECTORS_PER_GROUP = 2
 
 
-def timeline_of(program: Program, schedule: Schedule, chip: "Chip") -> Timeline:
+def timeline_of(program: Program, schedule: Schedule, chip: Chip) -> Timeline:
     """It takes a few NumPy passes over the instructions; their parameters become text only on demand."""
     rows, timing = program.instructions, schedule.instructions
-    cores, core_of_block = _physical_cores(program, schedule, _VECTORS_PER_GROUP)
+    cores, core_of_block = _physical_cores(program, schedule, max(1, chip.vector_cores // chip.cube_cores))
     target, source = (operand_column(program, rows, place, "memory") for place in (0, 1))
     site, which_site = distinct_rows(
         *(rows[name] for name in ("stack", "opcode", "label", "pipe", "peer_pipe")),
@@ -217,11 +250,11 @@ def _physical_cores(program: Program, schedule: Schedule, vectors: int) -> tuple
     """Their names, and which of them ran each row of `Program.cores`."""
     places = []
     for core, physical in zip(program.cores, schedule.cores["physical_block"].tolist(), strict=True):
-        kind, alone = CoreKind(int(core["kind"])), program.kind is KernelKind.VECTOR
+        alone = program.kind is KernelKind.VECTOR
         group, sub_core = divmod(physical, vectors) if alone else (physical, int(core["sub_block"]))
-        places.append((group, kind is CoreKind.VECTOR, sub_core, kind))
+        places.append(CorePlace(group, bool(core["kind"] == CoreKind.VECTOR), sub_core))
     numbers = {place: number for number, place in enumerate(sorted(set(places)))}
-    names = tuple(core_name(group, kind, sub_core) for group, _, sub_core, kind in numbers)
+    names = tuple(map(str, numbers))
     return names, np.array([numbers[place] for place in places], np.uint16)
 
 
@@ -260,6 +293,7 @@ def _close_ranges(slices: Table, ends: Table, program: Program) -> None:
             starts.append(index)
         elif starts:
             start = starts.pop()
+            slices["stop_stack"][start] = slices["stack"][index]
             inside = slices[start + 1 : index + 1]
             slices["end_us"][start] = inside["end_us"][inside["lane"] != LANES.index(Lane.USERMARK)].max()
 

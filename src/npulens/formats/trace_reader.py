@@ -1,0 +1,258 @@
+"""Read trace.json files into a Timeline: the simulator's, merged or of one core, and msKPP's."""
+
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from npulens.errors import InputError
+from npulens.formats.trace_dialect import FORMAT, LANE_PIDS, THROUGHPUT_KEY, Prediction
+from npulens.profile.timeline import (
+    ARROW,
+    LANES,
+    SAMPLE,
+    CorePlace,
+    Lane,
+    Timeline,
+    blank_slices,
+    is_set,
+    is_wait,
+)
+from npulens.program import NONE, Frame, Stack
+from npulens.sim.schedule import Stall
+
+Count = Annotated[int, Meta(ge=-1, lt=1 << 62)]
+Microseconds = Annotated[float, Meta(ge=0, le=1e15)]
+Place = tuple[str, str]
+"""An event's pid and tid."""
+
+_LANE_ALIASES = {
+    "M": "CUBE",
+    "V": "VECTOR",
+    "VEC": "VECTOR",
+    "S": "SCALAR",
+    "FIX": "FIXP",
+    "USEMASK": "USERMARK",
+}
+_LANE_OF_PID = {str(pid): lane.value for lane, pid in LANE_PIDS.items()}
+_FRONT_END_SLICES = ("cache_time", "ccu_time")  # They repeat an instruction's wait in the scalar unit.
+_TOOLKIT_PATH = re.compile(r"ascend-toolkit|/tikcpp/|/asc/(impl|include)/")
+_MAX_LANES = 256
+_ROUNDING_US = 0.0011
+_COLUMNS = ["start_us", "end_us", "address", "size_bytes", "name", "stack", "stop_stack", "detail"]
+_COLUMNS += ["core", "lane", "stall", "waits"]
+
+
+class _Arguments(Struct, gc=False, rename={"size_bytes": "Size(B)", "throughput": THROUGHPUT_KEY}):
+    name: str = ""
+    code: str = ""
+    detail: str = ""
+    pc_addr: Annotated[str, Meta(pattern=r"^(0[xX])?[0-9a-fA-F]{1,15}$")] = "0"
+    process_bytes: Count | None = None
+    size_bytes: Count | None = None
+    stall: str = ""
+    trace_start: str = ""
+    trace_stop: str = ""
+    throughput: float | None = None
+
+
+class _Event(Struct, gc=False):
+    ph: str
+    name: str = ""
+    pid: int | str = 0
+    tid: int | str = 0
+    id: int | str = ""
+    ts: Microseconds = 0
+    dur: Microseconds = 0
+    args: _Arguments = msgspec.field(default_factory=_Arguments)
+
+    @property
+    def place(self) -> Place:
+        return str(self.pid), str(self.tid)
+
+
+class Trace(Struct, rename={"events": "traceEvents", "prediction": "npulens"}):
+    events: list[_Event]
+    prediction: Prediction | None = None
+
+    @property
+    def from_mskpp(self) -> bool:
+        return any(event.ph == "M" and event.args.name.startswith("PIPE-") for event in self.events)
+
+    @property
+    def uses_cube(self) -> bool:
+        return any(event.name.startswith("MMAD") or event.args.name == Lane.CUBE for event in self.events)
+
+
+def load_trace(path: Path) -> Trace:
+    return decode_trace(path.read_bytes(), str(path))
+
+
+def decode_trace(data: bytes, place: str) -> Trace:
+    try:
+        trace = msgspec.json.decode(data.removeprefix(BOM_UTF8), type=Trace, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{place} is not a trace of the simulator or of msKPP: {error}.") from error
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if "truncated" in str(error):
+            line = data.count(b"\n") + 1
+            raise InputError(
+                f"{place} is truncated: its JSON breaks off at byte {len(data)}, in line {line}. "
+                "Copy it again from where it was made."
+            ) from error
+        raise InputError(f"{place} is not JSON in UTF-8: {error}.") from error
+    if trace.prediction and trace.prediction.format > FORMAT:
+        raise InputError(
+            f"{place} was written by a newer npulens (format {trace.prediction.format}). Upgrade."
+        )
+    return trace
+
+
+def parse_frame(text: str) -> Frame | None:
+    file, _, line = text.rpartition(":")
+    return Frame(file, int(line)) if file and re.fullmatch(r"[0-9]{1,9}", line) else None
+
+
+@cache
+def lane_name(text: str) -> str:
+    """`MTE2_3` and msKPP's `PIPE-MTE2` are both MTE2."""
+    name = text.upper().removeprefix("PIPE-")
+    name = name if name.startswith("WARP_") else re.sub(r"_\d+$", "", name)
+    return _LANE_ALIASES.get(name, name)
+
+
+def _numbering(*first: str) -> defaultdict[str, int]:
+    """Looking a text up gives it the next number."""
+    numbers: defaultdict[str, int] = defaultdict(lambda: len(numbers))
+    numbers.update({text: number for number, text in enumerate(first)})
+    return numbers
+
+
+@dataclass
+class TimelineBuilder:
+    """Gathers the traces of one launch."""
+
+    cores: defaultdict[str, int] = field(default_factory=_numbering)
+    _lanes: defaultdict[str, int] = field(default_factory=lambda: _numbering(*LANES))
+    _names: defaultdict[str, int] = field(default_factory=_numbering)
+    _codes: defaultdict[str, int] = field(default_factory=lambda: _numbering(""))
+    _details: defaultdict[str, int] = field(default_factory=_numbering)
+    _rows: list[tuple[float, ...]] = field(default_factory=list)
+    _arrows: list[tuple[int, int]] = field(default_factory=list)
+    _samples: defaultdict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, trace: Trace, core: CorePlace) -> None:
+        """`core` is for the events that do not name theirs."""
+        titles = {
+            (event.name, *event.place[: 1 + (event.name == "thread_name")]): event.args.name
+            for event in trace.events
+            if event.ph == "M"
+        }
+
+        @cache
+        def locate(place: Place) -> tuple[int, int]:
+            pid, tid = place
+            named = CorePlace.parse(pid)
+            lane = titles.get(("thread_name", pid, tid)) or titles.get(("process_name", pid))
+            lane = tid if named else lane or _LANE_OF_PID.get(pid, tid)
+            return self.cores[str(named or core)], min(self._lanes[lane_name(lane)], _MAX_LANES - 1)
+
+        ends = _ArrowEnds()
+        for event, end_us in _spans(trace.events):
+            ends.offer(event, end_us, len(self._rows))
+            self._add_slice(event, end_us, *locate(event.place))
+        self._arrows += ends.arrows(trace.events)
+        for event in trace.events:
+            if event.ph == "C" and event.args.throughput is not None:
+                self._samples[event.name].append((event.ts, event.args.throughput))
+
+    def _add_slice(self, event: _Event, end_us: float, core: int, lane: int) -> None:
+        arguments = event.args
+        size_bytes = arguments.size_bytes if arguments.process_bytes is None else arguments.process_bytes
+        row = (
+            *(event.ts, end_us, int(arguments.pc_addr, 16), NONE if size_bytes is None else size_bytes),
+            *(self._names[event.name], self._codes[arguments.code or arguments.trace_start]),
+            *(self._codes[arguments.trace_stop], self._details[arguments.detail], core, lane),
+            Stall.__members__.get(arguments.stall, NONE),
+            is_wait(event.name) and lane != LANES.index(Lane.USERMARK),
+        )
+        self._rows.append(row)
+
+    def build(self, clock_mhz: float | None) -> Timeline:
+        slices = blank_slices(len(self._rows))
+        slices[_COLUMNS] = np.array(self._rows, [(name, slices.dtype[name]) for name in _COLUMNS])
+        details = list(self._details)
+        return Timeline(
+            slices,
+            tuple(self.cores),
+            tuple(self._names),
+            tuple(map(_stack, self._codes)),
+            lambda rows: (rows, details),
+            clock_mhz,
+            tuple(self._lanes),
+            np.array(self._arrows, ARROW),
+            {name: np.array(sorted(samples), SAMPLE) for name, samples in self._samples.items()},
+        )
+
+
+def _stack(code: str) -> Stack:
+    frames = (parse_frame(line) for line in code.splitlines() if not _TOOLKIT_PATH.search(line))
+    return Stack(tuple(frame for frame in frames if frame))
+
+
+def _spans(events: Sequence[_Event]) -> Iterator[tuple[_Event, float]]:
+    """Each slice's first event and its end."""
+    begun: defaultdict[tuple[object, ...], list[_Event]] = defaultdict(list)
+    for event in events:
+        if event.ph == "X" and event.name not in _FRONT_END_SLICES:
+            yield event, event.ts + event.dur
+        elif event.ph == "B":
+            begun[event.pid, event.id, event.name].append(event)
+        elif event.ph == "E" and (waiting := begun.get((event.pid, event.id, event.name))):
+            first = waiting.pop()
+            yield first, max(first.ts, event.ts)
+
+
+class _ArrowEnds:
+    """Finds the slices that a trace's flow events point at: by a shared id, or else by track and time."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[tuple[str, Place, int | str], int] = {}
+        self._by_track: defaultdict[tuple[str, Place], list[tuple[float, float, int]]] = defaultdict(list)
+
+    def offer(self, event: _Event, end_us: float, row: int) -> None:
+        role = (
+            "wait" if is_wait(event.name) and event.name != "BAR" else "set" if is_set(event.name) else "work"
+        )
+        if event.ph == "B":
+            self._by_id[role, event.place, event.id] = row
+        self._by_track[role, event.place].append((event.ts, end_us, row))
+
+    def arrows(self, events: Sequence[_Event]) -> Iterator[tuple[int, int]]:
+        for spans in self._by_track.values():
+            spans.sort()
+        starts = {event.id: event for event in events if event.ph == "s"}
+        for event in events:
+            if event.ph in ("t", "f") and (start := starts.get(event.id)):
+                source, wait = self._find(start, "set", "work"), self._find(event, "wait")
+                if source is not None and wait is not None:
+                    yield source, wait
+
+    def _find(self, event: _Event, *roles: str) -> int | None:
+        for role in roles:
+            if (row := self._by_id.get((role, event.place, event.id))) is not None:
+                return row
+            spans = self._by_track[role, event.place]
+            after = bisect_right(spans, (event.ts, np.inf, 0))
+            if after and event.ts <= spans[after - 1][1] + _ROUNDING_US:
+                return spans[after - 1][2]
+        return None

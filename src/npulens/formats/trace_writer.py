@@ -1,0 +1,283 @@
+"""Write a Timeline as the simulator's trace.json: one file for each core, and one for all of them.
+
+                one core                              merged
+    pid         a number for each lane                "core0.veccore0"
+    tid         1, 2, ... by sub-lane                 "MTE2", "MTE2_2", ... by sub-lane
+    flags       X events                              B and E events, which share their arrow's id
+
+Perfetto drops a slice that partly overlaps another on its track, so overlapping work goes to sub-lanes.
+Viewers count in whole nanoseconds, so times are rounded first: slices that touch here touch there too.
+An event is a row of byte strings, each built once for all the events that share it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from npulens.formats.trace_dialect import LANE_PIDS, THROUGHPUT_KEY, THROUGHPUT_PROCESS, Prediction
+from npulens.profile.disassembly import Rows, distinct_rows
+from npulens.profile.timeline import CorePlace, Lane, Timeline
+from npulens.program import NONE, Stack
+from npulens.sim.schedule import Stall
+
+Texts = NDArray[np.object_]
+
+_COLOURS = {
+    Lane.SCALAR: "startup",
+    Lane.VECTOR: "cq_build_failed",
+    Lane.CUBE: "background_memory_dump",
+    Lane.MTE1: "thread_state_running",
+    Lane.MTE2: "thread_state_iowait",
+    Lane.MTE3: "rail_response",
+    Lane.FIXP: "thread_state_unknown",
+    Lane.FLOWCTRL: "cq_build_passed",
+    Lane.CACHEMISS: "thread_state_runnable",
+    Lane.ALL: "good",
+    Lane.USERMARK: "rail_load",
+    "SET_FLAG": "black",
+    "WAIT_FLAG": "yellow",
+    "WAIT_FLAG_DEV": "yellow",
+    "WAIT_FOR": "yellow",
+}
+_DRAWN_AT_THEIR_END = ("SET_FLAG", "SET_CROSS_CORE", "BAR")
+_EVENTS_PER_CHUNK = 20_000
+_SUB_LANES_PER_LANE = 1000
+_FRACTIONS = np.array([b".%03d" % nanoseconds for nanoseconds in range(1000)], object)
+
+_json = msgspec.json.encode
+
+
+@dataclass(frozen=True, eq=False)
+class _Track:
+    core: str
+    lane: str
+    lane_number: int
+    sub_lane: int
+
+    @property
+    def in_core(self) -> dict[str, Any]:
+        known = self.lane in LANE_PIDS
+        return {
+            "pid": LANE_PIDS[Lane(self.lane)] if known else 1000 + self.lane_number,
+            "tid": self.sub_lane + 1,
+        }
+
+    @property
+    def in_merged(self) -> dict[str, Any]:
+        return {"pid": self.core, "tid": f"{self.lane}_{self.sub_lane + 1}" if self.sub_lane else self.lane}
+
+
+class TraceWriter:
+    """Lays a Timeline out once, for all its files. The arrays run row for row with its slices."""
+
+    def __init__(self, timeline: Timeline, prediction: Prediction) -> None:
+        self._timeline, self._prediction = timeline, prediction
+        self._rows_by_core = timeline.rows_by_core()
+        self._start_ns, self._end_ns = _drawn_spans(timeline)
+        self._tracks, self._track = _tracks(timeline, self._start_ns, self._end_ns)
+        self._heads = _heads(timeline)
+        self._names = _texts(_json(name) for name in timeline.names)[timeline.slices["name"]]
+
+    @property
+    def cores(self) -> Iterable[str]:
+        return self._rows_by_core
+
+    def write_core(self, path: Path, core: str) -> None:
+        _write(path, 1, msgspec.structs.replace(self._prediction, core=core), self._core_events(core))
+
+    def write_merged(self, path: Path) -> None:
+        _write(path, 2, self._prediction, self._merged_events())
+
+    def _core_events(self, core: str) -> Iterator[bytes]:
+        for track in (track for track in self._tracks if track.core == core):
+            place = track.in_core
+            if not track.sub_lane:
+                yield _metadata("process_name", {**place, "tid": 0}, name=track.lane)
+                yield _metadata("process_sort_index", {**place, "tid": 0}, sort_index=place["pid"])
+            yield _metadata("thread_name", place, name=f"{track.lane}_{place['tid']}")
+            yield _metadata("thread_sort_index", place, sort_index=place["tid"])
+        places = _texts(_fields(track.in_core) for track in self._tracks)
+        yield from self._complete_events(self._rows_by_core[core], places)
+        arrows, cores = self._timeline.arrows, self._timeline.slices["core"]
+        number = self._timeline.cores.index(core)
+        within = np.flatnonzero((cores[arrows["set"]] == number) & (cores[arrows["wait"]] == number))
+        yield from self._arrow_events(within, _texts(b'"%d"' % each for each in range(len(within))), places)
+
+    def _merged_events(self) -> Iterator[bytes]:
+        timeline, arrows = self._timeline, self._timeline.arrows
+        for core in self._rows_by_core:
+            group, is_vector, sub_core = CorePlace.parse(core) or (0, False, 0)
+            order = 3 * group + 1 + is_vector + sub_core
+            yield _metadata("process_sort_index", {"pid": core, "tid": "NA"}, sort_index=order)
+        for track in self._tracks:
+            order = (track.lane_number + 1) * _SUB_LANES_PER_LANE + track.sub_lane
+            yield _metadata("thread_sort_index", track.in_merged, sort_index=order)
+        places = _texts(_fields(track.in_merged) for track in self._tracks)
+        # A flag that has no arrow still needs an id of its own.
+        number = np.arange(len(timeline)) + len(arrows)
+        number[arrows["set"]] = number[arrows["wait"]] = np.arange(len(arrows))
+        is_flag = timeline.named("SET_FLAG", "WAIT_FLAG")
+        for rows in self._rows_by_core.values():
+            flags = rows[is_flag[rows]]
+            yield from self._flag_events(flags, self._ids(flags, number[flags]), places)
+            yield from self._complete_events(rows[~is_flag[rows]], places)
+        everything = np.arange(len(arrows))
+        yield from self._arrow_events(everything, self._ids(arrows["set"], everything), places)
+        for name, samples in timeline.throughput.items():
+            for start_us, rate in samples.tolist():
+                sample = {"args": {THROUGHPUT_KEY: rate}, "name": name, "ph": "C", "pid": THROUGHPUT_PROCESS}
+                yield b"," + _json({**sample, "tid": 0, "ts": start_us})
+
+    def _ids(self, rows: Rows, numbers: Rows) -> Texts:
+        cores = [_json(core)[:-1] for core in self._timeline.cores]
+        pairs = zip(self._timeline.slices["core"][rows].tolist(), numbers.tolist(), strict=True)
+        return _texts([b'%s_%d"' % (cores[core], number) for core, number in pairs])
+
+    def _complete_events(self, rows: Rows, places: Texts) -> Iterator[bytes]:
+        start, end = self._start_ns[rows], self._end_ns[rows]
+        durations = _each(end - start, lambda ns: b',"dur":%d.%03d,"name":' % divmod(ns, 1000))
+        ending = (places[self._track[rows]], *_instants(start), b"}")
+        return _events(self._heads[rows], durations, self._names[rows], b',"ph":"X",', *ending)
+
+    def _flag_events(self, rows: Rows, ids: Texts, places: Texts) -> Iterator[bytes]:
+        named, place = (ids, b',"name":', self._names[rows]), places[self._track[rows]]
+        return _events(
+            *(self._heads[rows], b',"id":', *named, b',"ph":"B",', place, *_instants(self._start_ns[rows])),
+            *(b'},{"id":', *named, b',"ph":"E",', place, *_instants(self._end_ns[rows]), b"}"),
+        )
+
+    def _arrow_events(self, numbers: Rows, ids: Texts, places: Texts) -> Iterator[bytes]:
+        """Each end lies in the last nanosecond of its slice, where no viewer can take it for the next one's."""
+        sets, waits = (self._timeline.arrows[end][numbers] for end in ("set", "wait"))
+        lanes, lane = self._timeline.lanes, self._timeline.slices["lane"]
+        heads = _each(
+            lane[sets].astype(int) * len(lanes) + lane[waits],
+            lambda pair: (
+                b',{"cat":%s,"id":' % _json("To".join(lanes[each] for each in divmod(pair, len(lanes))))
+            ),
+        )
+        released_ns = self._end_ns[waits] - 1
+        set_ns = np.clip(released_ns, self._start_ns[sets], self._end_ns[sets] - 1)
+        return _events(
+            *(heads, ids, b',"name":"flow","ph":"s",', places[self._track[sets]], *_instants(set_ns), b"}"),
+            *(
+                heads,
+                ids,
+                b',"name":"flow","ph":"t",',
+                places[self._track[waits]],
+                *_instants(released_ns),
+                b"}",
+            ),
+        )
+
+
+def _drawn_spans(timeline: Timeline) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """At least a nanosecond long, so that every slice can be seen and can hold an arrow."""
+    start, end = (np.rint(timeline.slices[edge] * 1000).astype(np.int64) for edge in ("start_us", "end_us"))
+    end = np.maximum(end, 1)
+    return np.where(timeline.named(*_DRAWN_AT_THEIR_END), end - 1, np.minimum(start, end - 1)), end
+
+
+def _tracks(timeline: Timeline, start_ns: Rows, end_ns: Rows) -> tuple[list[_Track], Rows]:
+    """The tracks in use, and each slice's. A slice takes the first sub-lane that is free."""
+    lane_count = len(timeline.lanes)
+    lane = timeline.slices["core"].astype(np.int32) * lane_count + timeline.slices["lane"]
+    order = np.lexsort((start_ns, lane))
+    track = np.zeros(len(timeline), np.int32)
+    tracks: list[_Track] = []
+    for rows in np.split(order, np.flatnonzero(np.diff(lane[order])) + 1) if len(order) else ():
+        core, number = divmod(int(lane[rows[0]]), lane_count)
+        sub_lanes = _first_free(start_ns[rows].tolist(), end_ns[rows].tolist())
+        track[rows] = np.array(sub_lanes) + len(tracks)
+        tracks += [
+            _Track(timeline.cores[core], timeline.lanes[number], number, sub_lane)
+            for sub_lane in range(max(sub_lanes) + 1)
+        ]
+    return tracks, track
+
+
+def _first_free(starts: list[int], ends: list[int]) -> list[int]:
+    free_from, chosen = [0], []
+    for start, end in zip(starts, ends, strict=True):
+        sub_lane = 0
+        while free_from[sub_lane] > start:
+            sub_lane += 1
+            if sub_lane == len(free_from):
+                free_from.append(0)
+        free_from[sub_lane] = end
+        chosen.append(sub_lane)
+    return chosen
+
+
+def _heads(timeline: Timeline) -> Texts:
+    """Each slice's event, as far as its arguments and colour."""
+    slices = timeline.slices
+    detail, details = timeline.details(slices["detail"])
+    shown = ("address", "name", "lane", "stack", "stop_stack", "size_bytes", "stall")
+    first, which = distinct_rows(detail, *(slices[column] for column in shown))
+    codes = [_code(stack) for stack in timeline.stacks]
+    heads = []
+    for text, row in zip(detail[first].tolist(), slices[list(shown)][first].tolist(), strict=True):
+        address, name, lane, stack, stop_stack, size_bytes, stall = row
+        arguments = {"code": codes[stack], "detail": details[text], "pc_addr": f"{address:#x}"}
+        if size_bytes != NONE:
+            arguments["process_bytes"] = str(size_bytes)
+        if stall > Stall.ISSUE:
+            arguments["stall"] = Stall(stall).name
+        if timeline.lanes[lane] == Lane.USERMARK:
+            arguments |= {"trace_start": codes[stack], "trace_stop": codes[stop_stack]}
+        colour = _COLOURS.get(timeline.names[name]) or _COLOURS.get(timeline.lanes[lane], "grey")
+        heads.append(b",{" + _fields({"args": arguments, "cname": colour}))
+    return _texts(heads)[which]
+
+
+def _code(stack: Stack) -> str:
+    return "\n".join(f"{frame.file}:{frame.line}" for frame in stack.frames)
+
+
+def _texts(texts: Iterable[bytes]) -> Texts:
+    return np.fromiter(texts, object)
+
+
+def _each(values: Rows, text_of: Callable[[int], bytes]) -> Texts:
+    distinct, which = np.unique(values, return_inverse=True)
+    return _texts(map(text_of, distinct.tolist()))[which]
+
+
+def _instants(nanoseconds: Rows) -> tuple[Texts, Texts]:
+    whole, fraction = np.divmod(nanoseconds, 1000)
+    return _each(whole, lambda microseconds: b',"ts":%d' % microseconds), _FRACTIONS[fraction]
+
+
+def _fields(fields: dict[str, Any]) -> bytes:
+    return _json(fields)[1:-1]
+
+
+def _metadata(event: str, place: dict[str, Any], **arguments: str | int) -> bytes:
+    return b"," + _json({"args": arguments, "name": event, "ph": "M", **place})
+
+
+def _events(*pieces: bytes | Texts) -> Iterator[bytes]:
+    """The first piece is a column; the others are columns or constants."""
+    count = len(pieces[0])
+    for first in range(0, count, _EVENTS_PER_CHUNK):
+        size = min(_EVENTS_PER_CHUNK, count - first)
+        flat = [b""] * (size * len(pieces))
+        for place, piece in enumerate(pieces):
+            constant = isinstance(piece, bytes)
+            flat[place :: len(pieces)] = [piece] * size if constant else piece[first : first + size].tolist()
+        yield b"".join(flat)
+
+
+def _write(path: Path, schema: int, prediction: Prediction, events: Iterator[bytes]) -> None:
+    """Each event starts with its comma. MindStudio Insight wants `profilingType` before any bracket."""
+    header = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": schema, "npulens": prediction}
+    with path.open("wb") as file:
+        file.write(b'{%s,"traceEvents":[' % _fields(header) + next(events, b",")[1:])
+        file.writelines(events)
+        file.write(b"]}")
