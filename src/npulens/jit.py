@@ -27,10 +27,11 @@ R = TypeVar("R")
 
 
 class HotLoop(Generic[P, R]):
-    def __init__(self, function: Callable[P, R], title: str, compile_above: int) -> None:
+    def __init__(self, function: Callable[P, R], title: str, compile_above: int, allocates: bool) -> None:
         self.python = function
         self.title = title
         self.compile_above = compile_above
+        self.allocates = allocates
 
     def select(self, work: int) -> Callable[P, R]:
         """The quicker way to do this much work, in the unit of `compile_above`."""
@@ -55,7 +56,13 @@ class HotLoop(Generic[P, R]):
         twins = {}
         for function in functions:
             twin = FunctionType(function.__code__, scopes[function.__module__], None, function.__defaults__)
-            twins[function] = numba.njit(twin, error_model="numpy", no_cfunc_wrapper=True)
+            twins[function] = numba.njit(
+                twin,
+                error_model="numpy",
+                no_cfunc_wrapper=True,
+                no_cpython_wrapper=function is not self.python,
+                _nrt=self.allocates,
+            )
         for scope in scopes.values():
             scope.update({name: twins[value] for name, value in scope.items() if _is_among(value, twins)})
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
@@ -66,9 +73,14 @@ class HotLoop(Generic[P, R]):
         return twins[functions[0]]
 
 
-def hot_loop(title: str, *, compile_above: int = 20_000) -> Callable[[Callable[P, R]], HotLoop[P, R]]:
-    """`title` completes the sentence "Compiling ..."."""
-    return lambda function: HotLoop(function, title, compile_above)
+def hot_loop(
+    title: str, *, compile_above: int = 20_000, allocates: bool = True
+) -> Callable[[Callable[P, R]], HotLoop[P, R]]:
+    """`title` completes the sentence "Compiling ...".
+
+    A loop that creates no array or list should say `allocates=False`: it then runs without reference counts.
+    """
+    return lambda function: HotLoop(function, title, compile_above, allocates)
 
 
 def _is_among(value: object, functions: dict[FunctionType, Any]) -> bool:

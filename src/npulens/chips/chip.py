@@ -8,7 +8,7 @@ from npulens.program import CoreKind, Memory
 
 Source = Literal["documented", "fitted", "assumed"]
 
-Cores = Annotated[int, Meta(gt=0, le=1024)]
+Count = Annotated[int, Meta(gt=0, le=1024)]
 Size = Annotated[int, Meta(gt=0, le=1 << 40)]
 Rate = Annotated[float, Meta(ge=1e-3, le=1e9)]
 Cost = Annotated[float, Meta(ge=0, le=1e9)]
@@ -30,6 +30,79 @@ class Peaks(Struct, frozen=True, forbid_unknown_fields=True):
     cube_mte2_gib_per_s: Rate
 
 
+class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
+    hbm_share_of_peak: Rate
+    hbm_knee_ns: Cost
+    hbm_latency_ns: Cost
+    hbm_write_cost_factor: Cost
+    hbm_min_burst_bytes: Cost
+    l2_share_of_peak: Rate
+    l2_knee_ns: Cost
+    l2_read_latency_cycles: Cost
+    l2_write_latency_cycles: Cost
+    same_address_ns: Cost
+    atomic_cost_factor: Cost
+
+
+class Transfers(Struct, frozen=True, forbid_unknown_fields=True):
+    in_flight_requests: Rate
+    issue_cycles: Cost
+    store_overlap_cycles: Cost
+    nd2nz_row_cycles: Cost
+    gm_to_ub_bytes_per_cycle: Rate
+    gm_to_l1_bytes_per_cycle: Rate
+    ub_to_gm_bytes_per_cycle: Rate
+    l1_to_gm_bytes_per_cycle: Rate
+    l0c_to_gm_bytes_per_cycle: Rate
+    l0c_elements_per_cycle: Rate
+    to_l0a_bytes_per_cycle: Rate
+    to_l0b_bytes_per_cycle: Rate
+    to_l1_bytes_per_cycle: Rate
+    to_table_bytes_per_cycle: Rate
+    to_ub_bytes_per_cycle: Rate
+    local_head_cycles: Cost
+    local_latency_cycles: Cost
+
+
+class VectorUnit(Struct, frozen=True, forbid_unknown_fields=True):
+    latency_cycles: Cost
+    min_occupancy_cycles: Cost
+    barrier_overlap_cycles: Cost
+    queue_wait_cycles: Cost
+    start_cycles: Cost
+    bank_groups: Count
+    bank_span_bytes: Size
+    out_of_step_cycles: Cost
+    repeat_cycles: dict[str, tuple[Rate, Rate]]
+
+
+class CubeUnit(Struct, frozen=True, forbid_unknown_fields=True):
+    head_cycles: Cost
+    latency_cycles: Cost
+    fractal_cycles: dict[str, Rate]
+
+
+class ScalarUnit(Struct, frozen=True, forbid_unknown_fields=True):
+    queue_depth: Count
+    call_cycles: Cost
+    sync_call_cycles: Cost
+    queue_call_cycles: Cost
+    element_cycles: Cost
+    loop_turn_cycles: Cost
+    dcache_bytes: Annotated[int, Meta(ge=64, le=1 << 20)]
+    l2_fetch_cycles: Cost
+    core_start_fetches: Cost
+    pipe_setup_fetches: Cost
+
+
+class Control(Struct, frozen=True, forbid_unknown_fields=True):
+    launch_ns: Cost
+    mix_launch_extra_ns: Cost
+    block_dispatch_ns: Cost
+    flag_cycles: Cost
+    cross_core_cycles: Cost
+
+
 class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     arch: str
@@ -37,8 +110,8 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     """Where each parameter came from, by its dotted name."""
 
     clock_mhz: Rate
-    cube_cores: Cores
-    vector_cores: Cores
+    cube_cores: Count
+    vector_cores: Count
     hbm_bytes: Size
     l2_bytes: Size
     ub_bytes: Size
@@ -49,6 +122,12 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     bt_bytes: Size
     fb_bytes: Size
     peaks: Peaks
+    memory: MemorySystem
+    transfer: Transfers
+    vector: VectorUnit
+    cube: CubeUnit
+    scalar: ScalarUnit
+    control: Control
 
     def capacity_bytes(self, memory: Memory) -> int:
         size_bytes: int = getattr(

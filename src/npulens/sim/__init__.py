@@ -1,1 +1,8 @@
 """The timing model: a Program and a Chip in, a Schedule out."""
+
+from npulens.sim.costs import unseen_scalar_share
+from npulens.sim.deadlock import DeadlockError
+from npulens.sim.engine import L2State, schedule_program
+from npulens.sim.schedule import Schedule, Stall
+
+__all__ = ["DeadlockError", "L2State", "Schedule", "Stall", "schedule_program", "unseen_scalar_share"]

@@ -1,0 +1,159 @@
+"""UB bank conflicts, from the addresses and strides of each vector instruction.
+
+A 32-byte block lives in group `(address // 32) % groups`. In one cycle a group serves one read and one
+write, so a repeat takes as many cycles as its busiest group has distinct blocks to read, or to write.
+Add(z, x, y) with x at 0 and y at 512 reads groups 0-7 twice and takes two cycles a repeat; with y at 768
+it reads each of the sixteen groups once and takes one.
+"""
+
+from math import gcd
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npulens.chips import Chip
+from npulens.jit import hot_loop
+from npulens.program import NONE, Access, Memory, Mode, Program
+from npulens.program.layout import Table
+from npulens.sim.tables import COMPILE_ABOVE, signed_operands
+
+BLOCK_BYTES = 32
+BLOCKS_PER_REPEAT = 8
+MAX_OPERANDS = 4
+"""An instruction with more takes lists of addresses, for which no bank rule is documented."""
+
+BANK_USE = np.dtype(
+    [
+        ("group_cycles", "f4"),  # Mean over the repeats of the busiest group's blocks.
+        ("out_of_step_share", "f4"),  # Of repeats with no group conflict that read and write one bank.
+    ]
+)
+
+
+class _Banks(NamedTuple):
+    groups: int
+    blocks_per_bank_span: int
+    masks: NDArray[np.uint32]
+    """By mask and block of the repeat: the bytes in use."""
+    reads: NDArray[np.int64]
+    """The distinct blocks of the repeat in hand."""
+    writes: NDArray[np.int64]
+    tally: NDArray[np.int64]
+
+
+def bank_use(program: Program, chip: Chip, indices: NDArray[np.intp]) -> Table:
+    """BANK_USE for each of these vector instructions."""
+    use = np.zeros(len(indices), BANK_USE)
+    use["group_cycles"] = 1
+    unit, room = chip.vector, MAX_OPERANDS * BLOCKS_PER_REPEAT
+    banks = _Banks(
+        unit.bank_groups,
+        max(1, unit.bank_span_bytes // BLOCK_BYTES),
+        np.array(program.masks["words"]).view(np.uint32),
+        *(np.zeros(size, np.int64) for size in (room, room, unit.bank_groups)),
+    )
+    if len(indices):
+        _measure.select(len(program))(program.instructions, signed_operands(program), indices, banks, use)
+    return use
+
+
+@hot_loop("the bank conflict model", compile_above=COMPILE_ABOVE, allocates=False)
+def _measure(rows: Table, operands: Table, indices: NDArray[np.intp], banks: _Banks, use: Table) -> None:
+    for place in range(len(indices)):
+        row = rows[indices[place]]
+        first = int(row["first_operand"])
+        stop = first + int(row["operand_count"])
+        if stop - first > MAX_OPERANDS or int(row["mode"]) & Mode.INDEXED.value:
+            continue
+        repeats = min(int(row["count"]), _period(operands, first, stop, banks.groups))
+        cycles = out_of_step = 0
+        for repeat in range(repeats):
+            reads = _collect(operands, first, stop, repeat, False, banks, banks.reads)
+            writes = _collect(operands, first, stop, repeat, True, banks, banks.writes)
+            busiest = max(_busiest(banks.reads, reads, banks), _busiest(banks.writes, writes, banks))
+            cycles += busiest
+            if busiest == 1 and _is_out_of_step(banks, reads, writes):
+                out_of_step += 1
+        if repeats:
+            use[place]["group_cycles"] = cycles / repeats
+            use[place]["out_of_step_share"] = out_of_step / repeats
+
+
+def _period(operands: Table, first: int, stop: int, groups: int) -> int:
+    """After this many repeats every operand is back in the groups where it began."""
+    span = step = groups * BLOCK_BYTES
+    for operand in range(first, stop):
+        step = gcd(step, int(operands[operand]["repeat_stride"]))
+    return min(span // step, groups)
+
+
+def _collect(
+    operands: Table,
+    first: int,
+    stop: int,
+    repeat: int,
+    written: bool,
+    banks: _Banks,
+    blocks: NDArray[np.int64],
+) -> int:
+    """List the distinct blocks that one repeat reads, or writes, and give their number."""
+    count = 0
+    for index in range(first, stop):
+        operand = operands[index]
+        if (
+            int(operand["memory"]) != Memory.UB.value
+            or (int(operand["access"]) != Access.READ.value) != written
+        ):
+            continue
+        if repeat >= operand["repeat_count"]:
+            continue
+        base = int(operand["address"]) + repeat * int(operand["repeat_stride"])
+        stride, mask = int(operand["burst_stride"]), int(operand["mask"])
+        per_burst = max(1, int(operand["burst_bytes"]) // BLOCK_BYTES)
+        used = per_burst * int(operand["burst_count"])
+        if mask == NONE:
+            used = min(used, -(-int(operand["size_bytes"]) // BLOCK_BYTES))
+        for place in range(min(used, BLOCKS_PER_REPEAT)):
+            block = (base + place // per_burst * stride) // BLOCK_BYTES + place % per_burst
+            if (mask == NONE or banks.masks[mask, place]) and not _is_listed(blocks, count, block):
+                blocks[count] = block
+                count += 1
+    return count
+
+
+def _is_listed(blocks: NDArray[np.int64], count: int, block: int) -> bool:
+    place = 0
+    while place < count and blocks[place] != block:
+        place += 1
+    return place < count
+
+
+def _busiest(blocks: NDArray[np.int64], count: int, banks: _Banks) -> int:
+    most = 1
+    for place in range(count):
+        banks.tally[blocks[place] % banks.groups] = 0
+    for place in range(count):
+        group = blocks[place] % banks.groups
+        banks.tally[group] += 1
+        most = max(most, int(banks.tally[group]))
+    return most
+
+
+def _is_out_of_step(banks: _Banks, reads: int, writes: int) -> bool:
+    """A write that meets a source's banks block for block slips by one repeat, at no cost."""
+    if writes < BLOCKS_PER_REPEAT:
+        return False
+    for source in range(reads // BLOCKS_PER_REPEAT):
+        shared = in_step = 0
+        for read in range(BLOCKS_PER_REPEAT):
+            block = int(banks.reads[source * BLOCKS_PER_REPEAT + read])
+            for write in range(BLOCKS_PER_REPEAT):
+                other = int(banks.writes[write])
+                same_span = block // banks.blocks_per_bank_span == other // banks.blocks_per_bank_span
+                if same_span and (block - other) % banks.groups == 0:
+                    shared += 1
+                    in_step += read == write
+        if shared > in_step:
+            return True
+    return False

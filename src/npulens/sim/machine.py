@@ -1,0 +1,150 @@
+"""The state of the simulated chip. The event loop allocates nothing: it all lives here.
+
+Each physical core is a *slot* with eight *lanes*, one for each pipe. The lane of Pipe.ALL runs nothing; on
+a block's first slot it carries the event of that block finishing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npulens.program import Pipe
+from npulens.program.layout import Table
+
+LANES_PER_SLOT = len(Pipe)
+
+LINE_BYTES = 512
+SECTOR_BYTES = 128
+DCACHE_LINE_BYTES = 64
+
+
+LANE = np.dtype(
+    [
+        ("free_cycle", "f8"),  # The next instruction may start.
+        ("done_cycle", "f8"),  # Everything started so far is complete.
+        ("busy_cycles", "f8"),
+        ("wait_cycles", "f8"),
+        ("freed_by", "i8"),  # The instructions behind those two times.
+        ("done_by", "i8"),
+        ("queued", "i8"),  # Instructions that have entered its queue, and left it.
+        ("retired", "i8"),
+        ("next_waiter", "i8"),  # The next lane held at the same rendezvous.
+        ("listed", "?"),  # It is among the runnable lanes.
+        ("held", "?"),  # By a rendezvous, or by a transfer that is under way.
+        ("storing", "?"),  # Its last transfer wrote GM.
+    ],
+    align=True,
+)
+
+TRANSFER = np.dtype(
+    [
+        ("instruction", "i8"),
+        ("operand", "i8"),  # The GM side.
+        ("repeat", "i8"),  # The next burst to begin.
+        ("burst", "i8"),
+        ("address", "i8"),  # Of the rest of the burst in hand.
+        ("burst_left_bytes", "i8"),
+        ("left_bytes", "i8"),
+        ("end_cycle", "f8"),
+    ]
+)
+"""How far the GM transfer at the head of a lane has got."""
+
+SLOT = np.dtype(
+    [
+        ("core", "i8"),  # The row of `Program.cores` that it is running.
+        ("next", "i8"),  # The instruction that the scalar unit is at.
+        ("stop", "i8"),
+        ("fetch_cycles", "f8"),  # Of a data cache miss on the stack or the arguments.
+        ("finished", "?"),
+        ("running_cores", "i8"),  # On a block's first slot: its cores that have not finished,
+        ("end_cycle", "f8"),  # and when the last of the others did.
+    ],
+    align=True,
+)
+
+QUEUE_ENTRY = np.dtype([("instruction", "i8"), ("left_cycle", "f8")])
+
+RENDEZVOUS = np.dtype([("missing", "i4"), ("last_signal", "i4"), ("first_waiter", "i4")])
+
+EVENT = np.dtype([("cycle", "f8"), ("lane", "i8")])
+
+CHANNEL = np.dtype(
+    [(name, "f8") for name in ("bytes_per_cycle", "knee_cycles", "backlog_cycles", "last_cycle")]
+)
+L2_CHANNEL, HBM_CHANNEL = range(2)
+
+COUNTERS = np.dtype(
+    [
+        ("events", "i8"),
+        ("runnable", "i8"),
+        ("next_block", "i8"),
+        ("next_dispatch_cycle", "f8"),
+        ("next_victim", "i8"),  # Place in the L2's ring.
+    ]
+)
+
+RATES = np.dtype(
+    [
+        (name, "f8")
+        for name in (
+            "read_latency_cycles",
+            "write_latency_cycles",
+            "hbm_latency_cycles",
+            "scalar_fetch_cycles",
+            "launch_fetch_cycles",
+            "write_cost_factor",
+            "atomic_cost_factor",
+            "min_burst_bytes",
+            "same_address_cycles",
+            "in_flight_requests",
+            "transfer_issue_cycles",
+            "store_overlap_cycles",
+            "barrier_overlap_cycles",
+            "vector_start_cycles",
+            "flag_cycles",
+            "cross_core_cycles",
+            "dispatch_cycles",
+            "core_start_fetches",
+            "pipe_setup_fetches",
+            "stated_hit_ratio",  # Negative to look lines up in the L2.
+        )
+    ]
+)
+"""The chip's parameters that the event loop needs, in core cycles."""
+
+
+class Machine(NamedTuple):
+    # The program, and the Schedule being written.
+    rows: Table
+    operands: Table
+    cores: Table
+    first_cores: NDArray[np.int64]
+    rendezvous_of: NDArray[np.int32]
+    costs: Table
+    timing: Table
+    core_timing: Table
+    # The cores.
+    slots_per_block: int
+    queue_depth: int
+    slots: Table
+    lanes: Table
+    queues: Table
+    """`queue_depth` entries for each lane, used as a ring."""
+    transfers: Table
+    rendezvous: Table
+    runnable: NDArray[np.int64]
+    events: Table
+    """A binary heap."""
+    # The memory system.
+    channels: Table
+    line_states: NDArray[np.uint8]
+    """By line number, modulo its length, which is a power of two."""
+    line_ring: NDArray[np.int32]
+    """The lines in the L2, in order of arrival."""
+    dcache_tags: NDArray[np.int64]
+    """By slot; direct mapped."""
+    # One row each.
+    rates: Table
+    counters: Table

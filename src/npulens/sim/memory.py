@@ -1,0 +1,224 @@
+"""L2 and HBM: which lines hit, and how long traffic waits for bandwidth that other cores are using.
+
+A *request* is one 512-byte line touched by one burst. A transfer moves in *windows* of at most 64 requests,
+each an event of its own, so that long transfers of different cores interleave.
+
+L2 and HBM are each a *channel* with a backlog Q, which drains at the rate Q / (Q + knee). At a steady load
+u the wait is then knee x u / (1 - u): it rises well before saturation, and the bandwidth is never exceeded.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+from npulens.program import NONE, Access, Memory, Mode
+from npulens.sim.machine import (
+    DCACHE_LINE_BYTES,
+    HBM_CHANNEL,
+    L2_CHANNEL,
+    LANES_PER_SLOT,
+    LINE_BYTES,
+    SECTOR_BYTES,
+    Machine,
+)
+
+WINDOW_REQUESTS = 64
+
+ABSENT, CLEAN, DIRTY = range(3)
+
+
+class Window(NamedTuple):
+    requests: int
+    size_bytes: int
+    sector_bytes: int
+    """Rounded out to whole sectors."""
+    missed_requests: float
+    missed_bytes: float
+    fetched_bytes: float
+    """From HBM."""
+    written_back_bytes: float
+
+
+def begin_transfer(m: Machine, lane: int, index: int) -> None:
+    operand = int(m.rows[index]["first_operand"])
+    if int(m.operands[operand]["memory"]) != Memory.GM.value:
+        operand += 1
+    transfer = m.transfers[lane]
+    transfer["instruction"], transfer["operand"] = index, operand
+    transfer["repeat"] = transfer["burst"] = transfer["burst_left_bytes"] = 0
+    transfer["left_bytes"] = m.operands[operand]["size_bytes"] if m.operands[operand]["burst_bytes"] else 0
+    transfer["end_cycle"] = 0.0
+    m.lanes[lane]["storing"] = int(m.operands[operand]["access"]) != Access.READ.value
+
+
+def move_window(m: Machine, lane: int, now: float) -> float:
+    """Move the next window of a lane's transfer, and give the cycle at which the one after may start."""
+    rates, transfer = m.rates[0], m.transfers[lane]
+    index, operand = transfer["instruction"], m.operands[transfer["operand"]]
+    access, total_bytes = int(operand["access"]), int(operand["size_bytes"])
+    is_first = transfer["left_bytes"] == total_bytes
+    window = _walk_window(m, lane, access, int(m.rows[index]["mode"]) & Mode.L2_BYPASS.value != 0)
+    _count_traffic(m, lane, window, access != Access.READ.value)
+
+    l2_bytes = window.sector_bytes * (rates["atomic_cost_factor"] if access == Access.ATOMIC.value else 1.0)
+    hbm_bytes = window.fetched_bytes + window.written_back_bytes * rates["write_cost_factor"]
+    l2_wait = _join_channel(m, L2_CHANNEL, now, l2_bytes)
+    hbm_wait = _join_channel(m, HBM_CHANNEL, now, hbm_bytes) if hbm_bytes else 0.0
+    l2_service = l2_bytes / m.channels[L2_CHANNEL]["bytes_per_cycle"]
+    hbm_service = window.fetched_bytes / m.channels[HBM_CHANNEL]["bytes_per_cycle"]  # Write-backs are posted.
+
+    if access == Access.READ.value:
+        missed_share = window.missed_requests / max(window.requests, 1)
+        latency = rates["read_latency_cycles"]
+        latency += missed_share * max(rates["hbm_latency_cycles"] - latency, 0.0)
+        wait = l2_wait + missed_share * hbm_wait
+    else:
+        latency, wait = rates["write_latency_cycles"], l2_wait + hbm_wait
+
+    cost = m.costs[index]
+    port_cycles = float(cost["occupancy_cycles"]) * window.size_bytes / max(total_bytes, 1)
+    cycles_per_latency = window.requests / rates["in_flight_requests"]
+    alone = max(
+        port_cycles, cycles_per_latency * latency, rates["transfer_issue_cycles"] if is_first else 0.0
+    )
+    same_address = window.requests * int(cost["sharers"]) * rates["same_address_cycles"]
+    occupancy = max(alone, cycles_per_latency * (latency + wait), same_address)
+    span = max(occupancy, l2_wait + l2_service, hbm_wait + hbm_service)
+    transfer["end_cycle"] = max(transfer["end_cycle"], now + latency + span)
+    lost = (occupancy if transfer["left_bytes"] else span) - alone
+    m.timing[index]["contention_cycles"] = float(m.timing[index]["contention_cycles"]) + lost
+    return float(now + occupancy)
+
+
+def scalar_fetch_cycles(m: Machine, slot: int, index: int) -> float:
+    """What a run of scalar accesses loses to data cache misses."""
+    rates, row = m.rates[0], m.rows[index]
+    uncached = int(row["mode"]) & Mode.DCACHE_BYPASS.value != 0
+    fetches = misses = 0
+    for number in range(int(row["first_operand"]), int(row["first_operand"]) + int(row["operand_count"])):
+        operand = m.operands[number]
+        if int(operand["memory"]) != Memory.GM.value:
+            continue
+        for burst in range(int(operand["burst_count"])):
+            start = int(operand["address"]) + burst * int(operand["burst_stride"])
+            last = start + int(operand["burst_bytes"]) - 1
+            for tag in range(start // DCACHE_LINE_BYTES, last // DCACHE_LINE_BYTES + 1):
+                way = tag % m.dcache_tags.shape[1]
+                if uncached or m.dcache_tags[slot, way] != tag:
+                    m.dcache_tags[slot, way] = tag
+                    fetches += 1
+                    misses += _touch_line(m, tag * DCACHE_LINE_BYTES // LINE_BYTES, False)[0]
+    fetches = max(fetches, int(row["count"])) if uncached else fetches
+    miss_cycles = max(rates["hbm_latency_cycles"] - rates["scalar_fetch_cycles"], 0.0)
+    return float(fetches * rates["scalar_fetch_cycles"] + misses * miss_cycles)
+
+
+def flush_dcache(m: Machine, slot: int, index: int) -> float:
+    """Empty the data cache lines that the instruction names, and give the time to write them out."""
+    row, ways = m.rows[index], m.dcache_tags.shape[1]
+    first, count = 0, ways
+    if row["operand_count"]:
+        operand = m.operands[row["first_operand"]]
+        first = int(operand["address"]) // DCACHE_LINE_BYTES
+        count = min(ways, -(-int(operand["size_bytes"]) // DCACHE_LINE_BYTES))
+    for tag in range(first, first + count):
+        m.dcache_tags[slot, tag % ways] = NONE
+    return float(m.rates[0]["scalar_fetch_cycles"])
+
+
+def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
+    """Advance a transfer by one window, looking its lines up in the L2."""
+    rates, transfer = m.rates[0], m.transfers[lane]
+    operand = m.operands[transfer["operand"]]
+    address, burst_left = int(transfer["address"]), int(transfer["burst_left_bytes"])
+    left = initial = int(transfer["left_bytes"])
+    is_store, looks_up = access != Access.READ.value, not bypass and rates["stated_hit_ratio"] < 0
+    requests = sector_bytes = misses = missed_bytes = evictions = unaligned = 0
+    uncached_bytes = 0.0
+    while left and requests < WINDOW_REQUESTS:
+        if not burst_left:
+            address, burst_left = _next_burst(m, lane), min(int(operand["burst_bytes"]), left)
+            unaligned += address % SECTOR_BYTES != 0
+        piece = min(burst_left, LINE_BYTES - address % LINE_BYTES)
+        sectors = (address % SECTOR_BYTES + piece + SECTOR_BYTES - 1) // SECTOR_BYTES * SECTOR_BYTES
+        if looks_up:
+            missed, evicted = _touch_line(m, address // LINE_BYTES, is_store)
+            misses += missed
+            missed_bytes += missed * sectors
+            evictions += evicted
+        else:
+            uncached_bytes += max(float(sectors), rates["min_burst_bytes"])
+        requests += 1
+        sector_bytes += sectors
+        address, burst_left, left = address + piece, burst_left - piece, left - piece
+    transfer["address"], transfer["burst_left_bytes"], transfer["left_bytes"] = address, burst_left, left
+
+    if looks_up:
+        missed_requests, missed_share = float(misses), missed_bytes / max(sector_bytes, 1)
+        # A plain store allocates without fetching. A load that starts inside a sector fetches one line twice.
+        fetched = 0.0 if access == Access.WRITE.value else (misses + unaligned * missed_share) * LINE_BYTES
+        written_back = float(evictions * LINE_BYTES)
+    else:
+        missed_share = 1.0 if bypass else 1.0 - rates["stated_hit_ratio"]
+        missed_requests = requests * missed_share
+        fetched = 0.0 if access == Access.WRITE.value else uncached_bytes * missed_share
+        written_back = uncached_bytes * missed_share if is_store else 0.0
+    return Window(
+        requests,
+        initial - left,
+        sector_bytes,
+        missed_requests,
+        sector_bytes * missed_share,
+        fetched,
+        written_back,
+    )
+
+
+def _next_burst(m: Machine, lane: int) -> int:
+    transfer = m.transfers[lane]
+    operand = m.operands[transfer["operand"]]
+    offset = transfer["repeat"] * operand["repeat_stride"] + transfer["burst"] * operand["burst_stride"]
+    transfer["burst"] += 1
+    if transfer["burst"] == operand["burst_count"]:
+        transfer["burst"] = 0
+        transfer["repeat"] += 1
+    return int(operand["address"] + offset)
+
+
+def _touch_line(m: Machine, line: int, dirties: bool) -> tuple[int, int]:
+    """Whether the line missed, and whether a dirty one made room for it. Replacement is first in, first out."""
+    line &= len(m.line_states) - 1
+    if m.line_states[line] != ABSENT:
+        if dirties:
+            m.line_states[line] = DIRTY
+        return 0, 0
+    counters = m.counters[0]
+    place = counters["next_victim"]
+    victim, evicted = m.line_ring[place], 0
+    if victim != NONE:
+        evicted = int(m.line_states[victim] == DIRTY)
+        m.line_states[victim] = ABSENT
+    m.line_ring[place], m.line_states[line] = line, DIRTY if dirties else CLEAN
+    counters["next_victim"] = place + 1 if place + 1 < len(m.line_ring) else 0
+    return 1, evicted
+
+
+def _join_channel(m: Machine, number: int, now: float, size_bytes: float) -> float:
+    """Add work to a channel's backlog, and give its wait."""
+    channel = m.channels[number]
+    backlog, knee = channel["backlog_cycles"], channel["knee_cycles"]
+    excess = backlog - knee - max(now - channel["last_cycle"], 0.0)
+    wait = (excess + sqrt(excess * excess + 4 * knee * backlog)) / 2
+    channel["backlog_cycles"] = wait + size_bytes / channel["bytes_per_cycle"]
+    channel["last_cycle"] = max(now, channel["last_cycle"])
+    return float(wait)
+
+
+def _count_traffic(m: Machine, lane: int, window: Window, is_store: bool) -> None:
+    core = m.core_timing[m.slots[lane // LANES_PER_SLOT]["core"]]
+    if is_store:
+        core["l2_write_hit_bytes"] += window.sector_bytes - window.missed_bytes
+        core["l2_write_miss_bytes"] += window.missed_bytes
+    else:
+        core["l2_read_hit_bytes"] += window.sector_bytes - window.missed_bytes
+        core["l2_read_miss_bytes"] += window.missed_bytes
+    core["l2_evicted_bytes"] += window.written_back_bytes
