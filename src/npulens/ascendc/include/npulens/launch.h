@@ -1,0 +1,70 @@
+// What the source rewriter turns launches, kernels and on-chip arrays into. See toolchain/rewriter.py.
+#pragma once
+
+#include <type_traits>
+#include <typeinfo>
+
+#include "npulens/device.h"
+
+namespace npulens {
+
+struct KernelFacts {
+  const char* name;
+  uint32_t cubes, vectors;  // Of one block.
+  bool auto_sync;
+};
+
+// `<<<blocks>>>`, for the next kernel that this thread calls.
+void push_launch(int64_t block_dim);
+// After the block count come a size of UB or a null pointer, and a stream. None changes what a kernel does.
+template <class... Rest>
+void configure_launch(int64_t block_dim, const Rest&...) {
+  static_assert(sizeof...(Rest) <= 3, "a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)");
+  push_launch(block_dim);
+}
+
+void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry vector_entry, void* body);
+
+template <class Body>
+void enter_kernel(void* body) {
+  Body own = *static_cast<Body*>(body);
+  own();
+}
+
+template <class Body>
+void run_kernel(const KernelFacts& facts, Body body) {
+  start_kernel(facts, enter_kernel<Body>, enter_kernel<Body>, &body);
+}
+
+// ---- A file compiled in several passes ----
+// Each device pass registers its version of a kernel before main() starts, and the host pass looks them up.
+// `Tag` is declared inside the kernel, so its mangled name tells overloads and instantiations apart.
+
+bool register_part(uint64_t unit, const char* tag, CoreKind kind, KernelEntry entry);
+KernelEntry find_part(uint64_t unit, const char* tag, CoreKind kind);
+
+template <class Tag, uint64_t unit, CoreKind kind, class Body>
+const bool registered = register_part(unit, typeid(Tag).name(), kind, enter_kernel<Body>);
+
+template <class Tag, uint64_t unit, class Body>
+void run_host_part(const KernelFacts& facts, Body body) {
+  const char* tag = typeid(Tag).name();
+  start_kernel(facts, find_part(unit, tag, CoreKind::kCube), find_part(unit, tag, CoreKind::kVector), &body);
+}
+
+template <class Tag, uint64_t unit, CoreKind kind, class Body>
+void run_device_part(const KernelFacts&, Body body) {
+  if (registered<Tag, unit, kind, Body> && in_kernel()) enter_kernel<Body>(&body);
+}
+
+// ---- Inside a kernel ----
+
+inline void use_system_workspace(const void* workspace) { system_workspace = (uint8_t*)workspace; }
+
+template <class Array>
+Array& on_chip_array(Memory memory, const void* site) {
+  static_assert(std::extent_v<Array> > 0, "an on-chip array with no size is not supported by npulens yet");
+  return *static_cast<Array*>(place_array(memory, sizeof(Array), site));
+}
+
+}  // namespace npulens

@@ -1,0 +1,39 @@
+// What differs between the passes over one file. It follows the precompiled headers, which all passes share.
+// See toolchain/translate.py.
+#pragma once
+
+#define __CCE__ 1
+#define __ASC__ 1
+#define __launch_bounds__(...)
+
+#ifndef NPULENS_WHOLE_PASS
+#undef ASCEND_IS_AIC
+#undef ASCEND_IS_AIV
+#define ASCEND_IS_AIC constexpr(::g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(::g_coreType == ::AscendC::AIV)
+#endif
+
+#if defined(NPULENS_CUBE_PASS)
+#define __DAV_CUBE__ 1
+#define __DAV_C220_CUBE__ 1
+constexpr int32_t g_coreType = AscendC::AIC;
+#elif defined(NPULENS_VECTOR_PASS)
+#define __DAV_VEC__ 1
+#define __DAV_C220_VEC__ 1
+constexpr int32_t g_coreType = AscendC::AIV;
+#elif defined(NPULENS_HOST_PASS)
+#undef __NPU_ARCH__
+#undef __CCE_AICORE__
+#define __NPU_HOST__ 1
+constexpr int32_t g_coreType = AscendC::MIX;
+#endif
+
+#ifndef NPULENS_HOST_PASS
+#define __NPU_DEVICE__ 1
+#endif
+
+#ifndef NPULENS_WHOLE_PASS
+namespace AscendC {
+using ::g_coreType;
+}
+#endif

@@ -1,0 +1,106 @@
+"""From what the user names to an executable: source files, a CMake project, or a program already built."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from npulens.errors import InputError
+from npulens.toolchain.compiler import find_compiler, find_tool
+from npulens.toolchain.driver import drive
+from npulens.toolchain.home import environment, home_folder
+from npulens.toolchain.options import DEFAULT_ARCH, SOURCE_SUFFIXES, Source, parse_options
+from npulens.toolchain.processes import run_tool
+
+
+def build(
+    targets: Sequence[Path],
+    work: Path,
+    *,
+    arch: str = DEFAULT_ARCH,
+    defines: Sequence[str] = (),
+    includes: Sequence[Path] = (),
+) -> Path:
+    """Build in the folder `work`. Each of `defines` is NAME or NAME=VALUE."""
+    for target in targets:
+        if not target.exists():
+            raise InputError(f"{target} does not exist.")
+    if all(target.suffix in SOURCE_SUFFIXES and target.is_file() for target in targets):
+        return _build_sources(targets, work, arch, defines, includes)
+    if len(targets) > 1:
+        raise InputError("Name source files, or one CMake project folder, or one executable.")
+    if targets[0].is_dir():
+        return _build_project(targets[0], work / "build", arch, defines, includes)
+    if not os.access(targets[0], os.X_OK):
+        suffixes = ", ".join(SOURCE_SUFFIXES)
+        raise InputError(f"{targets[0]} is neither an executable nor a source file ({suffixes}).")
+    if defines or includes:
+        raise InputError(
+            f"-D and -I cannot change {targets[0]}, which is already built. Name its source instead."
+        )
+    return targets[0].absolute()
+
+
+def _build_sources(
+    sources: Sequence[Path], work: Path, arch: str, defines: Sequence[str], includes: Sequence[Path]
+) -> Path:
+    options = parse_options([*(f"-D{each}" for each in defines), *(f"-I{each}" for each in includes)])
+    options.inputs += [Source(path) for path in sources]
+    options.arch = arch
+    options.output = work.absolute() / (sources[0].stem if sources else "program")
+    drive(options)
+    return options.output
+
+
+def _build_project(
+    project: Path, folder: Path, arch: str, defines: Sequence[str], includes: Sequence[Path]
+) -> Path:
+    if not (project / "CMakeLists.txt").is_file():
+        raise InputError(f"{project} has no CMakeLists.txt. Name the source files in it instead.")
+    cmake = find_tool("cmake", package="cmake")
+    settings = [
+        f"CMAKE_ASC_ARCHITECTURES={arch}",
+        *(each if "=" in each else f"{each}=ON" for each in defines),
+    ]
+    if includes:
+        flags = " ".join(f'-I"{each.absolute()}"' for each in includes)
+        settings += [f"CMAKE_ASC_FLAGS={flags}", f"CMAKE_CXX_FLAGS={flags}"]
+    variables = {**environment(home_folder()), "CXX": " ".join(find_compiler().command)}
+    for step in (
+        ["-S", str(project), "-B", str(folder), *(f"-D{each}" for each in settings)],
+        ["--build", str(folder), "--parallel", str(len(os.sched_getaffinity(0)))],
+    ):
+        status, output = run_tool([cmake, *step], environment=variables)
+        if status:
+            said = [line for line in output.splitlines() if not re.match(r"-- |\[ *\d+%\]|g?make.*: ", line)]
+            raise InputError("\n".join([f"CMake could not build {project}.", *said[:60]]).strip())
+    return _only_executable(project, folder)
+
+
+def _only_executable(project: Path, folder: Path) -> Path:
+    found = [
+        path
+        for root in (folder, project)
+        for path in sorted(root.rglob("*"))
+        if _is_program(path) and path.stat().st_mtime >= (folder / "CMakeCache.txt").stat().st_mtime
+    ]
+    if not found:
+        raise InputError(f"{project} builds no executable. A kernel needs a main() that launches it.")
+    if len(set(found)) > 1:
+        raise InputError(
+            f"{project} builds several executables: {', '.join(path.name for path in found)}. "
+            'Build it with CMake after `eval "$(npulens env)"`, and name the one to run.'
+        )
+    return found[0].absolute()
+
+
+def _is_program(path: Path) -> bool:
+    if (
+        "CMakeFiles" in path.parts
+        or ".so" in path.suffixes
+        or not path.is_file()
+        or not os.access(path, os.X_OK)
+    ):
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"

@@ -1,0 +1,94 @@
+"""The host's C++ compiler, and the flags that differ between g++ and clang."""
+
+import os
+import platform
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from npulens.errors import InputError
+from npulens.toolchain.cache import cached, digest
+from npulens.toolchain.processes import run_tool
+
+INSTALL_HINT = "Install g++ or clang (`sudo apt install g++`, or `sudo dnf install gcc-c++`)"
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+    identity: str
+    """Changes with the compiler and with the CPU that it tunes for."""
+    is_clang: bool
+    major_version: int
+
+    @property
+    def machine_flags(self) -> list[str]:
+        """For all code. Fused multiply-adds would round differently from the device."""
+        native = "-mcpu=native" if platform.machine() == "aarch64" else "-march=native"
+        return [native, "-ffp-contract=off", "-fno-strict-aliasing", "-fPIC", "-pthread", *STACK_FLAGS]
+
+    @property
+    def kernel_flags(self) -> list[str]:
+        """For Ascend C: line tables with inlined frames, and the vendor compiler's leniency."""
+        if self.is_clang:
+            own = ["-gline-tables-only", "-fdebug-info-for-profiling", "-gdwarf-4", "-Wno-everything"]
+            own += ["-fno-caret-diagnostics", "-mllvm", "-enable-tail-merge=false"]
+            own += ["-mllvm", "-simplifycfg-hoist-common=false", "-mllvm", "-simplifycfg-sink-common=false"]
+        else:
+            own = ["-g1", "-w", "-fpermissive", "-ftrack-macro-expansion=0", "-fno-gnu-unique"]
+            own += ["-fno-diagnostics-show-caret"]
+            own += ["-fdiagnostics-column-unit=byte"] if self.major_version >= 11 else []
+        return ["-O1", *self.machine_flags, *own]
+
+    def run(self, *arguments: str | Path, folder: Path | None = None) -> tuple[int, str]:
+        return run_tool([*self.command, *arguments], folder=folder)
+
+
+STACK_FLAGS = ("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
+"""Call stacks are read by walking frame pointers."""
+
+
+def find_compiler() -> Compiler:
+    chosen = os.environ.get("NPULENS_CXX") or os.environ.get("CXX")
+    if chosen and Path(chosen).name != "bisheng":
+        name, *arguments = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+        if path := shutil.which(name):
+            return _probe((path, *arguments))
+        raise InputError(
+            f"The C++ compiler `{chosen}`, named by NPULENS_CXX or CXX, was not found. {INSTALL_HINT}."
+        )
+    for name in ("g++", "clang++", "c++"):
+        if path := shutil.which(name):
+            return _probe((path,))
+    raise InputError(f"No C++ compiler was found. {INSTALL_HINT}, or name one in NPULENS_CXX.")
+
+
+def find_tool(*names: str, package: str) -> str:
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    raise InputError(f"`{names[0]}` was not found. Install it with `sudo apt install {package}`.")
+
+
+@cache
+def _probe(command: tuple[str, ...]) -> Compiler:
+    def save_macros(folder: Path) -> None:
+        status, output = run_tool([*command, "-std=c++17", "-x", "c++", "-dM", "-E", os.devnull])
+        if status or "__cplusplus" not in output:
+            raise InputError(f"`{shlex.join(command)}` cannot compile C++17. {INSTALL_HINT}.\n{output}")
+        (folder / "macros").write_text(output, encoding="utf-8")
+
+    program = Path(command[0]).stat()
+    identity = digest(command, program.st_size, program.st_mtime_ns, _cpu_features())
+    macros = (cached("compilers", identity, save_macros) / "macros").read_text(encoding="utf-8")
+    versions = dict(re.findall(r"#define (__clang_major__|__GNUC__) (\d+)", macros))
+    major = versions.get("__clang_major__") or versions.get("__GNUC__", "0")
+    return Compiler(command, identity, "__clang_major__" in versions, int(major))
+
+
+def _cpu_features() -> str:
+    with Path("/proc/cpuinfo").open(encoding="utf-8") as lines:
+        return next((line for line in lines if line.startswith(("flags", "Features"))), "")

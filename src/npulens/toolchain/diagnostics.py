@@ -1,0 +1,139 @@
+"""Reduce a compiler's errors to the user's own line and column.
+
+The compiler saw preprocessed, rewritten text, so its columns are found again in the source by lining up the
+two versions of the line. An error inside our templates is moved to the user's call that instantiated them.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from npulens.toolchain.preprocessed import ENCODING, TOKEN, sections
+from npulens.toolchain.runtime import HEADER_SHELF
+
+SHOWN_ERRORS = 5
+
+_MESSAGE = re.compile(r"(.+?):(\d+):(?:(\d+):)? +(?:(fatal error|error|note|warning): )?(.*)")
+_VENDOR_SCOPE = r"(?:const |class |struct )*(?:AscendC|matmul|matmul_tiling|platform_ascendc|optiling)\b"
+_VENDOR_NAME = r"(?:acl[a-zA-Z]|ACL_|asc_|ASCENDC?_)\w*"
+_VENDOR_HEADER = (
+    r"(?:(?:acl\w*|adv_api|ascendc|basic_api|c_api|exe_graph|graph|hccl|kernel_tiling|lib|register|runtime"
+    r"|simt_api|tensor_api|tiling|torch_npu|utils/debug)/[^':]+|kernel_operator\w+\.h|aclnn\w+\.h)"
+)
+_UNSUPPORTED = [
+    rf"'(\w+)' is not a member of '{_VENDOR_SCOPE}",
+    rf"'(\w+)' in (?:namespace )?'{_VENDOR_SCOPE}[^']*' does not name",
+    rf"'{_VENDOR_SCOPE}[^']*'(?: {{aka [^}}]*}})? has no member named '(\w+)'",
+    rf"'({_VENDOR_SCOPE}[^']*)' has not been declared",
+    rf"no (?:member|type|template) named '(\w+)' in (?:namespace )?'{_VENDOR_SCOPE}",
+    rf"'({_VENDOR_NAME})' (?:was not declared|does not name|has not been declared)",
+    rf"(?:undeclared identifier|unknown type name) '({_VENDOR_NAME})'",
+    rf"^'?({_VENDOR_HEADER})(?:: No such file|' file not found)",
+]
+_UNDECLARED_CALL = r"'[A-Z]\w*[a-z]\w*' was not declared|(?:undeclared identifier|no template named) '[A-Z]"
+
+
+@dataclass(frozen=True)
+class Message:
+    file: str
+    line: int
+    column: int
+    kind: str
+    """Empty for a line of g++'s that says how a template came to be instantiated."""
+    text: str
+
+
+def is_users(file: str) -> bool:
+    """Whether a source file is neither ours nor the system's."""
+    system = file.startswith(("/usr/include/", "/usr/lib/", "<", "??")) or "/include/c++/" in file
+    return not system and HEADER_SHELF not in file and "/lib/clang/" not in file and "/lib/gcc/" not in file
+
+
+def explain(output: str, compiled_text: str = "") -> str:
+    """`compiled_text` is what the compiler was given, if that was not the source itself."""
+    matches = filter(None, map(_MESSAGE.fullmatch, output.splitlines()))
+    messages = [Message(m[1], int(m[2]), int(m[3] or 1), m[4] or "", m[5]) for m in matches]
+    errors: dict[tuple[str, int], list[Message]] = {}
+    for index, message in enumerate(messages):
+        if message.kind.endswith("error"):
+            error, *notes = _at_users_line(messages, index)
+            errors.setdefault((error.file, error.line), [_reworded(error), *notes])
+    shown = [_render(each, compiled_text) for group in [*errors.values()][:SHOWN_ERRORS] for each in group]
+    if len(errors) > SHOWN_ERRORS:
+        shown.append(f"There are errors on {len(errors) - SHOWN_ERRORS} more lines.")
+    return "\n".join(shown) or output.strip()[:4000]
+
+
+def _at_users_line(messages: list[Message], index: int) -> list[Message]:
+    """An error, and a note of where it was raised if that is elsewhere."""
+    error = messages[index]
+    if is_users(error.file):
+        return [error]
+    first, last = index, index + 1
+    while first and not messages[first - 1].kind:
+        first -= 1
+    while last < len(messages) and messages[last].kind == "note":
+        last += 1
+    # g++ gives the instantiation before the first error in it, and clang after each.
+    context = [*messages[first:last], *(each for each in reversed(messages[:first]) if not each.kind)]
+    caller = next((each for each in context if is_users(each.file)), None)
+    if caller is None:
+        return [error]
+    moved = replace(caller, kind="error", text=error.text)
+    return [moved, replace(error, kind="note", text="raised here")]
+
+
+def _reworded(error: Message) -> Message:
+    for pattern in _UNSUPPORTED:
+        if found := re.search(pattern, error.text):
+            guess = re.search(r"did you mean '[^']+'\?", error.text)
+            hint = f" If it is misspelt: {guess[0]}" if guess else ""
+            return replace(error, text=f"'{found[1]}' is not supported by npulens yet.{hint}")
+    if re.search(_UNDECLARED_CALL, error.text):
+        return replace(
+            error, text=f"{error.text} (if it is an Ascend C API, it is not supported by npulens yet)"
+        )
+    return replace(error, text=error.text.removesuffix(" [-fpermissive]"))
+
+
+def _render(message: Message, compiled_text: str) -> str:
+    path = Path(message.file)
+    lines = path.read_bytes().splitlines() if is_users(message.file) and path.is_file() else []
+    if not 0 < message.line <= len(lines):
+        name = re.sub(rf".*/{HEADER_SHELF}/\w+/include/", "", message.file)
+        return f"{name}:{message.line}:{message.column}: {message.kind}: {message.text}"
+    written = lines[message.line - 1]
+    compiled = _compiled_line(compiled_text, message) or written.decode(ENCODING)
+    lead = written[: _source_offset(compiled, written.decode(ENCODING), message.column - 1)]
+    before = lead.decode(errors="replace")
+    indent = re.sub(r"[^\t]", " ", before)
+    return (
+        f"{message.file}:{message.line}:{len(before) + 1}: {message.kind}: {message.text}\n"
+        f"{message.line:5} | {written.decode(errors='replace')}\n      | {indent}^"
+    )
+
+
+def _compiled_line(text: str, message: Message) -> str:
+    for section in sections(text):
+        if section.file == message.file and section.first_line <= message.line:
+            lines = text[section.start : section.end].split("\n")[message.line - section.first_line :]
+            if lines and lines[0].strip():
+                return lines[0]
+    return ""
+
+
+def _source_offset(compiled: str, written: str, offset: int) -> int:
+    """Where the token at `offset` in the compiled line stands in the line as written."""
+    ours, theirs = list(TOKEN.finditer(compiled)), list(TOKEN.finditer(written))
+    if compiled == written or not theirs:
+        return offset
+    index = next((index for index, token in enumerate(ours) if token.end() > offset), len(ours) - 1)
+    matcher = SequenceMatcher(None, [each[0] for each in ours], [each[0] for each in theirs], autojunk=False)
+    for change, first, last, source_first, _ in matcher.get_opcodes():
+        if first <= index < last:
+            if change == "equal":
+                return theirs[source_first + index - first].start()
+            same = [token for token in theirs if token[0] == ours[index][0] and token[0].isidentifier()]
+            return (same[0] if same else theirs[min(source_first, len(theirs) - 1)]).start()
+    return offset

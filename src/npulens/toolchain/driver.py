@@ -1,0 +1,94 @@
+"""The compiler driver: what `bisheng` does with its arguments."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from npulens.errors import InputError
+from npulens.toolchain import runtime
+from npulens.toolchain.compiler import Compiler, find_compiler, find_tool
+from npulens.toolchain.diagnostics import explain
+from npulens.toolchain.options import Options, Product, Source
+from npulens.toolchain.processes import run_tool, termination_as_interrupt
+from npulens.toolchain.translate import Translation
+
+_ASCEND_C = re.compile(rb"__global__|__aicore__|kernel_operator\.h|>>>\s*\(")
+
+
+def drive(options: Options) -> None:
+    sources = [each for each in options.inputs if isinstance(each, Source)]
+    if not options.inputs or (options.product is Product.OBJECT and not sources):
+        raise InputError(
+            "No input files. Name a source file, as in: bisheng add.asc -o add --npu-arch=dav-2201"
+        )
+    if options.product is Product.OBJECT and options.output and len(sources) > 1:
+        raise InputError("-o names one object, but there are several source files.")
+    if options.output and any(options.output.resolve() == source.path.resolve() for source in sources):
+        raise InputError(f"-o {options.output} would overwrite the source file.")
+    compiler = find_compiler()
+    with termination_as_interrupt(), tempfile.TemporaryDirectory(prefix="npulens-") as name:
+        scratch = Path(name)
+        linked: list[str | Path] = []
+        for number, each in enumerate(options.inputs):
+            if isinstance(each, str):
+                linked.append(each)
+                continue
+            target = scratch / f"{each.path.stem}.{number}.o"
+            if options.product is Product.OBJECT:
+                target = options.output or Path(f"{each.path.stem}.o")
+            _compile(each, options, compiler, scratch, target)
+            linked.append(target)
+        if options.product is Product.STATIC_LIBRARY:
+            _archive(linked, options.output or Path("a.a"))
+        elif options.product is not Product.OBJECT:
+            _link(linked, options, compiler)
+
+
+def _compile(source: Source, options: Options, compiler: Compiler, scratch: Path, target: Path) -> None:
+    try:
+        text = source.path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {source.path}: {error.strerror}.") from error
+    if b"\0" in text:
+        raise InputError(f"{source.path} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
+    if {source.language, source.path.suffix[1:]} & {"asc", "cce"} or _ASCEND_C.search(text):
+        Translation(source.path, options, compiler, scratch).run(target)
+        if "-MF" in options.dependency_flags:
+            _drop_own_dependencies(Path(options.dependency_flags[options.dependency_flags.index("-MF") + 1]))
+        return
+    macros = [f"-D{name}={text}" for name, text in options.macros.items()]
+    flags = [
+        options.standard,
+        *compiler.kernel_flags,
+        *options.host_flags,
+        *options.dependency_flags,
+        *macros,
+    ]
+    search = [*options.search_flags, "-isystem", str(runtime.header_folder())]
+    status, output = compiler.run(*flags, *search, "-c", "-x", "c++", source.path, "-o", target)
+    if status:
+        raise InputError(explain(output))
+
+
+def _drop_own_dependencies(rules: Path) -> None:
+    """A build tool takes a file that has gone, as our scratch files have, for one that has changed."""
+    own = rb"(?:\\ |\S)*/(?:npulens-\w+/settings\.h|precompiled/\w+/prelude\.h\S*):?"
+    rules.write_bytes(re.sub(own, b"", rules.read_bytes()))
+
+
+def _archive(linked: list[str | Path], output: Path) -> None:
+    output.unlink(missing_ok=True)
+    objects = [each for each in linked if str(each).endswith(".o")]
+    status, printed = run_tool([find_tool("ar", package="binutils"), "rcs", output, *objects])
+    if status:
+        raise InputError(printed.strip())
+
+
+def _link(linked: list[str | Path], options: Options, compiler: Compiler) -> None:
+    library = runtime.library(compiler)
+    shape = ["-shared"] if options.product is Product.SHARED_LIBRARY else []
+    # An executable that names the runtime can be told from any other, even if only its libraries use it.
+    own: list[str | Path] = ["-Wl,--no-as-needed", library, "-Xlinker", "-rpath", "-Xlinker", library.parent]
+    status, output = compiler.run(*shape, "-pthread", *own, *linked, "-o", options.output or "a.out")
+    if status:
+        raise InputError(f"Linking failed.\n{output.strip()[:4000]}")

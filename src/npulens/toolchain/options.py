@@ -1,0 +1,155 @@
+"""The command line of the vendor's compiler, sorted by what each argument means here."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from npulens.errors import InputError
+
+DEFAULT_ARCH = "dav-2201"
+SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c")
+VENDOR_LIBRARIES = (
+    *("acl_rt", "ascend_dump", "ascend_hal", "ascendalog", "ascendc_runtime", "ascendcl", "c_sec"),
+    *("error_manager", "graph_base", "mmpa", "nnopbase", "npu_drv", "npu_drv_camodel", "platform", "profapi"),
+    *("register", "runtime", "runtime_camodel", "tiling_api", "unified_dlog"),
+)
+"""The runtime stands in for all of them."""
+
+_WITH_VALUE = (
+    "-o",
+    "-x",
+    "-D",
+    "-U",
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-include",
+    "-L",
+    "-l",
+    "-MF",
+    "-MT",
+    "-MQ",
+)
+_WITH_SEPARATE_VALUE = ("-mllvm", "-Xlinker", "-Xclang", "-Xaicore-start", "--npu-arch", "--npu-soc", "-z")
+_LINKER_FLAG = re.compile(
+    r"-Wl,.*|-static-lib.*|-rdynamic|-pie|-no-pie|-s|-fuse-ld=.*|-fopenmp|-fsanitize=.*"
+)
+_HOST_FLAG = re.compile(r"-fopenmp|-fsanitize=.*|-f(un)?signed-char|-fvisibility.*|-fwrapv")
+_IGNORED = re.compile(
+    r"-[OgWwfm].*|-pthread|-pipe|-pedantic.*|-M[MP]?D?|-Xaicore-.*|-Xhost-.*|-Xclang|--sanitizer|--cce-.*"
+    r"|--run-mode=.*|--gcc-toolchain=.*|--asc-.*|--enable-simt|-v"
+)
+"""They steer the vendor's code generator or its warnings, or ask for what is always on."""
+
+
+class Product(Enum):
+    EXECUTABLE = "executable"
+    OBJECT = "object"
+    SHARED_LIBRARY = "shared library"
+    STATIC_LIBRARY = "static library"
+
+
+_PRODUCTS = {
+    "-c": Product.OBJECT,
+    "-dc": Product.OBJECT,
+    "-shared": Product.SHARED_LIBRARY,
+    "--shared": Product.SHARED_LIBRARY,
+    "-lib": Product.STATIC_LIBRARY,
+    "--cce-build-static-lib": Product.STATIC_LIBRARY,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    language: str = ""
+    """As given by `-x`."""
+
+
+@dataclass
+class Options:
+    inputs: list[Source | str] = field(default_factory=list)
+    """Sources among the linker's arguments, in order."""
+    output: Path | None = None
+    product: Product = Product.EXECUTABLE
+    arch: str = DEFAULT_ARCH
+    standard: str = "-std=c++17"
+    macros: dict[str, str] = field(default_factory=dict)
+    search_flags: list[str] = field(default_factory=list)
+    host_flags: list[str] = field(default_factory=list)
+    dependency_flags: list[str] = field(default_factory=list)
+    auto_sync: bool = True
+
+
+def parse_options(arguments: Sequence[str]) -> Options:
+    options, language = Options(), ""
+    for flag, value in _flags(arguments):
+        if flag == "-x":
+            language = "" if value == "none" else value
+        elif flag:
+            _apply(options, flag, value)
+        elif value.endswith(SOURCE_SUFFIXES) or (language and not re.search(r"\.(o|a|so[.\d]*)$", value)):
+            options.inputs.append(Source(Path(value), language))
+        else:
+            options.inputs.append(value)
+    return options
+
+
+def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each flag and its value. A file is a value with no flag."""
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument.startswith("@") and Path(argument[1:]).is_file():
+            yield from _flags(shlex.split(Path(argument[1:]).read_text(encoding="utf-8")))
+        elif not argument.startswith("-"):
+            if argument.strip():
+                yield "", argument
+        elif re.match(r"(--|-dc|-fPIC|-O|-g)\S* +-", argument):  # CMake projects pack several into one.
+            yield from _flags(argument.split())
+        elif argument in _WITH_VALUE or argument in _WITH_SEPARATE_VALUE:
+            if (value := next(remaining, None)) is None:
+                raise InputError(f"{argument} needs a value.")
+            yield argument, value
+        elif argument != "-lib" and (flag := next(filter(argument.startswith, _WITH_VALUE), None)):
+            yield flag, argument.removeprefix(flag)
+        elif argument.startswith(("--npu-", "--cce-auto-sync", "--cce-aicore-arch")):
+            yield argument.partition("=")[::2]
+        else:
+            yield argument, ""
+
+
+def _apply(options: Options, flag: str, value: str) -> None:
+    if flag == "-o":
+        options.output = Path(value)
+    elif flag in _PRODUCTS:
+        options.product = _PRODUCTS[flag]
+    elif flag == "-D":
+        name, equals, text = value.partition("=")
+        options.macros[name] = text if equals else "1"
+    elif flag == "-U":
+        options.macros.pop(value, None)
+    elif flag in ("-I", "-isystem", "-iquote", "-include"):
+        # System headers are not rewritten, and the user's may hold kernels.
+        options.search_flags += ["-I" if flag == "-isystem" else flag, value]
+    elif flag in ("-MD", "-MMD", "-MP", "-MF", "-MT", "-MQ"):
+        options.dependency_flags += [flag, value] if value else [flag]
+    elif flag in ("-L", "-l", "-Xlinker", "-z"):
+        options.inputs += [] if flag == "-l" and value in VENDOR_LIBRARIES else [flag, value]
+    elif flag == "--npu-arch":
+        options.arch = value
+    elif flag == "--npu-soc":
+        from npulens.chips import load_chip
+
+        options.arch = load_chip(value).arch
+    elif flag == "--cce-auto-sync":
+        options.auto_sync = value not in ("off", "false")
+    elif flag.startswith("-std="):
+        options.standard = flag if re.search(r"\+\+(17|2.)$", flag) else options.standard
+    elif _LINKER_FLAG.fullmatch(flag) or _HOST_FLAG.fullmatch(flag):
+        options.inputs += [flag] if _LINKER_FLAG.fullmatch(flag) and flag != "-s" else []
+        options.host_flags += [flag] if _HOST_FLAG.fullmatch(flag) else []
+    elif not _IGNORED.fullmatch(flag):
+        raise InputError(f"The option {flag} is not supported by npulens yet.")

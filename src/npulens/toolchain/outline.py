@@ -1,0 +1,118 @@
+"""Find the device functions of a preprocessed file, by the qualifiers that mark them."""
+
+from dataclasses import dataclass
+
+from npulens.toolchain.preprocessed import Preprocessed
+
+DEVICE_QUALIFIERS = frozenset(
+    {"__global__", "__aicore__", "__host_aicore__", "__simd_vf__", "__simd_callee__", "aicore"}
+)
+_NOT_NAMES = {"__attribute__", "noexcept", "decltype", "__mix__", "__schedmode__", "__launch_bounds__"}
+_NOT_DECLARATORS = {"const", "volatile", "__restrict", "__restrict__", "struct", "class", "enum", "typename"}
+_TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"}
+
+
+@dataclass(frozen=True)
+class DeviceFunction:
+    """A definition. The numbers are token indices."""
+
+    name: str
+    head: tuple[str, ...]
+    """From the start of the declaration up to its body."""
+    parameters: int
+    body: range
+    """From its opening brace to its closing one."""
+
+    @property
+    def is_kernel(self) -> bool:
+        return "__global__" in self.head
+
+
+def device_functions(source: Preprocessed) -> list[DeviceFunction]:
+    """The outermost ones, in order."""
+    functions: list[DeviceFunction] = []
+    for index, word in enumerate(source.words):
+        if word not in DEVICE_QUALIFIERS or (functions and index < functions[-1].body.stop):
+            continue
+        if word == "aicore" and not bracketed_qualifier(source, index):
+            continue
+        if function := _definition_at(source, index + 2 if word == "aicore" else index):
+            functions.append(function)
+    return functions
+
+
+def bracketed_qualifier(source: Preprocessed, index: int) -> range | None:
+    """The tokens of `[aicore]` or `[host, aicore]`, the older spelling, if `aicore` here is part of one."""
+    first = source.partner.get(index + 1, index)
+    if source.words[first : index + 2] not in (["[", "aicore", "]"], ["[", "host", ",", "aicore", "]"]):
+        return None
+    return range(first, index + 2) if is_name(source.words[index + 2]) else None
+
+
+def is_name(word: str) -> bool:
+    return word.isidentifier()
+
+
+def split_at_commas(source: Preprocessed, first: int, last: int) -> list[list[int]]:
+    """Each declaration's tokens, apart from those inside brackets or template arguments."""
+    groups: list[list[int]] = [[]]
+    depth = 0
+    for index in source.outside_brackets(first, last):
+        word = source.words[index]
+        depth += (word == "<") - (word == ">")
+        if word == "," and depth <= 0:
+            groups.append([])
+        elif depth <= 0:
+            groups[-1].append(index)
+    return groups
+
+
+def parameters_of(source: Preprocessed, function: DeviceFunction) -> dict[str, list[str]]:
+    """The words of each named parameter. A pack's name ends in `...`."""
+    named = {}
+    for group in split_at_commas(source, function.parameters + 1, source.partner[function.parameters]):
+        words = [source.words[index] for index in group]
+        declared = words[: words.index("=")] if "=" in words else words
+        plain = [word for word in declared if word not in _NOT_DECLARATORS and word != "["]
+        plain = [word for word in plain if not (word.startswith("__") and word.endswith("__"))]
+        if len(plain) > 1 and is_name(plain[-1]) and plain[-1] not in _TYPE_WORDS and plain[-2] != "::":
+            named[plain[-1] + ("..." if "..." in plain else "")] = words
+    return named
+
+
+def _definition_at(source: Preprocessed, qualifier: int) -> DeviceFunction | None:
+    words = source.words
+    parameters, in_initialisers = None, False
+    for index in source.outside_brackets(qualifier):
+        word, before = words[index], words[index - 1]
+        if word in (";", "}", ")"):
+            return None
+        if word == "(" and before not in _NOT_NAMES and not in_initialisers:
+            parameters = index
+        in_initialisers |= word == ":"
+        if word == "{" and not (in_initialisers and (is_name(before) or before == ">")):
+            if parameters is None or index not in source.partner:
+                return None
+            first = qualifier
+            while first and words[first - 1] not in (";", "{", "}"):
+                first -= 1
+            name = words[name_start(source, parameters - 1)]
+            return DeviceFunction(
+                name, tuple(words[first:index]), parameters, range(index, source.partner[index] + 1)
+            )
+    return None
+
+
+def name_start(source: Preprocessed, last: int) -> int:
+    """Where the name starts that ends at `last`, perhaps with template arguments."""
+    depth = 0
+    while last > 0:
+        word = source.words[last]
+        depth += (word == ">") - (word == "<")
+        if word == "<" and source.starts[last] == source.end_of(last - 1) and source.words[last - 1] == "<":
+            depth, last = depth + 1, last - 1  # A shift.
+        last = min(last, source.partner.get(last, last))
+        if depth <= 0 and word not in "<>":
+            break
+        last -= 1
+    return last

@@ -1,0 +1,225 @@
+"""Turn preprocessed Ascend C into C++, moving no line.
+
+    __global__ __vector__ void add(float* x) { BODY }
+    add<<<8, nullptr, stream>>>(x);
+
+becomes, in effect,
+
+    void add(float* x) { npulens::run_kernel({"add", 0, 1, true}, [=]() mutable { BODY }); }
+    (npulens::configure_launch(8, nullptr, stream), add(x));
+
+So a kernel stays an ordinary function, to be declared, overloaded, instantiated and linked like any other,
+and each core runs a copy of the closure, with its own copy of the arguments. See `npulens/launch.h`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+from npulens.errors import InputError
+from npulens.toolchain import outline
+from npulens.toolchain.kernel_kind import Cores
+from npulens.toolchain.outline import DeviceFunction
+from npulens.toolchain.preprocessed import Preprocessed
+
+MEMORY_OF_SPACE = {
+    "__ubuf__": "kUb",
+    "__cbuf__": "kL1",
+    "__ca__": "kL0a",
+    "__cb__": "kL0b",
+    "__cc__": "kL0c",
+    "__fbuf__": "kFb",
+    "__biasbuf__": "kBt",
+}
+QUALIFIERS = frozenset(
+    {*outline.DEVICE_QUALIFIERS, *MEMORY_OF_SPACE, "__vector__", "__cube__", "__kfc_workspace__"} - {"aicore"}
+)
+ANNOTATIONS = frozenset({"__mix__", "__schedmode__", "KERNEL_TASK_TYPE_DEFAULT", "KERNEL_TASK_TYPE"})
+"""These take arguments. They and the qualifiers must pass through the preprocessor unexpanded."""
+
+_QUALIFIER = re.compile(rf"\b(?:{'|'.join(sorted(QUALIFIERS))})\b")
+_TURN = "::npulens::loop_turn()"
+
+
+class Role(Enum):
+    """What one compilation of a file provides."""
+
+    WHOLE = "whole"
+    HOST = "host"
+    CUBE = "cube"
+    VECTOR = "vector"
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What the passes over one file share."""
+
+    name: str
+    """Tells its kernels from those of the same name in other files."""
+    cores: dict[str, Cores]
+    """By `kernel_key`."""
+    auto_sync: bool
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def kernel_key(source: Preprocessed, kernel: DeviceFunction) -> str:
+    return source.place_of(kernel.parameters) + kernel.name
+
+
+def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, role: Role) -> str:
+    edits = [*_erase_qualifiers(source), *_launches(source)]
+    for function in functions:
+        if function.is_kernel:
+            edits += _kernel(source, function, unit, role)
+        edits += _loops(source, function)
+        edits += _on_chip_arrays(source, function)
+    return _apply(source.text, edits)
+
+
+def _apply(text: str, edits: list[Edit]) -> str:
+    """An edit that lies inside an earlier one is dropped. Line breaks and line markers always stay."""
+    pieces, done = [], 0
+    for start, end, replacement in sorted(
+        edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)
+    ):
+        if start >= done:
+            kept = "".join(re.findall(r"\n(?:#.*(?=\n))?", text[start:end]))
+            pieces += [text[done:start], replacement, kept]
+            done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _replace(source: Preprocessed, first: int, last: int, text: str = " ") -> Edit:
+    return Edit(source.starts[first], source.end_of(last), text)
+
+
+def _before(source: Preprocessed, index: int, text: str) -> Edit:
+    return Edit(source.starts[index], source.starts[index], text)
+
+
+def _after(source: Preprocessed, index: int, text: str) -> Edit:
+    return Edit(source.end_of(index), source.end_of(index), text)
+
+
+def _plain(source: Preprocessed, first: int, last: int) -> str:
+    return _QUALIFIER.sub("", source.spelled(first, last))
+
+
+def _erase_qualifiers(source: Preprocessed) -> Iterator[Edit]:
+    for section in source.sections:
+        if not section.is_users:
+            for found in _QUALIFIER.finditer(source.text, section.start, section.end):
+                yield Edit(found.start(), found.end(), " ")
+    for index, word in enumerate(source.words):
+        if word in QUALIFIERS:
+            yield _replace(source, index, index)
+        elif word in ANNOTATIONS and index + 1 in source.partner:
+            yield _replace(source, index, source.partner[index + 1])
+        elif word == "aicore" and (tokens := outline.bracketed_qualifier(source, index)):
+            yield _replace(source, tokens[0], tokens[-1])
+        elif word == "__inline__" and "inline" in source.words[max(0, index - 3) : index + 4]:
+            yield _replace(source, index, index)
+
+
+def _launches(source: Preprocessed) -> Iterator[Edit]:
+    words = source.words
+    for index, word in enumerate(words):
+        if word != "<<<" or words[index - 1] == "operator":
+            continue
+        stops = source.outside_brackets(index)
+        end = next(each for each in stops if words[each] == ";" or words[each : each + 4] == [*">>>("])
+        if words[end] == ";" or end + 3 not in source.partner:
+            raise InputError(
+                f"{source.place_of(index)}: a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)."
+            )
+        configuration = _plain(source, index + 1, end)
+        yield _before(
+            source, _callee_start(source, index - 1), f"(::npulens::configure_launch({configuration}), "
+        )
+        yield _replace(source, index, end + 2, "")
+        yield _after(source, source.partner[end + 3], ")")
+
+
+def _callee_start(source: Preprocessed, last: int) -> int:
+    words = source.words
+    first = outline.name_start(source, last)
+    if words[first] == "[":
+        return _callee_start(source, first - 1)
+    if words[first - 1] not in ("::", ".", "->"):
+        return first
+    outer = words[first - 2]
+    is_qualified = outer in ">]" or (outline.is_name(outer) and outer not in ("return", "else", "do"))
+    return _callee_start(source, first - 2) if is_qualified else first - 1
+
+
+def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role) -> Iterator[Edit]:
+    cores = unit.cores[kernel_key(source, kernel)]
+    parameters = outline.parameters_of(source, kernel)
+    facts = f'{{"{kernel.name}", {cores.cubes}, {cores.vectors}, {str(unit.auto_sync).lower()}}}'
+    opening, closing = kernel.body[0], kernel.body[-1]
+    if role is Role.WHOLE:
+        call = f"::npulens::run_kernel({facts}, [=]() mutable {{"
+    else:
+        # Naming every argument gives the closure the same layout in each pass.
+        captures = ", ".join(parameters)
+        part = f"npulens_kernel*, 0x{unit.name[:15]}"
+        runner = f"run_device_part<{part}, ::npulens::CoreKind::k{role.name.title()}>"
+        runner = f"run_host_part<{part}>" if role is Role.HOST else runner
+        call = f"struct npulens_kernel; ::npulens::{runner}({facts}, [{captures}]() mutable {{"
+    if (
+        role is Role.HOST
+        or (role is Role.CUBE and not cores.cubes)
+        or (role is Role.VECTOR and not cores.vectors)
+    ):
+        yield _replace(source, opening, closing, f"{{ {call}}}); }}")
+        return
+    for name, words in parameters.items():
+        if "__kfc_workspace__" in words:
+            call += f" ::npulens::use_system_workspace({name});"
+    yield _after(source, opening, call)
+    yield _before(source, closing, "});")
+
+
+def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
+    for index in function.body:
+        word = source.words[index]
+        if word not in ("for", "while") or (closing := source.partner.get(index + 1)) is None:
+            continue
+        if word == "while" and source.words[closing + 1] == ";":
+            yield _after(source, index + 1, f"{_TURN}, ")
+        elif source.words[closing + 1] == "{":
+            yield _after(source, closing + 1, f"{_TURN};")
+        else:
+            yield _after(source, closing, f" if ({_TURN}, false) {{}} else ")
+
+
+def _on_chip_arrays(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
+    """`__ubuf__ float x[64];` becomes a reference to a place in the running core's UB."""
+    words = source.words
+    for index in function.body:
+        if words[index] not in MEMORY_OF_SPACE:
+            continue
+        first = index - (words[index - 1] in ("extern", "static", "volatile"))
+        if words[first - 1] not in (";", "{", "}"):
+            continue
+        end = next(each for each in source.outside_brackets(index) if words[each] == ";")
+        groups = outline.split_at_commas(source, index + 1, end)
+        outer = {words[each] for group in groups for each in group}
+        if outer & {"*", "&", "=", "{"} or not all(group and words[group[-1]] == "[" for group in groups):
+            continue
+        names = [next(each for each in group if words[each] == "[") - 1 for group in groups]
+        element = _plain(source, index + 1, names[0])
+        text = ""
+        for name, group in zip(names, groups, strict=True):
+            extents = _plain(source, name + 1, source.partner[group[-1]] + 1)
+            text += f"static char npulens_site_{name}; auto& {words[name]} = "
+            text += f"::npulens::on_chip_array<{element}{extents}>"
+            text += f"(::npulens::Memory::{MEMORY_OF_SPACE[words[index]]}, &npulens_site_{name});"
+        yield _replace(source, first, end, text)

@@ -1,0 +1,120 @@
+"""Build the C++ runtime and its headers into the cache, once for each machine."""
+
+import os
+import posixpath
+import re
+import shutil
+import sys
+from functools import cache
+from pathlib import Path
+
+from npulens.errors import InputError
+from npulens.toolchain import processes
+from npulens.toolchain.cache import cached, digest, entry, write_tree
+from npulens.toolchain.compiler import Compiler
+
+PACKAGE = Path(__file__).parent.parent
+HEADER_SHELF = "npulens-headers"
+LIBRARY_NAME = "libnpulens.so"
+FLAGS = ("-std=c++17", "-O3", "-fno-math-errno", "-fno-semantic-interposition")
+
+_INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
+
+
+@cache
+def sources() -> dict[str, bytes]:
+    """Every C++ file of the package by its path under `ascendc/`, read once so that hashes stay true."""
+    root = PACKAGE / "ascendc"
+    paths = sorted(path for folder in ("include", "runtime") for path in (root / folder).rglob("*.*"))
+    files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    return {**files, "include/npulens/generated.h": _generated_header()}
+
+
+def header_folder() -> Path:
+    """What Ascend C programs have on their include path."""
+    headers = {name: content for name, content in sources().items() if name.startswith("include/")}
+    key = digest(*headers, *headers.values())
+    return cached(HEADER_SHELF, key, lambda folder: write_tree(folder, headers)) / "include"
+
+
+def library(compiler: Compiler) -> Path:
+    flags = [*FLAGS, *compiler.machine_flags]
+    keys = {
+        name: digest(compiler.identity, flags, name, *(sources()[each] for each in _with_includes(name)))
+        for name in sources()
+        if name.endswith(".cpp")
+    }
+
+    def link(folder: Path) -> None:
+        objects = _compile_all(compiler, flags, keys, folder / "sources")
+        options = ["-shared", "-pthread", f"-Wl,-soname,{LIBRARY_NAME}", "-Wl,-Bsymbolic-functions"]
+        _require(compiler.run(*options, *objects, "-ldl", "-o", folder / LIBRARY_NAME))
+
+    return cached("runtime", digest(*keys.values()), link) / LIBRARY_NAME
+
+
+def _generated_header() -> bytes:
+    def generate(folder: Path) -> None:
+        from npulens.toolchain.generated_header import generated_header  # Slow: it imports NumPy.
+
+        (folder / "generated.h").write_bytes(generated_header().encode())
+
+    inputs = [*sorted(PACKAGE.glob("program/*.py")), PACKAGE / "toolchain/generated_header.py"]
+    key = digest(*(path.read_bytes() for path in inputs))
+    return (cached("generated", key, generate) / "generated.h").read_bytes()
+
+
+@cache
+def _includes(name: str) -> list[str]:
+    folders = (posixpath.dirname(name), "include", "runtime")
+    written = [each.decode() for each in _INCLUDE.findall(sources()[name])]
+    candidates = (posixpath.normpath(f"{folder}/{each}") for each in written for folder in folders)
+    return [candidate for candidate in candidates if candidate in sources()]
+
+
+def _with_includes(name: str) -> list[str]:
+    found = [name]
+    for each in found:
+        found += [included for included in _includes(each) if included not in found]
+    return found
+
+
+def _compile_all(compiler: Compiler, flags: list[str], keys: dict[str, str], scratch: Path) -> list[Path]:
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
+    from rich.console import Console
+    from rich.progress import track
+
+    def compile_one(name: str) -> Path:
+        arguments = [*flags, "-Iinclude", "-Iruntime", "-c", name, "-o"]
+        return cached(
+            "objects",
+            keys[name],
+            lambda folder: _require(compiler.run(*arguments, folder / "object.o", folder=scratch)),
+        )
+
+    missing = [name for name, key in keys.items() if not entry("objects", key).is_dir()]
+    if missing:
+        write_tree(scratch, sources())
+        print(f"npulens: building {len(missing)} files of the runtime for this machine.", file=sys.stderr)
+        console = Console(stderr=True)
+        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        try:
+            jobs = as_completed([pool.submit(compile_one, name) for name in missing])
+            quiet = not console.is_terminal
+            for job in track(jobs, "Compiling", len(missing), console=console, transient=True, disable=quiet):
+                job.result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            processes.end_all()
+            pool.shutdown()
+        shutil.rmtree(scratch)
+    return [entry("objects", key) / "object.o" for key in keys.values()]
+
+
+def _require(result: tuple[int, str]) -> None:
+    status, output = result
+    if status:
+        raise InputError(
+            f"The npulens runtime did not build. It needs g++ 9 or clang 10, or newer.\n{output[:4000]}"
+        )

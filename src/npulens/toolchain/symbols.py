@@ -1,0 +1,79 @@
+"""From return addresses to call stacks in the user's own code, through one addr2line run for each module."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from npulens.program import Frame, Stack
+from npulens.toolchain.compiler import find_tool
+from npulens.toolchain.diagnostics import is_users
+from npulens.toolchain.processes import run_tool
+
+_PLACE = re.compile(r"(.*):(\d+)(?: \(discriminator \d+\))?")
+_BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]")
+_CLOSURE = "lambda"
+
+
+class Address(NamedTuple):
+    module: str
+    offset: int
+    """Of a byte inside the instruction."""
+
+
+class Symbols:
+    def __init__(self, addresses: Iterable[Address]) -> None:
+        by_module: dict[str, set[int]] = defaultdict(set)
+        for module, offset in addresses:
+            by_module[module].add(offset)
+        self._frames = {
+            Address(module, offset): frames
+            for module, offsets in by_module.items()
+            for offset, frames in zip(sorted(offsets), _look_up(module, sorted(offsets)), strict=False)
+        }
+
+    def stack(self, addresses: Sequence[Address], kernel: str = "") -> Stack:
+        """`addresses` run from the innermost call outwards."""
+        frames = [frame for address in addresses for frame in self._frames.get(address, ())]
+        own = [index for index, frame in enumerate(frames) if frame.line and is_users(frame.file)]
+        if not own:
+            return Stack(())
+        users = [frames[index] for index in own]
+        if kernel and users[-1].function == _CLOSURE:  # The rewriter made the kernel's body a closure.
+            users[-1] = replace(users[-1], function=kernel)
+        return Stack(tuple(users), frames[own[0] - 1].function if own[0] else "")
+
+
+def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
+    """For each offset, the function that holds it and those that it was inlined into."""
+    tool = find_tool("addr2line", "llvm-addr2line", package="binutils")
+    status, output = run_tool([tool, "-afiC", "-e", module], feed="".join(f"{each:#x}\n" for each in offsets))
+    found: list[list[Frame]] = []
+    function = None
+    for line in [] if status else output.splitlines():
+        if re.fullmatch(r"0x[0-9a-f]+", line):
+            found.append([])
+        elif line.startswith(f"{tool}:"):
+            continue
+        elif function is None:
+            function = _bare_name(line)
+        else:
+            place = _PLACE.fullmatch(line)
+            file, number = (os.path.normpath(place[1]), int(place[2])) if place else ("??", 0)
+            found[-1].append(Frame(file, number, function))
+            function = None
+    return found
+
+
+def _bare_name(signature: str) -> str:
+    """`void AscendC::Add<half>(LocalTensor<half> const&)` is `Add`."""
+    if "operator()" in signature:
+        return _CLOSURE
+    if operator := re.search(r"::(operator\W[^(]*)", signature):
+        return operator[1]
+    while _BRACKETS.search(signature):
+        signature = _BRACKETS.sub("", signature)
+    names = [name for name in re.findall(r"~?\w+", signature) if name not in ("const", "volatile")]
+    return names[-1] if names else ""

@@ -1,0 +1,175 @@
+"""Compile one Ascend C file to an object: preprocess, rewrite, compile.
+
+Most files take one pass. One that chooses code at compile time by core type, or whose host code changes with
+`__NPU_ARCH__`, is compiled once each for the host, the cube core and the vector core, as the vendor's
+compiler does. Each device pass then keeps its own copy of every function, and all are joined in one object.
+"""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from npulens.errors import InputError
+from npulens.toolchain import outline
+from npulens.toolchain.cache import digest
+from npulens.toolchain.compiler import Compiler, find_tool
+from npulens.toolchain.diagnostics import explain
+from npulens.toolchain.kernel_kind import Cores, cores_of
+from npulens.toolchain.options import Options
+from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
+from npulens.toolchain.preprocessed import ENCODING, Preprocessed
+from npulens.toolchain.processes import run_tool
+from npulens.toolchain.rewriter import ANNOTATIONS, QUALIFIERS, Role, Unit, kernel_key, rewrite
+
+ARCH_MACROS = {
+    "dav-2201": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},
+}
+
+_START = "#pragma npulens start\n"
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_TESTS_CORE = re.compile(r"\bg_coreType\b|\b__DAV_\w*(CUBE|VEC)__\b")
+_TESTS_ARCH = re.compile(r"\b__(NPU_ARCH|CCE_AICORE|NPU_HOST|NPU_DEVICE|ASC_NPU_HOST)__\b")
+_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[ \t]+(.*))?", re.MULTILINE)
+
+
+@dataclass
+class Pass:
+    role: Role
+    source: Preprocessed
+    functions: list[outline.DeviceFunction] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.functions = outline.device_functions(self.source)
+
+    def host_words(self) -> list[str]:
+        words = list(self.source.words)
+        for function in reversed(self.functions):
+            del words[function.body.start - len(function.head) : function.body.stop]
+        return words
+
+
+@dataclass
+class Translation:
+    path: Path
+    options: Options
+    compiler: Compiler
+    scratch: Path
+    macros: dict[str, str] = field(default_factory=dict)
+    """Those that change our headers."""
+
+    def run(self, output: Path) -> None:
+        if self.options.arch not in ARCH_MACROS:
+            known = ", ".join(ARCH_MACROS)
+            raise InputError(
+                f"--npu-arch={self.options.arch} is not supported by npulens yet. It has {known}."
+            )
+        self.macros = {name: text for name, text in self.options.macros.items() if name in switches()}
+        passes = self._passes()
+        unit = Unit(
+            digest(self.path.resolve(), output.resolve()), self._cores(passes), self.options.auto_sync
+        )
+        if len(passes) == 1:
+            self._compile(passes[0], unit, output)
+            return
+        needed = {
+            Role.HOST: True,
+            Role.CUBE: any(cores.cubes for cores in unit.cores.values()),
+            Role.VECTOR: any(cores.vectors for cores in unit.cores.values()),
+        }
+        parts = [self._compile_part(each, unit) for each in passes if needed[each.role]]
+        _require(self.compiler.run("-r", "-nostdlib", *parts, "-o", output))
+
+    def _passes(self) -> list[Pass]:
+        whole = self._preprocess(Role.WHOLE)
+        files = [path for path in whole.source.user_files() if self.scratch not in path.parents]
+        written = _COMMENT.sub(" ", "\n".join(path.read_text(ENCODING) for path in files))
+        if self._hoist_switches(written):
+            whole = self._preprocess(Role.WHOLE)
+        tests_core = _TESTS_CORE.search(written)
+        if not tests_core and not _TESTS_ARCH.search(written):
+            return [whole]
+        host = self._preprocess(Role.HOST)
+        has_kernels = any(each.is_kernel for each in [*whole.functions, *host.functions])
+        if not tests_core and (host.host_words() == whole.host_words() or not has_kernels):
+            return [whole]
+        return [host, self._preprocess(Role.CUBE), self._preprocess(Role.VECTOR)]
+
+    def _hoist_switches(self, written: str) -> bool:
+        """A `#define` ahead of our headers would come too late for the prelude, so it moves up."""
+        if not any(name in switches() for name, _ in _DEFINITION.findall(written)):
+            return False
+        source = self._preprocess(Role.WHOLE, "-dD").source
+        own = (
+            each for each in source.sections if each.is_users and self.scratch not in Path(each.file).parents
+        )
+        text = "".join(source.text[section.start : section.end] for section in own)
+        found = {name: value for name, value in _DEFINITION.findall(text) if name in switches()}
+        self.macros |= found
+        return bool(found)
+
+    def _cores(self, passes: list[Pass]) -> dict[str, Cores]:
+        """A kernel with no stated kind gets every core that any pass finds work for."""
+        found: dict[str, Cores] = {}
+        for each in passes:
+            for kernel in (function for function in each.functions if function.is_kernel):
+                cores = cores_of(each.source, kernel, "ASCENDC_CUBE_ONLY" in self.macros)
+                key = kernel_key(each.source, kernel)
+                found[key] = cores if found.get(key, cores) == cores else Cores(1, 2)
+        return found
+
+    def _prelude(self) -> Prelude:
+        flags = [self.options.standard, *self.compiler.kernel_flags, *self.options.host_flags]
+        return prelude(self.compiler, flags, {**ARCH_MACROS[self.options.arch], **self.macros})
+
+    def _preprocess(self, role: Role, *flags: str) -> Pass:
+        settings, output = self.scratch / "settings.h", self.scratch / "preprocessed.ii"
+        kept = {name: name for name in sorted(QUALIFIERS | ANNOTATIONS)}
+        macros = {**kept, f"NPULENS_{role.name}_PASS": "1"}
+        text = f"{definitions(macros)}#include <npulens/pass.h>\n{definitions(self.options.macros)}"
+        settings.write_text(_START + text, encoding="utf-8", errors="surrogateescape")
+        search = [*self._prelude().preprocess_flags, "-include", settings, *self.options.search_flags]
+        arguments = [*search, *self.options.dependency_flags, *flags, "-E", "-x", "c++", self.path]
+        _require(self.compiler.run(*arguments, "-o", output))
+        text = output.read_bytes().decode(ENCODING)
+        if self.compiler.is_clang:  # It expands the prelude, which the next step gets precompiled.
+            text = text[: text.index("\n") + 1] + _without_include_stack(text.partition(_START)[2])
+        return Pass(role, Preprocessed(text))
+
+    def _compile(self, each: Pass, unit: Unit, output: Path) -> None:
+        text = rewrite(each.source, each.functions, unit, each.role)
+        rewritten = self.scratch / "rewritten.ii"
+        rewritten.write_bytes(text.encode(ENCODING))
+        _require(self.compiler.run(*self._prelude().compile_flags, "-c", rewritten, "-o", output), text)
+
+    def _compile_part(self, each: Pass, unit: Unit) -> Path:
+        part = self.scratch / f"{each.role.value}.o"
+        self._compile(each, unit, part)
+        if each.role is not Role.HOST:
+            private = part.with_suffix(".private.o")
+            _require(
+                self.compiler.run("-r", "-nostdlib", "-Wl,--force-group-allocation", part, "-o", private)
+            )
+            _localise(private, part)
+        return part
+
+
+def _without_include_stack(text: str) -> str:
+    return re.sub(r'^(# \d+ ".*") [12]\b', r"\1", text, flags=re.MULTILINE)
+
+
+def _localise(source: Path, output: Path) -> None:
+    """Hide all that a device pass defines, apart from the state that our headers share with the runtime."""
+    _, listing = run_tool([find_tool("nm", package="binutils"), "-P", "-g", "--defined-only", source])
+    symbols = [line.split()[:2] for line in listing.splitlines()]
+    shared = {name for name, kind in symbols if kind in "Vu" and re.match(r"_Z+N(7npulens|7AscendC)", name)}
+    names = source.with_suffix(".symbols")
+    names.write_text("".join(f"{name}\n" for name, _ in symbols if name not in shared), encoding="utf-8")
+    _require(
+        run_tool([find_tool("objcopy", package="binutils"), f"--localize-symbols={names}", source, output])
+    )
+
+
+def _require(result: tuple[int, str], compiled_text: str = "") -> None:
+    status, output = result
+    if status:
+        raise InputError(explain(output, compiled_text))
