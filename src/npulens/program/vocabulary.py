@@ -90,6 +90,7 @@ class Mode(IntFlag):
     SPARSE = 1 << 10
     INDEXED = 1 << 11  # Addresses come from data, so a region is a bound and not every byte is touched.
     DCACHE_BYPASS = 1 << 12
+    MAY_WRITE = 1 << 13  # Through `tensor(i)`, and nothing changed: a read, or a write of the same value.
 
 
 class CrossCoreScope(IntEnum):

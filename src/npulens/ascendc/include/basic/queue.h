@@ -70,13 +70,13 @@ class TQueBind {
 
   template <class T>
   bool EnQue(const LocalTensor<T>& tensor) {
-    npulens::enqueue_slot(queue_, tensor.slot(), kRoute.producer, kRoute.consumer, depth);
+    npulens::enqueue_slot(queue_, tensor.slot(), kRoute.producer, kRoute.consumer);
     return true;
   }
   template <TPosition from, TPosition to, class T>
   bool EnQue(const LocalTensor<T>& tensor) {
     constexpr npulens::Route route = npulens::route_between(from, to);
-    npulens::enqueue_slot(queue_, tensor.slot(), route.producer, route.consumer, depth);
+    npulens::enqueue_slot(queue_, tensor.slot(), route.producer, route.consumer);
     return true;
   }
 

@@ -43,7 +43,7 @@ void note_buffer_setup(uint32_t count);
 Slot* init_slots(Arena& arena, Memory memory, uint32_t count, uint32_t bytes, bool queued);
 
 Slot& allocate_slot(Queue& queue);
-void enqueue_slot(Queue& queue, Slot* slot, Pipe producer, Pipe consumer, int32_t depth);
+void enqueue_slot(Queue& queue, Slot* slot, Pipe producer, Pipe consumer);
 Slot& dequeue_slot(Queue& queue);
 void free_slot(Queue& queue, Slot* slot);
 

@@ -1,0 +1,63 @@
+// DumpTensor and PrintTimeStamp, in the device's layout.
+#include <cinttypes>
+
+#include "basic/debug.h"
+#include "basic/system.h"
+#include "core.h"
+
+namespace npulens {
+
+namespace {
+
+std::string type_name(DType dtype) {
+  std::string name = name_of(dtype);
+  for (char& letter : name) letter = std::tolower(letter);
+  return dtype == DType::kBf16 ? "bfloat16" : name[0] == 'f' ? "float" + name.substr(2) : name;
+}
+
+std::string element_text(Place place, DType dtype, size_t index) {
+  std::string text;
+  const bool known = with_type<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, half,
+                               bfloat16_t, float, double>(
+      dtype, [&](auto type) { text = std::to_string(printable(place.as<decltype(type)>()[index])); });
+  if (!known) unsupported("DumpTensor of this data type");
+  return text;
+}
+
+}  // namespace
+
+void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements, const AscendC::ShapeInfo& shape) {
+  const Memory memory = place.memory();
+  if (is_foreign(memory)) return;
+  const Operand dumped = region(place, Access::kRead, elements * bits_in(dtype) / 8);
+  permitted_range(memory, extent_of(dumped), Access::kRead);
+  std::printf("DumpTensor: desc=%u, addr=0x%" PRIx64 ", data_type=%s, position=%s, dump_size=%u\n", tag,
+              memory == Memory::kGm ? uint64_t(place.data) : offset_of(place.data), type_name(dtype).c_str(),
+              name_of(memory), elements);
+  if (timing_only) return void(std::puts("(no values under --timing-only)"));
+  const uint32_t dimensions = std::max<uint32_t>(shape.shapeDim, 1);
+  const size_t shown = shape.shapeDim ? AscendC::GetShapeSize(shape) : elements;
+  std::string text(dimensions, '[');
+  for (size_t i = 0; i < shown; ++i) {
+    text += i < elements ? element_text(place, dtype, i) : "-";
+    size_t closed = 0;
+    for (size_t span = 1; closed + 1 < dimensions; ++closed)
+      if ((i + 1) % (span *= shape.shape[dimensions - 1 - closed])) break;
+    if (i + 1 == shown) break;
+    text += closed           ? std::string(closed, ']') + ",\n" + std::string(closed, '[')
+            : dimensions > 1 ? ","
+                             : ", ";
+  }
+  std::puts((text + std::string(dimensions, ']')).c_str());
+}
+
+int64_t system_ticks() { return this_core().instructions.size(); }
+
+void print_time_stamp(uint32_t tag) {
+  std::printf("desc_id is %u, timestamp is NA (see the predicted timeline)\n", tag);
+  const std::string name = "stamp " + std::to_string(tag);
+  mark(Opcode::kMarkStart, name.c_str());
+  mark(Opcode::kMarkStop, name.c_str());
+}
+
+}  // namespace npulens

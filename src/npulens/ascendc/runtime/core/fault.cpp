@@ -1,0 +1,76 @@
+// Ending the process with a message and the user's call stack: on a fault, or when the kernel crashes.
+#include <execinfo.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+
+#include "core.h"
+
+namespace npulens {
+
+namespace {
+
+constexpr int kKernelAtFault = 1, kInputUnusable = 2;
+
+[[noreturn]] void stop(const char* rule, const char* message) {
+  static bool stopping = false;
+  const bool unusable =
+      !std::strcmp(rule, "unsupported") || !std::strcmp(rule, "limit") || !std::strcmp(rule, "needs-values");
+  const int exit_status = unusable ? kInputUnusable : kKernelAtFault;
+  if (stopping) _exit(exit_status);
+  stopping = true;
+  // The unwinder, unlike a walk of frame pointers, also gets out of the C library and of a signal handler.
+  void* frames[128];
+  std::vector<uint64_t> stack;
+  for (int i = 0, count = backtrace(frames, 128); i < count; ++i) stack.push_back(uint64_t(frames[i]));
+  if (current_core && current_core->fiber->attributed_stack != kNone && current_launch->recorded)
+    stack = current_launch->stacks[current_core->fiber->attributed_stack];
+  std::fflush(nullptr);
+  write_fault(rule, exit_status, message, stack);
+  _exit(exit_status);
+}
+
+void on_crash(int signal, siginfo_t* info, void*) {
+  char message[256];
+  const char* const who = in_kernel() ? "kernel" : "host program";
+  if (signal == SIGSEGV || signal == SIGBUS)
+    std::snprintf(message, sizeof message, "The %s crashed (%s) at address %p.", who, strsignal(signal),
+                  info->si_addr);
+  else
+    std::snprintf(message, sizeof message, "The %s crashed (%s).", who, strsignal(signal));
+  stop("crash", message);
+}
+
+// So that a crash in the host program before its first launch gets its line too.
+const bool caught_from_the_start = std::getenv("NPULENS_RECORDING") && (catch_crashes(), true);
+
+}  // namespace
+
+void fault(const char* rule, const char* format, ...) {
+  char message[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  stop(rule, message);
+}
+
+void unsupported(const char* what) { fault("unsupported", "npulens does not support %s yet.", what); }
+
+void fault_outside_kernel() { fault("bad-argument", "This Ascend C call can only be made inside a kernel."); }
+
+void catch_crashes() {
+  static char handler_stack[256 << 10];
+  const stack_t stack{handler_stack, 0, sizeof handler_stack};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = on_crash;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP})
+    sigaction(signal, &action, nullptr);
+}
+
+}  // namespace npulens

@@ -1,0 +1,118 @@
+// Flags and barriers within a core, and flags between cores.
+#include "core.h"
+
+namespace npulens {
+
+namespace {
+
+struct EventIds {
+  uint64_t taken[kPipeCount][kPipeCount] = {};
+};
+
+void issue_flag(Opcode opcode, Pipe pipe, Pipe peer, uint32_t event, Origin origin) {
+  if (is_foreign(peer)) return;
+  if (event >= 64) fault("bad-argument", "%d is no event id: they run from 0 to 7.", int(event));
+  Instruction flag = instruction(opcode, pipe);
+  flag.peer_pipe = peer;
+  flag.event = event;
+  flag.origin = origin;
+  issue(flag);
+}
+
+uint32_t cross_core_event(uint32_t event) {
+  if (event >= kCrossCoreEvents)
+    fault("bad-argument", "%u is no cross-core flag id: they run from 0 to %d.", event, kCrossCoreEvents - 1);
+  return event;
+}
+
+std::vector<Core*> cores_of(CoreKind kind, CrossCoreScope scope) {
+  Launch& launch = *current_launch;
+  const bool whole_chip = scope == CrossCoreScope::kSameKind;
+  Core* const first = launch.cores.data() + (whole_chip ? 0 : running.block * launch.cores_per_block);
+  std::vector<Core*> cores;
+  for (Core* core = first; core != first + (whole_chip ? launch.cores.size() : launch.cores_per_block);
+       ++core)
+    if (core->row.kind == kind) cores.push_back(core);
+  return cores;
+}
+
+}  // namespace
+
+void set_flag(Pipe source, Pipe target, uint32_t event, Origin origin) {
+  issue_flag(Opcode::kSetFlag, source, target, event, origin);
+}
+
+void wait_flag(Pipe source, Pipe target, uint32_t event, Origin origin) {
+  issue_flag(Opcode::kWaitFlag, target, source, event, origin);
+}
+
+void barrier(Pipe pipe, Origin origin) {
+  Instruction barrier = instruction(Opcode::kBarrier, pipe);
+  barrier.origin = origin;
+  issue(barrier);
+  note_barrier(pipe);
+}
+
+uint32_t fetch_event(Pipe source, Pipe target) {
+  const uint64_t taken = core_state<EventIds>().taken[int(source)][int(target)];
+  if (!~taken)
+    fault("capacity", "All event ids from %s to %s are in use. Release them, or use fewer buffers.",
+          name_of(source), name_of(target));
+  return __builtin_ctzll(~taken);
+}
+
+uint32_t allocate_event(Pipe source, Pipe target) {
+  const uint32_t event = fetch_event(source, target);
+  core_state<EventIds>().taken[int(source)][int(target)] |= uint64_t(1) << event;
+  return event;
+}
+
+void release_event(Pipe source, Pipe target, uint32_t event) {
+  core_state<EventIds>().taken[int(source)][int(target)] &= ~(uint64_t(1) << event % 64);
+}
+
+void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event) {
+  Core& core = this_core();
+  Launch& launch = *current_launch;
+  if (is_foreign(pipe)) return;
+  const bool whole_chip = scope == CrossCoreScope::kSameKind;
+  if (whole_chip && running.block_dim > launch.slot_count)
+    fault("deadlock",
+          "This waits for all %u blocks, but %s runs only %u at a time, so the rest never start. Launch at "
+          "most %u.",
+          running.block_dim, chip().name, launch.slot_count, launch.slot_count);
+  Instruction set = instruction(Opcode::kSetCrossCore, pipe);
+  set.count = uint32_t(scope);
+  set.event = cross_core_event(event);
+  issue(set);
+
+  auto& sets = launch.gathering[{scope, event, running.kind, whole_chip ? 0 : running.block}];
+  ++sets[core.index];
+  if (sets.size() < cores_of(running.kind, scope).size()) return;
+  for (auto each = sets.begin(); each != sets.end();)
+    each = --each->second ? std::next(each) : sets.erase(each);
+  const CoreKind other = running.kind == CoreKind::kCube ? CoreKind::kVector : CoreKind::kCube;
+  for (Core* waiter : cores_of(scope == CrossCoreScope::kBlock ? other : running.kind, scope))
+    if (waiter->fiber) waiter->fiber->signals[event].push_back(scope);
+}
+
+void wait_cross_core(uint32_t event) {
+  Core& core = this_core();
+  Instruction wait = instruction(Opcode::kWaitCrossCore, Pipe::kS);
+  wait.count = uint32_t(CrossCoreScope::kBlock);
+  wait.event = cross_core_event(event);
+  issue(wait);
+  auto& signals = core.fiber->signals[event];
+  const std::string what = "cross-core flag " + std::to_string(event);
+  block_until(what.c_str(), [&] { return !signals.empty(); });
+  core.instructions.back().count = uint32_t(signals.front());
+  signals.pop_front();
+}
+
+void wait_for(Pipe pipe, Link link) {
+  if (is_foreign(pipe) || link.core == kNone) return;
+  issue(instruction(Opcode::kWaitFor, pipe));
+  current_core->links.emplace_back(current_core->instructions.size() - 1, link);
+}
+
+}  // namespace npulens

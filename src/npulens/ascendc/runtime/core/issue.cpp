@@ -1,0 +1,187 @@
+// Recording an instruction: its call stack, its operands and the tables that they point into.
+#include <cinttypes>
+
+#include "core.h"
+
+namespace npulens {
+
+namespace {
+
+constexpr size_t kDeepestStack = 64;
+const uint64_t instruction_limit = setting("NPULENS_MAX_INSTRUCTIONS", 40'000'000);
+
+template <class Visit>
+inline void walk_frames(const void* frame, Visit visit) {
+  const Range stack = this_core().fiber->stack;
+  auto* record = static_cast<const uint64_t*>(frame);
+  for (size_t depth = 0; depth < kDeepestStack; ++depth) {
+    if (!stack.holds({uint64_t(record), uint64_t(record + 2)}) || uint64_t(record) % 8) return;
+    visit(record[1]);
+    if (record[0] <= uint64_t(record)) return;
+    record = reinterpret_cast<const uint64_t*>(record[0]);
+  }
+}
+
+uint32_t last_byte_of(const MaskRow& mask) {
+  for (int word = 3; word >= 0; --word)
+    if (mask.words[word]) return word * 64 + 63 - __builtin_clzll(mask.words[word]);
+  return 0;
+}
+
+// The other side's code runs on both kinds of core in a mix kernel, and the device skips it.
+bool is_skipped(const Instruction& instruction, const Operand* operands, size_t count) {
+  bool foreign = false, own = false;
+  for (size_t i = 0; i < count; ++i)
+    if (operands[i].memory != Memory::kGm) (is_foreign(operands[i].memory) ? foreign : own) = true;
+  if (!is_foreign(instruction.pipe) && (own || !foreign)) return false;
+  if (running.kernel_kind != KernelKind::kMix && count)
+    fault("wrong-core",
+          "This call needs a %s core, but the kernel runs on %s cores only. Declare it __mix__(1, 2).",
+          running.kind == CoreKind::kCube ? "vector" : "cube",
+          running.kind == CoreKind::kCube ? "cube" : "vector");
+  return true;
+}
+
+}  // namespace
+
+bool is_foreign(Pipe pipe) {
+  return running.kind == CoreKind::kCube ? pipe == Pipe::kV
+                                         : pipe == Pipe::kM || pipe == Pipe::kMte1 || pipe == Pipe::kFix;
+}
+
+bool is_foreign(Memory memory) {
+  return memory != Memory::kGm && (memory == Memory::kUb) == (running.kind == CoreKind::kCube);
+}
+
+Range extent_of(const Operand& operand) {
+  if (!operand.size_bytes) return {operand.address, operand.address};
+  const int64_t burst_bytes = operand.burst_bytes, repeat_bytes = burst_bytes * operand.burst_count;
+  int64_t low = 0, high = 0;
+  // Widens the extent to the first `bytes` of each repeat from `first` to `last`.
+  const auto cover = [&](int64_t first, int64_t last, int64_t bytes) {
+    const int64_t burst = bytes == repeat_bytes ? operand.burst_count - 1 : (bytes - 1) / burst_bytes;
+    const int64_t offset = burst * operand.burst_stride;
+    int64_t end = offset + bytes - burst * burst_bytes;
+    if (burst) end = std::max({end, burst_bytes, offset - operand.burst_stride + burst_bytes});
+    for (const int64_t repeat : {first, last}) {
+      low = std::min(low, repeat * operand.repeat_stride + std::min<int64_t>(offset, 0));
+      high = std::max(high, repeat * operand.repeat_stride + end);
+    }
+  };
+  if (operand.mask != kNone) {
+    const int64_t bytes = last_byte_of(current_launch->masks[operand.mask]) + 1;
+    cover(0, operand.repeat_count - 1, std::min(bytes, repeat_bytes));
+  } else if (operand.size_bytes == uint32_t(repeat_bytes * operand.repeat_count)) {
+    cover(0, operand.repeat_count - 1, repeat_bytes);
+  } else {
+    const int64_t whole = operand.size_bytes / repeat_bytes, rest = operand.size_bytes % repeat_bytes;
+    if (whole) cover(0, whole - 1, repeat_bytes);
+    if (rest) cover(whole, whole, rest);
+  }
+  return {operand.address + low, operand.address + high};
+}
+
+std::vector<uint64_t> return_addresses(const void* frame) {
+  std::vector<uint64_t> addresses;
+  walk_frames(frame, [&](uint64_t address) { addresses.push_back(address); });
+  return addresses;
+}
+
+__attribute__((noinline)) int32_t current_stack() {
+  if (const int32_t given = this_core().fiber->attributed_stack; given != kNone) return given;
+  Launch& launch = *current_launch;
+  if (!launch.recorded) return 0;
+  uint64_t hash = 0;
+  walk_frames(__builtin_frame_address(0), [&](uint64_t address) {
+    hash = (hash ^ address) * 0x9e3779b97f4a7c15;
+    hash ^= hash >> 29;
+  });
+  const auto [row, fresh] = launch.stack_by_hash.try_emplace(hash, launch.stacks.size());
+  if (fresh) launch.stacks.push_back(return_addresses(__builtin_frame_address(0)));
+  return row->second;
+}
+
+void attribute_to(int32_t stack) { this_core().fiber->attributed_stack = stack; }
+
+int32_t intern_mask(const MaskRow& mask) {
+  Launch& launch = *current_launch;
+  const auto& words = mask.words;
+  const auto [row, fresh] =
+      launch.mask_rows.try_emplace({words[0], words[1], words[2], words[3]}, launch.masks.size());
+  if (fresh) launch.masks.push_back(mask);
+  return row->second;
+}
+
+uint16_t intern_label(const char* text) {
+  this_core();
+  auto& labels = current_launch->labels;
+  const size_t row = std::find(labels.begin(), labels.end(), text) - labels.begin();
+  if (row == labels.size()) labels.push_back(text);
+  return row;
+}
+
+void append(Instruction instruction, const Operand* operands, size_t count, uint32_t stack) {
+  Core& core = *current_core;
+  if (++current_launch->instruction_count > instruction_limit)
+    fault("limit",
+          "The launch has issued more than %" PRIu64
+          " instructions. If this loop does end, raise NPULENS_MAX_INSTRUCTIONS or use a smaller input.",
+          instruction_limit);
+  instruction.stack = stack;
+  instruction.first_operand = core.operands.size();
+  instruction.operand_count = count;
+  for (size_t i = 0; i < count; ++i) {
+    Operand& operand = core.operands.emplace_back(operands[i]);
+    if (operand.memory != Memory::kGm) {
+      operand.address = uint32_t(operand.address);
+    } else if (operand.access != Access::kRead && operand.size_bytes) {
+      current_launch->gm_writes.push_back(
+          {extent_of(operand), {core.index, uint32_t(core.instructions.size())}});
+    }
+  }
+  core.instructions.push_back(instruction);
+}
+
+bool issue(const Instruction& instruction, const Operand* operands, size_t count) {
+  Fiber& fiber = *this_core().fiber;
+  if (is_skipped(instruction, operands, count)) return false;
+  const bool scalar = instruction.pipe == Pipe::kS;
+  for (const Operand* operand = operands; operand != operands + count && !scalar; ++operand) {
+    if (!operand->size_bytes) continue;
+    const Range extent = extent_of(*operand);
+    permitted_range(operand->memory, extent, operand->access);
+    if (operand->memory == Memory::kGm) watch_for_polling(extent, operand->access, instruction.pipe);
+  }
+  if (!fiber.sites.empty()) close_scalar_run();
+  if (count && !scalar) order_before(instruction.pipe, operands, count);
+  append(instruction, operands, count, current_stack());
+  return !timing_only || scalar || is_performed(instruction, operands, count);
+}
+
+Link last_issued() {
+  close_scalar_run();
+  const Core& core = this_core();
+  return core.instructions.empty() ? Link{} : Link{core.index, uint32_t(core.instructions.size() - 1)};
+}
+
+Link last_writer(const void* pointer, size_t bytes) {
+  const Range range{uint64_t(pointer), uint64_t(pointer) + bytes};
+  const auto& writes = current_launch->gm_writes;
+  const auto found = std::find_if(writes.rbegin(), writes.rend(),
+                                  [&](const GmWrite& write) { return write.range.overlaps(range); });
+  return found == writes.rend() ? Link{} : found->writer;
+}
+
+void* core_state(int& slot, void* (*make)(), void (*destroy)(void*)) {
+  static int slot_count = 0;
+  if (slot == kNone) slot = slot_count++;
+  auto& state = this_core().fiber->state;
+  if (state.size() <= size_t(slot)) state.resize(slot_count);
+  if (!state[slot]) {
+    std::shared_ptr<void> made(make(), destroy);  // Making one may make others.
+    state[slot] = std::move(made);
+  }
+  return state[slot].get();
+}
+
+}  // namespace npulens

@@ -1,0 +1,136 @@
+// What a run leaves in the folder that NPULENS_RECORDING names.
+//
+//   <n>/instructions.bin, operands.bin, cores.bin, masks.bin, buffers.bin, allocations.bin, written.bin
+//       The tables of launch n, counted from 0, in the rows of npulens/program/layout.py.
+//   <n>/launch.json, written last
+//       {"kernel": NAME, "kind": KernelKind, "block_dim": N, "complete": BOOL, "labels": [TEXT],
+//        "stacks": [STACK]}. A launch that a fault cut short is not complete.
+//   fault.json
+//       {"rule": TEXT, "exit_status": 1 or 2, "message": TEXT, "stack": STACK}
+//
+// A STACK is [[MODULE PATH, OFFSET]], innermost first. Each offset lies within the calling instruction, and
+// is what a symboliser takes.
+#include <link.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+
+#include "core.h"
+
+namespace npulens {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+const char* const folder = std::getenv("NPULENS_RECORDING");
+
+std::string json_text(const std::string& text) {
+  std::string json = "\"";
+  for (const unsigned char letter : text) {
+    char escape[8];
+    std::snprintf(escape, sizeof escape, letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x" : "%c",
+                  letter);
+    json += escape;
+  }
+  return json + '"';
+}
+
+template <class Items, class Format>
+std::string list_of(const Items& items, Format format) {
+  std::string json;
+  for (const auto& item : items) json += (json.empty() ? "" : ",") + format(item);
+  return "[" + json + "]";
+}
+
+std::string located(uint64_t return_address) {
+  static const std::string executable = fs::read_symlink("/proc/self/exe");
+  static std::unordered_map<uint64_t, std::string> known;
+  std::string& json = known[return_address];
+  if (!json.empty()) return json;
+  Dl_info info;
+  link_map* module = nullptr;
+  if (!dladdr1((void*)return_address, &info, (void**)&module, RTLD_DL_LINKMAP)) return json = "[\"\",0]";
+  const std::string path = *module->l_name ? fs::absolute(module->l_name).string() : executable;
+  return json = "[" + json_text(path) + "," + std::to_string(return_address - 1 - module->l_addr) + "]";
+}
+
+std::string stack_json(const std::vector<uint64_t>& stack) { return list_of(stack, located); }
+
+class File {
+ public:
+  explicit File(const fs::path& path) : path_(path), stream_(path, std::ios::binary) {}
+  ~File() {
+    stream_.close();
+    if (stream_) return;
+    std::perror(("npulens: cannot write " + path_.string()).c_str());
+    _exit(2);
+  }
+  template <class Rows>
+  void write(const Rows& rows) {
+    stream_.write((const char*)rows.data(), rows.size() * sizeof rows[0]);
+  }
+
+ private:
+  fs::path path_;
+  std::ofstream stream_;
+};
+
+void write_cores(const fs::path& path, const Launch& launch) {
+  std::vector<CoreRow> rows;
+  uint32_t first = 0, first_operand = 0;
+  for (const Core& core : launch.cores) {
+    CoreRow& row = rows.emplace_back(core.row);
+    row.first_instruction = first;
+    first += row.instruction_count = core.instructions.size();
+  }
+  File(path / "cores.bin").write(rows);
+  File instructions(path / "instructions.bin"), operands(path / "operands.bin");
+  for (const Core& core : launch.cores) {
+    std::vector<Instruction> numbered = core.instructions;
+    for (Instruction& each : numbered) each.first_operand += first_operand;
+    for (const auto& [index, link] : core.links)
+      numbered[index].link = rows[link.core].first_instruction + link.index;
+    instructions.write(numbered);
+    operands.write(core.operands);
+    first_operand += core.operands.size();
+  }
+}
+
+}  // namespace
+
+bool is_recording(const LaunchConfig&) { return folder; }
+
+void write_recording(const Launch& launch, bool complete) {
+  const fs::path path = fs::path(folder) / std::to_string(launch.number);
+  std::error_code reported_on_writing;
+  fs::create_directories(path, reported_on_writing);
+  write_cores(path, launch);
+  File(path / "masks.bin").write(launch.masks);
+  File(path / "buffers.bin").write(launch.buffers);
+  File(path / "allocations.bin").write(live_allocations());
+  File(path / "written.bin").write(launch.written_before);
+  File(path / "launch.json")
+      .write("{\"kernel\":" + json_text(launch.config.name) +
+             ",\"kind\":" + std::to_string(int(launch.config.kind)) + ",\"block_dim\":" +
+             std::to_string(launch.config.block_dim) + ",\"complete\":" + (complete ? "true" : "false") +
+             ",\"labels\":" + list_of(launch.labels, json_text) +
+             ",\"stacks\":" + list_of(launch.stacks, stack_json) + "}");
+}
+
+void write_fault(const char* rule, int exit_status, const char* message, const std::vector<uint64_t>& stack) {
+  if (!folder) {
+    std::fprintf(stderr, "npulens: %s: %s\nStart the program with `npulens run` to see the source line.\n",
+                 rule, message);
+    return;
+  }
+  File(fs::path(folder) / "fault.json")
+      .write("{\"rule\":" + json_text(rule) + ",\"exit_status\":" + std::to_string(exit_status) +
+             ",\"message\":" + json_text(message) + ",\"stack\":" + stack_json(stack) + "}");
+  if (current_launch && current_launch->recorded && std::string(rule) != "limit")
+    write_recording(*current_launch, false);
+}
+
+}  // namespace npulens
