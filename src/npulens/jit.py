@@ -62,6 +62,7 @@ class HotLoop(Generic[P, R]):
                 no_cfunc_wrapper=True,
                 no_cpython_wrapper=function is not self.python,
                 _nrt=self.allocates,
+                forceinline=not self.allocates,
             )
         for scope in scopes.values():
             scope.update({name: twins[value] for name, value in scope.items() if _is_among(value, twins)})
@@ -105,5 +106,5 @@ def _reachable(entry: Any) -> list[FunctionType]:
 def _digest(functions: list[FunctionType]) -> str:
     """Of the functions' source files, and of the Program vocabulary whose numbers are compiled in."""
     paths = {Path(function.__code__.co_filename) for function in functions}
-    paths.update(Path(__file__).with_name("program").glob("*.py"))
+    paths.update([Path(__file__), *Path(__file__).with_name("program").glob("*.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
