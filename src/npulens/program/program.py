@@ -56,7 +56,7 @@ class Program:
 
     def kinds(self) -> NDArray[np.uint8]:
         """Each instruction's `Kind`."""
-        return KIND_OF[self.instructions["opcode"]]
+        return KIND_OF.take(self.instructions["opcode"])
 
     def core_of(self) -> NDArray[np.int32]:
         """Each instruction's row of `cores`."""

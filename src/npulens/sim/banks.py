@@ -20,6 +20,7 @@ from npulens.sim.tables import COMPILE_ABOVE, signed_operands
 
 BLOCK_BYTES = 32
 BLOCKS_PER_REPEAT = 8
+RECENT_PLACES = 1021
 MAX_OPERANDS = 4
 """An instruction with more takes lists of addresses, for which no bank rule is documented."""
 
@@ -40,6 +41,8 @@ class _Banks(NamedTuple):
     """The distinct blocks of the repeat in hand."""
     writes: NDArray[np.int64]
     tally: NDArray[np.int64]
+    recent: NDArray[np.int64]
+    """Where an instruction like the one in hand may have been measured already."""
 
 
 def bank_use(program: Program, chip: Chip, indices: NDArray[np.intp]) -> Table:
@@ -52,6 +55,7 @@ def bank_use(program: Program, chip: Chip, indices: NDArray[np.intp]) -> Table:
         max(1, unit.bank_span_bytes // BLOCK_BYTES),
         np.array(program.masks["words"]).view(np.uint32),
         *(np.zeros(size, np.int64) for size in (room, room, unit.bank_groups)),
+        recent=np.full(RECENT_PLACES, NONE, np.int64),
     )
     if len(indices):
         _measure.select(len(program))(program.instructions, signed_operands(program), indices, banks, use)
@@ -64,7 +68,12 @@ def _measure(rows: Table, operands: Table, indices: NDArray[np.intp], banks: _Ba
         row = rows[indices[place]]
         first = int(row["first_operand"])
         stop = first + int(row["operand_count"])
-        if stop - first > MAX_OPERANDS or int(row["mode"]) & Mode.INDEXED.value:
+        if not 0 < stop - first <= MAX_OPERANDS or int(row["mode"]) & Mode.INDEXED.value:
+            continue
+        slot = (int(row["stack"]) + int(operands[first]["address"])) % RECENT_PLACES
+        twin, banks.recent[slot] = banks.recent[slot], place
+        if twin != NONE and _is_alike(operands, row, rows[indices[twin]]):
+            use[place] = use[twin]
             continue
         repeats = min(int(row["count"]), _period(operands, first, stop, banks.groups))
         cycles = out_of_step = 0
@@ -78,6 +87,16 @@ def _measure(rows: Table, operands: Table, indices: NDArray[np.intp], banks: _Ba
         if repeats:
             use[place]["group_cycles"] = cycles / repeats
             use[place]["out_of_step_share"] = out_of_step / repeats
+
+
+def _is_alike(operands: Table, row: np.void, other: np.void) -> bool:
+    alike = row["count"] == other["count"] and row["operand_count"] == other["operand_count"]
+    for number in range(int(row["operand_count"]) if alike else 0):
+        a, b = operands[row["first_operand"] + number], operands[other["first_operand"] + number]
+        alike &= a["address"] == b["address"] and a["size_bytes"] == b["size_bytes"] and a["mask"] == b["mask"]
+        alike &= a["burst_stride"] == b["burst_stride"] and a["repeat_stride"] == b["repeat_stride"]
+        alike &= a["burst_bytes"] == b["burst_bytes"] and a["access"] == b["access"]
+    return bool(alike)
 
 
 def _period(operands: Table, first: int, stop: int, groups: int) -> int:

@@ -112,9 +112,10 @@ def _execute_scalar(m: Machine, slot: int, index: int) -> bool:
 def _enqueue(m: Machine, slot: int, pipe: int, index: int) -> bool:
     lane = slot * LANES_PER_SLOT + pipe
     state, scalar = m.lanes[lane], m.lanes[slot * LANES_PER_SLOT]
-    if state["queued"] - state["retired"] == m.queue_depth:
+    if state["queued"] == m.queue_depth:
         return False
-    entry = m.queues[lane * m.queue_depth + state["queued"] % m.queue_depth]
+    tail = state["head"] + state["queued"]
+    entry = m.queues[lane * m.queue_depth + (tail if tail < m.queue_depth else tail - m.queue_depth)]
     issue = scalar["free_cycle"] + float(m.costs[index]["scalar_cycles"])
     if entry["left_cycle"] > issue:
         issue = entry["left_cycle"]
@@ -156,7 +157,7 @@ def _leave_scalar_unit(m: Machine, slot: int, index: int, cycle: float) -> None:
 def _is_drained(m: Machine, slot: int) -> bool:
     waiting = 0
     for lane in range(slot * LANES_PER_SLOT, slot * LANES_PER_SLOT + PIPE_COUNT):
-        waiting += m.lanes[lane]["queued"] - m.lanes[lane]["retired"]
+        waiting += m.lanes[lane]["queued"]
     return waiting == 0
 
 

@@ -56,7 +56,7 @@ def price_instructions(workload: Workload, chip: Chip, timing: Table, cores: Tab
     program = workload.program
     rows = program.instructions
     costs = np.zeros(len(program), COST)
-    costs["kind"] = kinds = program.kinds()
+    costs["kind"] = kinds = workload.kinds
     costs["scalar_cycles"] = _scalar_cycles(program, chip)
     costs["leader"] = NONE
     costs["leader"][workload.followers] = workload.leaders
@@ -108,6 +108,7 @@ def _sum_by_core(program: Program, indices: Indices, values: Cycles) -> Cycles:
 
 def _scalar_cycles(program: Program, chip: Chip) -> NDArray[np.float32]:
     unit, rows = chip.scalar, program.instructions
+    opcodes = rows["opcode"].astype(np.intp)
     is_sync = np.isin(KIND_OF, (Kind.SET, Kind.WAIT, Kind.BARRIER))
     by_origin = np.tile(np.where(is_sync, unit.sync_call_cycles, unit.call_cycles), (len(Origin), 1))
     by_origin[Origin.QUEUE, is_sync] = 0
@@ -115,9 +116,9 @@ def _scalar_cycles(program: Program, chip: Chip) -> NDArray[np.float32]:
     by_origin[:, Opcode.SET_MASK] = unit.sync_call_cycles
     by_origin[:, [Opcode.QUEUE_CALL, Opcode.BUFFER_SETUP]] = unit.queue_call_cycles
     by_origin[:, Opcode.SCALAR_ACCESS] = unit.element_cycles
-    cycles: NDArray[np.float32] = by_origin.astype(np.float32)[rows["origin"], rows["opcode"]]
+    cycles: NDArray[np.float32] = by_origin.astype(np.float32).take(rows["origin"] * np.intp(len(OPCODES)) + opcodes)
     is_counted = np.isin(OPCODES, (Opcode.SCALAR_ACCESS, Opcode.BUFFER_SETUP, Opcode.LIBRARY_CALL))
-    counted = np.flatnonzero(is_counted[rows["opcode"]])
+    counted = np.flatnonzero(is_counted.take(opcodes))
     cycles[counted] *= rows["count"][counted]
     bare_turns, lengths = _bare_turns(program), program.cores["instruction_count"]
     if bare_turns.any():  # The recording does not say where they were, so they are spread evenly.

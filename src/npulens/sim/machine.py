@@ -27,8 +27,8 @@ LANE = np.dtype(
         ("wait_cycles", "f8"),
         ("freed_by", "i8"),  # The instructions behind those two times.
         ("done_by", "i8"),
-        ("queued", "i8"),  # Instructions that have entered its queue, and left it.
-        ("retired", "i8"),
+        ("head", "i8"),  # Place in its queue's ring.
+        ("queued", "i8"),
         ("next_waiter", "i8"),  # The next lane held at the same rendezvous.
         ("listed", "?"),  # It is among the runnable lanes.
         ("held", "?"),  # By a rendezvous, or by a transfer that is under way.

@@ -18,14 +18,15 @@ NOT_YET = -1.0
 def drain_pipe(m: Machine, lane: int) -> None:
     """Execute a pipe's queue until it is empty or has to wait."""
     state = m.lanes[lane]
-    while state["retired"] < state["queued"]:
-        entry = m.queues[lane * m.queue_depth + state["retired"] % m.queue_depth]
+    while state["queued"]:
+        entry = m.queues[lane * m.queue_depth + state["head"]]
         index = int(entry["instruction"])
         if not execute(m, lane, index, float(m.costs[index]["occupancy_cycles"])):
             break
         is_wait = int(m.costs[index]["kind"]) == Kind.WAIT.value
         entry["left_cycle"] = m.timing[index]["end_cycle"] if is_wait else m.timing[index]["start_cycle"]
-        state["retired"] += 1
+        state["head"] = state["head"] + 1 if state["head"] + 1 < m.queue_depth else 0
+        state["queued"] -= 1
     wake(m, lane - lane % LANES_PER_SLOT)
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from npulens.program import Program
 from npulens.program.layout import OPERAND, Table
 
-COMPILE_ABOVE = 6000
+COMPILE_ABOVE = 4000
 """Instructions. Fewer are scheduled in plain Python in about the time that loading Numba takes."""
 
 _SIGNED_OPERAND = np.dtype(

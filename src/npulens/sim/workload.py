@@ -23,6 +23,7 @@ SHARING_STEP_BYTES = 64 << 10
 @dataclass(frozen=True, eq=False)
 class Workload:
     program: Program
+    kinds: NDArray[np.uint8]
     pairing: Pairing
     first_cores: NDArray[np.int64]
     """Each block's first row of `Program.cores`, and then the number of rows."""
@@ -59,6 +60,7 @@ def describe_workload(program: Program, chip: Chip) -> Workload:
     sharers = _count_sharers(program, gm_transfers, destinations(program, gm_transfers) + ~stores[via_gm])
     return Workload(
         program,
+        kinds,
         pair_flags(program),
         first_cores,
         resident_blocks,
