@@ -1,0 +1,86 @@
+// The cube core's machine instructions, and the registers that they obey.
+//
+// A fractal is 16 rows of 32 bytes. A matrix of halves, 32 by 48, lies in the memories like this, where the
+// numbers give the order of its fractals:
+//
+//   NZ, in L1        Zz, in L0A       Zn, in L0B: each fractal      NZ, in L0C: fractals of
+//                                     holds its transpose           16 by 16 accumulators
+//     0 2 4            0 1 2            0 1 2                         0 2 4
+//     1 3 5            3 4 5            3 4 5                         1 3 5
+#pragma once
+
+#include "basic/cube_params.h"
+#include "basic/data_copy.h"
+
+namespace npulens {
+
+struct CubeRegisters {
+  FeatureMap feature_maps[2];  // By FmatrixMode.
+  uint32_t pad_word = 0;
+  uint32_t l1_boundary_bytes = 0;  // A 3D load wraps around here, unless it is 0.
+  AscendC::LoadDataRepeatParam load_repeat;
+
+  bool hf32 = false, hf32_ties_away = false;
+
+  uint64_t quant_word = 0;
+  Place quant_words;  // In FB, one for each column.
+  uint16_t nd_count = 1, nd_source_stride = 0, nd_target_stride = 0;
+};
+
+// Records a register write, and gives the registers to make it in.
+inline CubeRegisters& write_cube_registers() {
+  set_register();
+  return core_state<CubeRegisters>();
+}
+
+// Four bytes filled with copies of `value`.
+template <class T>
+uint32_t word_of(T value) {
+  const uint32_t bits = bits_of_element(value);
+  if (std::is_same_v<T, int4b_t>) return (bits & 15) * 0x11111111;
+  return bits * (sizeof(T) == 1 ? 0x01010101 : sizeof(T) == 2 ? 0x00010001 : 1);
+}
+
+void copy_nd_to_nz(Place target, Place source, DType dtype, const AscendC::Nd2NzParams& params);
+void copy_padded_nd_to_nz(Place target, Place source, DType dtype, const AscendC::DataCopyExtParams& rows,
+                          AscendC::Nd2NzParams params);
+void copy_nz_to_nd(Place target, Place source, DType dtype, const AscendC::Nz2NdParamsFull& params);
+// From L1 into the bias table, where halves become floats.
+void copy_bias(Place target, DType target_dtype, Place source, DType dtype,
+               const AscendC::DataCopyParams& params);
+// A block is 32 bytes in L1 and a fractal in L0.
+void fill(Place target, DType dtype, uint32_t repeats, uint32_t blocks, uint32_t gap_blocks, uint32_t word);
+
+void load_2d(Place target, Place source, DType dtype, const AscendC::LoadData2DParams& params);
+void load_transposed(Place target, Place source, DType dtype,
+                     const AscendC::LoadData2dTransposeParams& params);
+void load_sparse(Place target, Place source, Place indices, const AscendC::LoadData2DParams& params);
+// Image to column, from the feature map and with the padding that the registers describe.
+void load_3d(Place target, Place source, DType dtype, const Filter& filter, const ColumnWindow& window,
+             const Load3dOptions& options);
+void load_3d(Place target, Place source, DType dtype, const Filter& filter, const FractalWalk& walk);
+
+struct TypedPlace {
+  Place place;
+  DType dtype;
+};
+
+// With a `bias`, in the bias table or in L0C, the sums start from it whatever `params` say.
+void mmad(TypedPlace c, TypedPlace a, TypedPlace b, const AscendC::MmadParams& params,
+          const TypedPlace* bias = nullptr, Mode mode = Mode::kNone);
+
+// Per-column quantisation takes its words from FB, where the registers point.
+void fixpipe(TypedPlace target, TypedPlace source, AscendC::CO2Layout layout,
+             const AscendC::FixpipeParamsV220& params);
+// The same, after bringing the words from L1 into FB.
+void fixpipe(TypedPlace target, TypedPlace source, Place quant_words, AscendC::CO2Layout layout,
+             const AscendC::FixpipeParamsV220& params);
+// The same, with the scalar word and the batch taken from the registers too.
+void fixpipe(TypedPlace target, TypedPlace source, const AscendC::DataCopyCO12DstParams& params);
+
+template <class Tensor>
+TypedPlace typed_place(const Tensor& tensor) {
+  return {tensor.place(), dtype_of<typename Tensor::PrimType>()};
+}
+
+}  // namespace npulens
