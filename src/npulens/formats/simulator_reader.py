@@ -136,7 +136,7 @@ def _notes(traces: _Traces, tabled: Mapping[CorePlace, Mapping[Counter, float]])
         if tabled:
             yield "The duration is unknown, because not every core has its trace.json."
         elif traces.source is Source.SIMULATOR:
-            yield "The duration runs from the first traced instruction to the last, without a board's launch cost."
+            yield "The duration runs from the first instruction to the last, with no launch cost."
     if estimated := sum(map(bool, tabled.values())):
         cores = "One core has" if estimated == 1 else f"{estimated} cores have"
         yield f"{cores} only a table of instructions: pipe times there are sums, which count overlaps twice."

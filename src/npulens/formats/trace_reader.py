@@ -170,7 +170,7 @@ class TimelineBuilder:
         for event, end_us in _spans(trace.events):
             ends.offer(event, end_us, len(self._rows))
             self._add_slice(event, end_us, *locate(event.place))
-        self._arrows += ends.arrows(trace.events)
+        self._arrows += dict.fromkeys(ends.arrows(trace.events))  # The vendor writes each one twice.
         for event in trace.events:
             if event.ph == "C" and event.args.throughput is not None:
                 self._samples[event.name].append((event.ts, event.args.throughput))

@@ -49,7 +49,7 @@ _EVENTS_PER_CHUNK = 20_000
 _SUB_LANES_PER_LANE = 1000
 _FRACTIONS = np.array([b".%03d" % nanoseconds for nanoseconds in range(1000)], object)
 
-_json = msgspec.json.encode
+_json = msgspec.json.Encoder(enc_hook=float).encode  # The hook is for NumPy's floats.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ class TraceWriter:
         arrows, cores = self._timeline.arrows, self._timeline.slices["core"]
         number = self._timeline.cores.index(core)
         within = np.flatnonzero((cores[arrows["set"]] == number) & (cores[arrows["wait"]] == number))
-        yield from self._arrow_events(within, _texts(b'"%d"' % each for each in range(len(within))), places)
+        yield from self._arrow_events(within, places)
 
     def _merged_events(self) -> Iterator[bytes]:
         timeline, arrows = self._timeline, self._timeline.arrows
@@ -124,19 +124,13 @@ class TraceWriter:
         is_flag = timeline.named("SET_FLAG", "WAIT_FLAG")
         for rows in self._rows_by_core.values():
             flags = rows[is_flag[rows]]
-            yield from self._flag_events(flags, self._ids(flags, number[flags]), places)
+            yield from self._flag_events(flags, _ids(number[flags]), places)
             yield from self._complete_events(rows[~is_flag[rows]], places)
-        everything = np.arange(len(arrows))
-        yield from self._arrow_events(everything, self._ids(arrows["set"], everything), places)
+        yield from self._arrow_events(np.arange(len(arrows)), places)
         for name, samples in timeline.throughput.items():
             for start_us, rate in samples.tolist():
                 sample = {"args": {THROUGHPUT_KEY: rate}, "name": name, "ph": "C", "pid": THROUGHPUT_PROCESS}
                 yield b"," + _json({**sample, "tid": 0, "ts": start_us})
-
-    def _ids(self, rows: Rows, numbers: Rows) -> Texts:
-        cores = [_json(core)[:-1] for core in self._timeline.cores]
-        pairs = zip(self._timeline.slices["core"][rows].tolist(), numbers.tolist(), strict=True)
-        return _texts([b'%s_%d"' % (cores[core], number) for core, number in pairs])
 
     def _complete_events(self, rows: Rows, places: Texts) -> Iterator[bytes]:
         start, end = self._start_ns[rows], self._end_ns[rows]
@@ -151,8 +145,8 @@ class TraceWriter:
             *(b'},{"id":', *named, b',"ph":"E",', place, *_instants(self._end_ns[rows]), b"}"),
         )
 
-    def _arrow_events(self, numbers: Rows, ids: Texts, places: Texts) -> Iterator[bytes]:
-        """Each end lies in the last nanosecond of its slice, where no viewer can take it for the next one's."""
+    def _arrow_events(self, numbers: Rows, places: Texts) -> Iterator[bytes]:
+        """Each end lies in its slice's last nanosecond, where no viewer gives it to the next slice."""
         sets, waits = (self._timeline.arrows[end][numbers] for end in ("set", "wait"))
         lanes, lane = self._timeline.lanes, self._timeline.slices["lane"]
         heads = _each(
@@ -161,7 +155,7 @@ class TraceWriter:
                 b',{"cat":%s,"id":' % _json("To".join(lanes[each] for each in divmod(pair, len(lanes))))
             ),
         )
-        released_ns = self._end_ns[waits] - 1
+        ids, released_ns = _ids(numbers), self._end_ns[waits] - 1
         set_ns = np.clip(released_ns, self._start_ns[sets], self._end_ns[sets] - 1)
         return _events(
             *(heads, ids, b',"name":"flow","ph":"s",', places[self._track[sets]], *_instants(set_ns), b"}"),
@@ -247,6 +241,11 @@ def _texts(texts: Iterable[bytes]) -> Texts:
 def _each(values: Rows, text_of: Callable[[int], bytes]) -> Texts:
     distinct, which = np.unique(values, return_inverse=True)
     return _texts(map(text_of, distinct.tolist()))[which]
+
+
+def _ids(numbers: Rows) -> Texts:
+    """Perfetto drops an arrow whose id is not a number, such as the vendor's `core0.veccore0_7`."""
+    return _texts([b'"%d"' % number for number in numbers.tolist()])
 
 
 def _instants(nanoseconds: Rows) -> tuple[Texts, Texts]:

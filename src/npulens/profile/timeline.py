@@ -170,7 +170,7 @@ class CorePlace(NamedTuple):
 
     @classmethod
     def parse(cls, name: str) -> "CorePlace | None":
-        """From a text that starts with a core's name. Chips whose cores are of one kind have plain `core0`."""
+        """From a text that starts with a core's name, which is plain `core0` on some chips."""
         match = re.match(r"core(\d{1,4})(?:[._](cube|vec)core(\d))?(?![a-z\d])", name.lower())
         return cls(int(match[1]), match[2] == "vec", int(match[3] or 0)) if match else None
 

@@ -76,7 +76,7 @@ def core_totals(timeline: Timeline, rows: Rows, clock_mhz: float) -> CoreTotals:
 
 
 def union_us(start: NDArray[np.float64], end: NDArray[np.float64], group: Rows) -> NDArray[np.float64]:
-    """For each group number, how long at least one of its spans lasts. Each group's spans come by start time."""
+    """For each group number, the time that its spans cover. They must come by start time."""
     order = np.argsort(group, kind="stable")
     # Laid end to end on one axis, the groups need only one running maximum.
     shift = group[order] * (float(end.max(initial=0)) + 1)

@@ -50,7 +50,7 @@ def cut(timeline: Timeline, window: Window) -> Cut:
     keep = (end >= window.start_us) & (start <= window.end_us)
     if len(keep) and not keep.any():
         raise InputError(
-            f"Nothing runs in the chosen window: the kernel runs from {start.min():.2f} to {end.max():.2f} us."
+            f"Nothing runs in that window: the kernel runs from {start.min():.2f} to {end.max():.2f} us."
         )
     over_limit = np.count_nonzero(keep) > window.limit
     if over_limit and window.groups is None:
