@@ -74,8 +74,13 @@ def test_one_cores_trace(tmp_path, source):
             "pc_addr": "0x1004",
             "process_bytes": "4096",
         },
-        "cname": "thread_state_iowait", "dur": 1.0, "name": "MOV_OUT_TO_UB", "ph": "X",
-        "pid": 60, "tid": 1, "ts": 1.0,
+        "cname": "thread_state_iowait",
+        "dur": 1.0,
+        "name": "MOV_OUT_TO_UB",
+        "ph": "X",
+        "pid": 60,
+        "tid": 1,
+        "ts": 1.0,
     }
     assert (second["tid"], second["ts"], second["dur"]) == (2, 1.5, 1.5)
     assert {"args": {"name": "MTE2_2"}, "name": "thread_name", "ph": "M", "pid": 60, "tid": 2} in trace

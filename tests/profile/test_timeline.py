@@ -147,9 +147,9 @@ def test_chosen_cores_all_stay():
 
 def test_a_window_with_nothing_in_it_says_where_to_look():
     timeline = vector_kernel(8).timeline
-    with pytest.raises(InputError, match="did not run on core 9. Choose among 0 to 3"):
+    with pytest.raises(InputError, match=r"did not run on core 9\. Choose among 0 to 3"):
         on_chosen_cores(timeline, Window(frozenset({9})))
-    with pytest.raises(InputError, match="from 0.90 to 4.00 us"):
+    with pytest.raises(InputError, match=r"from 0\.90 to 4\.00 us"):
         cut(timeline, Window(start_us=5))
 
 

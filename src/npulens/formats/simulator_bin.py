@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from npulens.formats.visualize_bin import Block, BlockType
+from npulens.formats.visualize_bin import Block, BlockType, FileBlock
 from npulens.profile.totals import CoreTotals, Instruction, Total
 from npulens.program import Frame
 
@@ -23,7 +23,7 @@ _NOT_MODELLED = {
 _INSTRUCTION_TEXTS = dict.fromkeys(("Address", "AscendC Inner Code", "Pipe", "Source"), _TEXT)
 
 
-def simulator_blocks(merged_trace: Path, totals: Mapping[str, CoreTotals]) -> Iterator[Block]:
+def simulator_blocks(merged_trace: Path, totals: Mapping[str, CoreTotals]) -> Iterator[Block | FileBlock]:
     cores = list(totals.values())
     instructions = sorted(
         {each for core in cores for each in core.instructions}, key=lambda each: each.address
@@ -35,7 +35,7 @@ def simulator_blocks(merged_trace: Path, totals: Mapping[str, CoreTotals]) -> It
     for file in sorted(addresses):
         if Path(file).is_file():
             yield Block(BlockType.SOURCE, Path(file).read_bytes(), file)
-    yield Block(BlockType.TIMELINE, merged_trace.read_bytes())
+    yield FileBlock(BlockType.TIMELINE, merged_trace)
     if addresses:
         files = [
             {"Lines": [_line(frame, lines[frame], cores) for frame in sorted(lines)], "Source": file}

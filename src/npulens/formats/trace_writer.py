@@ -7,9 +7,10 @@
 
 Perfetto drops a slice that partly overlaps another on its track, so overlapping work goes to sub-lanes.
 Viewers count in whole nanoseconds, so times are rounded first: slices that touch here touch there too.
-An event is a row of byte strings, each built once for all the events that share it.
+An event is a row of strings, each built once for all the events that share it.
 """
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,11 +46,11 @@ _COLOURS = {
     "WAIT_FOR": "yellow",
 }
 _DRAWN_AT_THEIR_END = ("SET_FLAG", "SET_CROSS_CORE", "BAR")
-_EVENTS_PER_CHUNK = 20_000
+_EVENTS_PER_CHUNK = 2000
 _SUB_LANES_PER_LANE = 1000
-_FRACTIONS = np.array([b".%03d" % nanoseconds for nanoseconds in range(1000)], object)
+_ENDINGS = np.array([f".{nanoseconds:03}}}" for nanoseconds in range(1000)], object)
 
-_json = msgspec.json.Encoder(enc_hook=float).encode  # The hook is for NumPy's floats.
+_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class _Track:
 
 
 class TraceWriter:
-    """Lays a Timeline out once, for all its files. The arrays run row for row with its slices."""
+    """Lays a Timeline out once, for all its files. Most arrays run row for row with its slices."""
 
     def __init__(self, timeline: Timeline, prediction: Prediction) -> None:
         self._timeline, self._prediction = timeline, prediction
@@ -81,7 +82,13 @@ class TraceWriter:
         self._start_ns, self._end_ns = _drawn_spans(timeline)
         self._tracks, self._track = _tracks(timeline, self._start_ns, self._end_ns)
         self._heads = _heads(timeline)
-        self._names = _texts(_json(name) for name in timeline.names)[timeline.slices["name"]]
+        self._names = _texts(f',"name":{_json(name)}' for name in timeline.names)[timeline.slices["name"]]
+        self._places_in_core = _texts(_fields(track.in_core) for track in self._tracks)
+        self._ids = _ids(range(len(timeline.arrows)))
+        source, target = (
+            timeline.slices["core"][timeline.arrows[end]].astype(int) for end in ("set", "wait")
+        )
+        self._core_of_arrow = np.where(source == target, source, NONE)
 
     @property
     def cores(self) -> Iterable[str]:
@@ -93,7 +100,7 @@ class TraceWriter:
     def write_merged(self, path: Path) -> None:
         _write(path, 2, self._prediction, self._merged_events())
 
-    def _core_events(self, core: str) -> Iterator[bytes]:
+    def _core_events(self, core: str) -> Iterator[str]:
         for track in (track for track in self._tracks if track.core == core):
             place = track.in_core
             if not track.sub_lane:
@@ -101,14 +108,11 @@ class TraceWriter:
                 yield _metadata("process_sort_index", {**place, "tid": 0}, sort_index=place["pid"])
             yield _metadata("thread_name", place, name=f"{track.lane}_{place['tid']}")
             yield _metadata("thread_sort_index", place, sort_index=place["tid"])
-        places = _texts(_fields(track.in_core) for track in self._tracks)
-        yield from self._complete_events(self._rows_by_core[core], places)
-        arrows, cores = self._timeline.arrows, self._timeline.slices["core"]
-        number = self._timeline.cores.index(core)
-        within = np.flatnonzero((cores[arrows["set"]] == number) & (cores[arrows["wait"]] == number))
-        yield from self._arrow_events(within, places)
+        yield from self._complete_events(self._rows_by_core[core], self._places_in_core)
+        within = np.flatnonzero(self._core_of_arrow == self._timeline.cores.index(core))
+        yield from self._arrow_events(within, self._places_in_core)
 
-    def _merged_events(self) -> Iterator[bytes]:
+    def _merged_events(self) -> Iterator[str]:
         timeline, arrows = self._timeline, self._timeline.arrows
         for core in self._rows_by_core:
             group, is_vector, sub_core = CorePlace.parse(core) or (0, False, 0)
@@ -118,55 +122,52 @@ class TraceWriter:
             order = (track.lane_number + 1) * _SUB_LANES_PER_LANE + track.sub_lane
             yield _metadata("thread_sort_index", track.in_merged, sort_index=order)
         places = _texts(_fields(track.in_merged) for track in self._tracks)
-        # A flag that has no arrow still needs an id of its own.
-        number = np.arange(len(timeline)) + len(arrows)
-        number[arrows["set"]] = number[arrows["wait"]] = np.arange(len(arrows))
-        is_flag = timeline.named("SET_FLAG", "WAIT_FLAG")
+        is_flag, ids = timeline.named("SET_FLAG", "WAIT_FLAG"), np.empty(len(timeline), object)
+        ids[arrows["set"]] = ids[arrows["wait"]] = self._ids
+        unpaired = np.flatnonzero(is_flag & ~ids.astype(bool))
+        ids[unpaired] = _ids(range(len(arrows), len(arrows) + len(unpaired)))
         for rows in self._rows_by_core.values():
             flags = rows[is_flag[rows]]
-            yield from self._flag_events(flags, _ids(number[flags]), places)
+            yield from self._flag_events(flags, ids[flags], places)
             yield from self._complete_events(rows[~is_flag[rows]], places)
         yield from self._arrow_events(np.arange(len(arrows)), places)
         for name, samples in timeline.throughput.items():
             for start_us, rate in samples.tolist():
                 sample = {"args": {THROUGHPUT_KEY: rate}, "name": name, "ph": "C", "pid": THROUGHPUT_PROCESS}
-                yield b"," + _json({**sample, "tid": 0, "ts": start_us})
+                yield "," + _json({**sample, "tid": 0, "ts": start_us})
 
-    def _complete_events(self, rows: Rows, places: Texts) -> Iterator[bytes]:
+    def _complete_events(self, rows: Rows, places: Texts) -> Iterator[str]:
         start, end = self._start_ns[rows], self._end_ns[rows]
-        durations = _each(end - start, lambda ns: b',"dur":%d.%03d,"name":' % divmod(ns, 1000))
-        ending = (places[self._track[rows]], *_instants(start), b"}")
-        return _events(self._heads[rows], durations, self._names[rows], b',"ph":"X",', *ending)
+        durations = _each(end - start, lambda ns: f',"dur":{ns / 1000:.3f}')
+        ending = _ending("X", places, self._track[rows], start)
+        return _events(self._heads[rows], durations, self._names[rows], *ending)
 
-    def _flag_events(self, rows: Rows, ids: Texts, places: Texts) -> Iterator[bytes]:
-        named, place = (ids, b',"name":', self._names[rows]), places[self._track[rows]]
+    def _flag_events(self, rows: Rows, ids: Texts, places: Texts) -> Iterator[str]:
+        names, tracks = self._names[rows], self._track[rows]
         return _events(
-            *(self._heads[rows], b',"id":', *named, b',"ph":"B",', place, *_instants(self._start_ns[rows])),
-            *(b'},{"id":', *named, b',"ph":"E",', place, *_instants(self._end_ns[rows]), b"}"),
+            *(self._heads[rows], ",", ids, names, *_ending("B", places, tracks, self._start_ns[rows])),
+            *(",{", ids, names, *_ending("E", places, tracks, self._end_ns[rows])),
         )
 
-    def _arrow_events(self, numbers: Rows, places: Texts) -> Iterator[bytes]:
+    def _arrow_events(self, numbers: Rows, places: Texts) -> Iterator[str]:
         """Each end lies in its slice's last nanosecond, where no viewer gives it to the next slice."""
         sets, waits = (self._timeline.arrows[end][numbers] for end in ("set", "wait"))
         lanes, lane = self._timeline.lanes, self._timeline.slices["lane"]
-        heads = _each(
-            lane[sets].astype(int) * len(lanes) + lane[waits],
-            lambda pair: (
-                b',{"cat":%s,"id":' % _json("To".join(lanes[each] for each in divmod(pair, len(lanes))))
-            ),
+
+        def head(pair: int) -> str:
+            source, target = divmod(pair, len(lanes))
+            return ",{" + _fields({"cat": f"{lanes[source]}To{lanes[target]}"}) + ","
+
+        named = (
+            _each(lane[sets].astype(int) * len(lanes) + lane[waits], head),
+            self._ids[numbers],
+            ',"name":"flow"',
         )
-        ids, released_ns = _ids(numbers), self._end_ns[waits] - 1
+        released_ns = self._end_ns[waits] - 1
         set_ns = np.clip(released_ns, self._start_ns[sets], self._end_ns[sets] - 1)
         return _events(
-            *(heads, ids, b',"name":"flow","ph":"s",', places[self._track[sets]], *_instants(set_ns), b"}"),
-            *(
-                heads,
-                ids,
-                b',"name":"flow","ph":"t",',
-                places[self._track[waits]],
-                *_instants(released_ns),
-                b"}",
-            ),
+            *(*named, *_ending("s", places, self._track[sets], set_ns)),
+            *(*named, *_ending("t", places, self._track[waits], released_ns)),
         )
 
 
@@ -226,7 +227,7 @@ def _heads(timeline: Timeline) -> Texts:
         if timeline.lanes[lane] == Lane.USERMARK:
             arguments |= {"trace_start": codes[stack], "trace_stop": codes[stop_stack]}
         colour = _COLOURS.get(timeline.names[name]) or _COLOURS.get(timeline.lanes[lane], "grey")
-        heads.append(b",{" + _fields({"args": arguments, "cname": colour}))
+        heads.append(",{" + _fields({"args": arguments, "cname": colour}))
     return _texts(heads)[which]
 
 
@@ -234,49 +235,52 @@ def _code(stack: Stack) -> str:
     return "\n".join(f"{frame.file}:{frame.line}" for frame in stack.frames)
 
 
-def _texts(texts: Iterable[bytes]) -> Texts:
+def _texts(texts: Iterable[str]) -> Texts:
     return np.fromiter(texts, object)
 
 
-def _each(values: Rows, text_of: Callable[[int], bytes]) -> Texts:
+def _each(values: Rows, text_of: Callable[[int], str]) -> Texts:
+    lowest, highest = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    if highest - lowest < len(values) // 4:
+        return _texts(map(text_of, range(lowest, highest + 1)))[values - lowest]
     distinct, which = np.unique(values, return_inverse=True)
     return _texts(map(text_of, distinct.tolist()))[which]
 
 
-def _ids(numbers: Rows) -> Texts:
+def _ids(numbers: range) -> Texts:
     """Perfetto drops an arrow whose id is not a number, such as the vendor's `core0.veccore0_7`."""
-    return _texts([b'"%d"' % number for number in numbers.tolist()])
+    return _texts(f'"id":"{number}"' for number in numbers)
 
 
-def _instants(nanoseconds: Rows) -> tuple[Texts, Texts]:
+def _ending(phase: str, places: Texts, tracks: Rows, nanoseconds: Rows) -> tuple[Texts, Texts, Texts]:
+    """The last fields of events: the phase, the track and the time."""
     whole, fraction = np.divmod(nanoseconds, 1000)
-    return _each(whole, lambda microseconds: b',"ts":%d' % microseconds), _FRACTIONS[fraction]
+    return (f',"ph":"{phase}",' + places + ',"ts":')[tracks], _each(whole, str), _ENDINGS[fraction]
 
 
-def _fields(fields: dict[str, Any]) -> bytes:
+def _fields(fields: dict[str, Any]) -> str:
     return _json(fields)[1:-1]
 
 
-def _metadata(event: str, place: dict[str, Any], **arguments: str | int) -> bytes:
-    return b"," + _json({"args": arguments, "name": event, "ph": "M", **place})
+def _metadata(event: str, place: dict[str, Any], **arguments: str | int) -> str:
+    return "," + _json({"args": arguments, "name": event, "ph": "M", **place})
 
 
-def _events(*pieces: bytes | Texts) -> Iterator[bytes]:
-    """The first piece is a column; the others are columns or constants."""
-    count = len(pieces[0])
-    for first in range(0, count, _EVENTS_PER_CHUNK):
-        size = min(_EVENTS_PER_CHUNK, count - first)
-        flat = [b""] * (size * len(pieces))
-        for place, piece in enumerate(pieces):
-            constant = isinstance(piece, bytes)
-            flat[place :: len(pieces)] = [piece] * size if constant else piece[first : first + size].tolist()
-        yield b"".join(flat)
+def _events(first: Texts, *pieces: str | Texts) -> Iterator[str]:
+    """Each piece is a column or a constant."""
+    for start in range(0, len(first), _EVENTS_PER_CHUNK):
+        chunk = slice(start, start + _EVENTS_PER_CHUNK)
+        table = np.empty((len(first[chunk]), 1 + len(pieces)), object)
+        for place, piece in enumerate((first, *pieces)):
+            table[:, place] = piece if isinstance(piece, str) else piece[chunk]
+        yield "".join(table.ravel().tolist())
 
 
-def _write(path: Path, schema: int, prediction: Prediction, events: Iterator[bytes]) -> None:
+def _write(path: Path, schema: int, prediction: Prediction, events: Iterator[str]) -> None:
     """Each event starts with its comma. MindStudio Insight wants `profilingType` before any bracket."""
-    header = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": schema, "npulens": prediction}
-    with path.open("wb") as file:
-        file.write(b'{%s,"traceEvents":[' % _fields(header) + next(events, b",")[1:])
+    header = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": schema}
+    header["npulens"] = msgspec.to_builtins(prediction, enc_hook=float)
+    with path.open("w", encoding="ascii") as file:
+        file.write("{" + _fields(header) + ',"traceEvents":[' + next(events, ",")[1:])
         file.writelines(events)
-        file.write(b"]}")
+        file.write("]}")

@@ -5,6 +5,8 @@
 the payload (JSON, or a SOURCE block's text), then NULs up to a multiple of four
 """
 
+import io
+import shutil
 import struct
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -60,17 +62,31 @@ class Block:
             raise InputError(f"{self.place} cannot be read: {error}.") from error
 
 
-def write_blocks(path: Path, blocks: Iterable[Block]) -> None:
+@dataclass(frozen=True)
+class FileBlock:
+    """A block whose payload is a whole file, which may be too large to hold in memory."""
+
+    type: BlockType
+    file: Path
+
+
+def write_blocks(path: Path, blocks: Iterable[Block | FileBlock]) -> None:
     with path.open("wb") as file:
         for block in blocks:
             # The viewer rejects a whole file for one empty payload.
-            payload = block.payload or b"\n"
-            padding = -len(payload) % 4
-            file.write(_HEADER.pack(len(payload) + padding, block.type, padding, _MARK, _MARK))
-            if block.type == BlockType.SOURCE:
-                file.write(block.source_path.encode()[: _PATH_BYTES - 1].ljust(_PATH_BYTES, b"\0"))
-            file.write(payload)
-            file.write(bytes(padding))
+            with (
+                io.BytesIO(block.payload or b"\n")
+                if isinstance(block, Block)
+                else block.file.open("rb") as payload
+            ):
+                length = payload.seek(0, io.SEEK_END)
+                padding = -length % 4
+                file.write(_HEADER.pack(length + padding, block.type, padding, _MARK, _MARK))
+                if isinstance(block, Block) and block.type == BlockType.SOURCE:
+                    file.write(block.source_path.encode()[: _PATH_BYTES - 1].ljust(_PATH_BYTES, b"\0"))
+                payload.seek(0)
+                shutil.copyfileobj(payload, file, 1 << 20)
+                file.write(bytes(padding))
 
 
 def read_blocks(path: Path) -> list[Block]:

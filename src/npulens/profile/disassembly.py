@@ -29,6 +29,7 @@ _MNEMONICS = {
     Opcode.WAIT_CROSS_CORE: "WAIT_FLAG_DEV",
 }
 _COPY_SUFFIXES = {Mode.ND_TO_NZ: "_MULTI_ND2NZ", Mode.NZ_TO_ND: "_MULTI_NZ2ND", Mode.PADDED: "_ALIGN"}
+_LOOKUP_SIZE = 1 << 20
 _DESCRIBED_OPERANDS = 3
 _INSTRUCTION_FIELDS = (
     "opcode",
@@ -48,24 +49,32 @@ def distinct_rows(*columns: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDAr
     """The first row of each distinct combination of values, and for every row which combination it is."""
     key, limit = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
-        if not column.any():
-            continue
-        values = column.astype(np.int64) - int(column.min())
-        if values.max() >= 1 << 31:
-            values = np.unique(values, return_inverse=True)[1]
-        span = int(values.max()) + 1
-        if limit * span >= 1 << 62:
-            key = np.unique(key, return_inverse=True)[1]
-            limit = int(key.max()) + 1
-        key, limit = key * span + values, limit * span
-    _, first, which = np.unique(key, return_index=True, return_inverse=True)
+        values, span = _renumbered(column.astype(np.int64))
+        if limit * span > _LOOKUP_SIZE:
+            key, limit = _renumbered(key)
+        key *= span
+        key += values
+        limit *= span
+    which, count = _renumbered(key)
+    first = np.full(count, len(which))
+    np.minimum.at(first, which, np.arange(len(which)))
     return first, which
+
+
+def _renumbered(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], int]:
+    """Each value's rank among the distinct ones, and their number. Small values need no sorting."""
+    values = values - values.min(initial=0)
+    if values.max(initial=0) >= min(_LOOKUP_SIZE, 8 * len(values)):
+        distinct, ranks = np.unique(values, return_inverse=True)
+        return ranks, len(distinct)
+    rank_of = np.bincount(values).astype(bool).cumsum()
+    return (rank_of - 1)[values], int(rank_of[-1])
 
 
 def operand_column(program: Program, instructions: Table, place: int, field: str) -> NDArray[np.int64]:
     """A field of each instruction's operand number `place`; 0 where it has fewer."""
     column = np.zeros(len(instructions), np.int64)
-    present = instructions["operand_count"] > place
+    present = np.flatnonzero(instructions["operand_count"] > place)
     column[present] = program.operands[field][instructions["first_operand"][present] + place]
     return column
 
@@ -86,13 +95,14 @@ def mnemonic(program: Program, index: int) -> str:
 
 def describe(program: Program, indices: Rows) -> tuple[Rows, Sequence[str]]:
     """The parameters of these instructions: for each its place in a list of distinct texts, and that list."""
-    instructions = program.instructions[indices]
+    instructions = program.instructions.take(indices)
     columns = [instructions[field] for field in _INSTRUCTION_FIELDS]
     for place in range(_DESCRIBED_OPERANDS):
-        fields = _OPERAND_FIELDS if place < 2 else _OPERAND_FIELDS[:2]
-        operand = {field: operand_column(program, instructions, place, field) for field in fields}
-        operand["address"][operand["memory"] == Memory.GM] = 0
-        columns += operand.values()
+        present = np.flatnonzero(instructions["operand_count"] > place)
+        operands = program.operands.take(instructions["first_operand"][present] + place)
+        operands["address"][operands["memory"] == Memory.GM] = 0
+        columns.append(np.zeros(len(indices), np.intp))
+        columns[-1][present] = 1 + distinct_rows(*(operands[field] for field in _OPERAND_FIELDS))[1]
     first, which = distinct_rows(*columns)
     return which, [_detail(program, index) for index in indices[first].tolist()]
 

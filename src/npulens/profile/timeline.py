@@ -138,7 +138,7 @@ class Timeline:
         if keep.all():
             return self
         new_row = np.append(np.where(keep, np.cumsum(keep, dtype=np.int32) - 1, NONE), NONE)
-        slices = self.slices[keep]
+        slices = self.slices.compress(keep)
         slices["cause"] = new_row[slices["cause"]]
         arrows = self.arrows[keep[self.arrows["set"]] & keep[self.arrows["wait"]]]
         for end in ("set", "wait"):
@@ -147,10 +147,9 @@ class Timeline:
 
 
 def blank_slices(count: int) -> Table:
-    slices = np.zeros(count, SLICE)
-    for column in ("size_bytes", "detail", "cause", "stall"):
-        slices[column] = NONE
-    return slices
+    blank = np.zeros(1, SLICE)
+    blank[["size_bytes", "detail", "cause", "stall"]] = NONE
+    return blank.repeat(count)
 
 
 def is_wait(name: str) -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.profile.disassembly import Rows
+from npulens.profile.disassembly import Rows, distinct_rows
 from npulens.profile.timeline import LANES, Lane, Timeline
 from npulens.program import NONE, Frame
 from npulens.program.layout import Table
@@ -44,9 +44,8 @@ class CoreTotals:
 
 def core_totals(timeline: Timeline, rows: Rows, clock_mhz: float) -> CoreTotals:
     """`rows` are one core's slices, by start time."""
-    slices = timeline.slices[rows]
-    slices = slices[slices["lane"] != LANES.index(Lane.CACHEMISS)]
-    _, first, site = np.unique(slices["address"], return_index=True, return_inverse=True)
+    slices = timeline.slices.take(rows[timeline.slices["lane"][rows] != LANES.index(Lane.CACHEMISS)])
+    first, site = distinct_rows(slices["address"])
     which, details = timeline.details(slices["detail"][first])
     instructions = [
         Instruction(
