@@ -1,1 +1,25 @@
-"""Run Ascend C kernels on a CPU and predict their timing on an Ascend NPU."""
+"""Run Ascend C kernels on a CPU and predict their timing on an Ascend NPU.
+
+The names in `__all__` are the public API. Every submodule is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from npulens.errors import InputError, KernelError, NpulensError
+
+if TYPE_CHECKING:
+    from npulens.api.run import run
+
+__all__ = ["InputError", "KernelError", "NpulensError", "run"]
+
+_HOMES = {
+    "run": "api.run",
+}
+"""Imported on first use, so that the compiler driver and `--help` start without NumPy."""
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'npulens' has no attribute {name!r}")
+    return getattr(import_module(f"npulens.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from npulens.cli.main import main
+
+main()

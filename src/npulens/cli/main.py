@@ -1,0 +1,52 @@
+"""`npulens`: finds a command's module, and turns errors into messages and exit statuses."""
+
+import signal
+import sys
+from importlib import import_module
+
+import click
+
+from npulens.errors import NpulensError
+
+COMMANDS = ("run", "chips", "env")
+"""Each is a module of this package with a `command`, imported only when it is wanted."""
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"npulens.cli.{cmd_name}").command
+        return command
+
+
+@click.group("npulens", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="npulens")
+def npulens() -> None:
+    """Run Ascend C kernels on this CPU, and predict their timing on an Ascend NPU."""
+
+
+def invoke(command: click.Command) -> None:
+    """Run a command line to its exit."""
+    # As an exception, a kill unwinds: child processes end and unfinished folders go.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        sys.exit(command.main(prog_name=command.name, standalone_mode=False))
+    except NpulensError as error:
+        click.echo(error, err=True)
+        sys.exit(error.exit_status)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+        sys.exit(INTERRUPTED)
+
+
+def main() -> None:
+    invoke(npulens)

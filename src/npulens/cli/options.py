@@ -1,0 +1,47 @@
+"""Options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+
+soc = click.option("--soc", metavar="NAME", help="The chip, as `npulens chips` lists it.")
+chip = click.option("--chip", metavar="FILE", type=PATH, help="A chip file of your own, in place of --soc.")
+as_json = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document; all else goes to standard error."
+)
+
+
+class ProgramCommand(click.Command):
+    """A command of the form `TARGET... [-- ARGS]`, whose function gets the program's own `args`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:end])
+        ctx.params["args"] = args[end + 1 :]
+        return rest
+
+
+def program(function: Function) -> Function:
+    """What names a program, builds it and picks its chip."""
+    decorators = [
+        click.argument("target", nargs=-1, required=True, type=PATH, metavar="TARGET... [-- ARGS]"),
+        soc,
+        chip,
+        click.option("--npu-arch", metavar="ARCH", help="The architecture, whose usual chip is the default."),
+        click.option(
+            "-D", "defines", metavar="NAME=VALUE", multiple=True, help="For the compiler, or CMake."
+        ),
+        click.option("-I", "includes", metavar="DIR", multiple=True, type=PATH, help="A header folder."),
+        click.option(
+            "--timing-only", is_flag=True, help="Skip bulk arithmetic and copying; outputs are then invalid."
+        ),
+    ]
+    for decorator in reversed(decorators):
+        function = decorator(function)
+    return function
