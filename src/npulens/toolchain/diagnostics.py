@@ -31,6 +31,7 @@ _UNSUPPORTED = [
     rf"(?:undeclared identifier|unknown type name) '({_VENDOR_NAME})'",
     rf"^'?({_VENDOR_HEADER})(?:: No such file|' file not found)",
 ]
+_OURS = rf"npulens::|{_VENDOR_SCOPE}|{_VENDOR_NAME}"
 _UNDECLARED_CALL = r"'[A-Z]\w*[a-z]\w*' was not declared|(?:undeclared identifier|no template named) '[A-Z]"
 
 
@@ -63,6 +64,19 @@ def explain(output: str, compiled_text: str = "") -> str:
     if len(errors) > SHOWN_ERRORS:
         shown.append(f"There are errors on {len(errors) - SHOWN_ERRORS} more lines.")
     return "\n".join(shown) or output.strip()[:4000]
+
+
+def explain_link(output: str) -> str:
+    missing = dict.fromkeys(re.findall(r"undefined (?:reference to|symbol:) [`']?([^'\n]+)", output))
+    if "main" in missing:
+        return "The program has no main(). Name the host file that launches the kernel as well."
+    places = {name: place for place, name in re.findall(r"([^ :\n][^:\n]*:\d+): undefined reference to `(.+)'", output)}
+    lines = [
+        f"{places.get(name, 'link')}: error: '{name}' "
+        + ("is not supported by npulens yet." if re.match(_OURS, name) else "is used, but no file defines it.")
+        for name in missing
+    ]
+    return "\n".join(lines[:SHOWN_ERRORS]) or output.strip()[:4000]
 
 
 def _at_users_line(messages: list[Message], index: int) -> list[Message]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from npulens.errors import InputError
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import Compiler, find_compiler, find_tool
-from npulens.toolchain.diagnostics import explain
+from npulens.toolchain.diagnostics import explain, explain_link
 from npulens.toolchain.options import Options, Product, Source
 from npulens.toolchain.processes import run_tool, termination_as_interrupt
 from npulens.toolchain.translate import Translation
@@ -91,4 +91,4 @@ def _link(linked: list[str | Path], options: Options, compiler: Compiler) -> Non
     own: list[str | Path] = ["-Wl,--no-as-needed", library, "-Xlinker", "-rpath", "-Xlinker", library.parent]
     status, output = compiler.run(*shape, "-pthread", *own, *linked, "-o", options.output or "a.out")
     if status:
-        raise InputError(f"Linking failed.\n{output.strip()[:4000]}")
+        raise InputError(explain_link(output))

@@ -136,9 +136,8 @@ def _launches(source: Preprocessed) -> Iterator[Edit]:
         stops = source.outside_brackets(index)
         end = next(each for each in stops if words[each] == ";" or words[each : each + 4] == [*">>>("])
         if words[end] == ";" or end + 3 not in source.partner:
-            raise InputError(
-                f"{source.place_of(index)}: a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)."
-            )
+            place = source.place_of(index)
+            raise InputError(f"{place}: a launch is written kernel<<<blocks, nullptr, stream>>>(arguments).")
         configuration = _plain(source, index + 1, end)
         yield _before(
             source, _callee_start(source, index - 1), f"(::npulens::configure_launch({configuration}), "

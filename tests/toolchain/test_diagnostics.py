@@ -1,0 +1,63 @@
+import re
+import shutil
+
+import pytest
+
+from npulens.errors import InputError
+from npulens.toolchain.build import build
+
+SOURCE = """\
+#include "kernel_operator.h"
+using namespace AscendC;
+__global__   __vector__ void kernel(GM_ADDR x) { for (int i = 0; i < 2; ++i) /* 中文 */ missing = i;
+\tAscendC::FutureApi(x);
+}
+int main() {
+  aclrtFutureCall();
+  kernel<<<1, 2, 3, 4, 5>>>(nullptr);
+}
+"""
+
+
+def errors_of(tmp_path, source):
+    path = tmp_path / "目录 one" / "add.asc"
+    path.parent.mkdir()
+    path.write_bytes(source)
+    with pytest.raises(InputError) as raised:
+        build([path], tmp_path)
+    return str(raised.value).replace(f"{path.parent}/", "")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_errors_name_the_users_line_and_column(tmp_path, monkeypatch, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    monkeypatch.setenv("NPULENS_CXX", compiler)
+    errors = errors_of(tmp_path, SOURCE.encode())
+    assert f"add.asc:3:{SOURCE.splitlines()[2].index('missing') + 1}: error: " in errors
+    assert "add.asc:4:11: error: 'FutureApi' is not supported by npulens yet" in errors
+    assert "add.asc:7:3: error: 'aclrtFutureCall' is not supported by npulens yet" in errors
+    inside_our_template = next(line for line in errors.splitlines() if line.startswith("add.asc:8:"))
+    assert "a launch is written" in inside_our_template
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (b'\n#include "simt_api/future.h"', "add.asc:2:10: error: 'simt_api/future.h' is not supported"),
+        (b'#include "mine.h"', "add.asc:1:10: error: .*mine.h.*(No such file|not found)"),
+        (b"int main() {\n add<<<1, 0>>(); }", "add.asc:2: a launch is written"),
+        (b"__global__ __mix__(2, 2) void add() {}", "add.asc:1: __mix__ takes"),
+        (b"__global__ __vector__ void add() {}", "no main"),
+        ("int main() {}".encode("utf-16"), "save it again as UTF-8"),
+    ],
+)
+def test_unusable_source(tmp_path, source, message):
+    assert re.search(message, errors_of(tmp_path, source))
+
+
+def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CXX", raising=False)
+    monkeypatch.delenv("NPULENS_CXX", raising=False)
+    assert "apt install g++" in errors_of(tmp_path, b"int main() {}")
