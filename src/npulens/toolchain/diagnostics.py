@@ -70,10 +70,17 @@ def explain_link(output: str) -> str:
     missing = dict.fromkeys(re.findall(r"undefined (?:reference to|symbol:) [`']?([^'\n]+)", output))
     if "main" in missing:
         return "The program has no main(). Name the host file that launches the kernel as well."
-    places = {name: place for place, name in re.findall(r"([^ :\n][^:\n]*:\d+): undefined reference to `(.+)'", output)}
+    places = {
+        name: place
+        for place, name in re.findall(r"([^ :\n][^:\n]*:\d+): undefined reference to `(.+)'", output)
+    }
     lines = [
         f"{places.get(name, 'link')}: error: '{name}' "
-        + ("is not supported by npulens yet." if re.match(_OURS, name) else "is used, but no file defines it.")
+        + (
+            "is not supported by npulens yet."
+            if re.match(_OURS, name)
+            else "is used, but no file defines it."
+        )
         for name in missing
     ]
     return "\n".join(lines[:SHOWN_ERRORS]) or output.strip()[:4000]

@@ -15,10 +15,10 @@ struct KernelFacts {
 };
 
 // `<<<blocks>>>`, for the next kernel that this thread calls.
-void push_launch(int64_t block_dim);
+void push_launch(uint32_t block_dim);
 // After the block count come a size of UB or a null pointer, and a stream. None changes what a kernel does.
 template <class... Rest>
-void configure_launch(int64_t block_dim, const Rest&...) {
+void configure_launch(uint32_t block_dim, const Rest&...) {
   static_assert(sizeof...(Rest) <= 3, "a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)");
   push_launch(block_dim);
 }

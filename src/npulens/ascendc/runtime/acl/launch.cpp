@@ -12,9 +12,7 @@
 namespace npulens {
 namespace {
 
-constexpr int64_t kMostBlocks = 65535;
-
-thread_local std::vector<int64_t> pending_block_dims;
+thread_local std::vector<uint32_t> pending_block_dims;
 
 auto& parts() {
   static std::map<std::tuple<uint64_t, std::string, CoreKind>, KernelEntry> entries;
@@ -23,7 +21,7 @@ auto& parts() {
 
 }  // namespace
 
-void push_launch(int64_t block_dim) { pending_block_dims.push_back(block_dim); }
+void push_launch(uint32_t block_dim) { pending_block_dims.push_back(block_dim); }
 
 void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry vector_entry, void* body) {
   if (pending_block_dims.empty()) {
@@ -31,22 +29,18 @@ void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry 
     fault("bad-argument", "%s is a kernel. Launch it as %s<<<blocks, nullptr, stream>>>(...).", facts.name,
           facts.name);
   }
-  const int64_t block_dim = pending_block_dims.back();
+  const uint32_t block_dim = pending_block_dims.back();
   pending_block_dims.pop_back();
-  if (block_dim < 1 || block_dim > kMostBlocks) {
-    fault("bad-argument", "%s is launched with %ld blocks. Use 1 to %ld.", facts.name, block_dim,
-          kMostBlocks);
-  }
   if ((facts.cubes && !cube_entry) || (facts.vectors && !vector_entry)) {
-    unsupported("A kernel template that is instantiated only where __NPU_ARCH__ is undefined");
+    unsupported("a kernel template that is instantiated only where __NPU_ARCH__ is undefined");
   }
   const KernelKind kind = !facts.cubes    ? KernelKind::kVector
                           : facts.vectors ? KernelKind::kMix
                                           : KernelKind::kCube;
   static std::mutex device;
   std::lock_guard lock(device);
-  launch({facts.name, kind, facts.vectors ? facts.vectors : 1, uint32_t(block_dim), facts.auto_sync},
-         cube_entry, vector_entry, body);
+  launch({facts.name, kind, facts.vectors ? facts.vectors : 1, block_dim, facts.auto_sync}, cube_entry,
+         vector_entry, body);
 }
 
 bool register_part(uint64_t unit, const char* tag, CoreKind kind, KernelEntry entry) {

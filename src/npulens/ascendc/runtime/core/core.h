@@ -81,7 +81,7 @@ struct Core {
 
 struct Launch {
   LaunchConfig config;
-  uint32_t number, cores_per_block, slot_count;
+  uint32_t cores_per_block, slot_count;
   bool recorded;
   std::vector<Core> cores;
   uint64_t instruction_count = 0;

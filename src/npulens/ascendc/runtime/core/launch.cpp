@@ -149,7 +149,6 @@ void add_cores(Launch& launch) {
 }  // namespace
 
 void launch(const LaunchConfig& config, KernelEntry cube_entry, KernelEntry vector_entry, void* arguments) {
-  static uint32_t launch_count = 0;
   if (in_kernel()) unsupported("launching a kernel from a kernel");
   if (!config.block_dim || config.block_dim > kMostBlocks)
     fault("bad-argument", "%s is launched on %u blocks, but the count must be from 1 to %u.", config.name,
@@ -157,7 +156,6 @@ void launch(const LaunchConfig& config, KernelEntry cube_entry, KernelEntry vect
   catch_crashes();
   Launch launch{};
   launch.config = config;
-  launch.number = launch_count++;
   launch.recorded = is_recording(config);
   for (const auto [begin, end] : written_gm.ends_by_begin())
     launch.written_before.push_back({begin, end - begin});

@@ -1,21 +1,25 @@
 // What a run leaves in the folder that NPULENS_RECORDING names.
 //
 //   <n>/instructions.bin, operands.bin, cores.bin, masks.bin, buffers.bin, allocations.bin, written.bin
-//       The tables of launch n, counted from 0, in the rows of npulens/program/layout.py.
+//       The tables of the nth recorded launch, counted from 0, in the rows of npulens/program/layout.py.
 //   <n>/launch.json, written last
 //       {"kernel": NAME, "kind": KernelKind, "block_dim": N, "complete": BOOL, "labels": [TEXT],
 //        "stacks": [STACK]}. A launch that a fault cut short is not complete.
 //   fault.json
 //       {"rule": TEXT, "exit_status": 1 or 2, "message": TEXT, "stack": STACK}
 //
+// NPULENS_SELECT_SKIP, _NAMES, _COUNT and _KILL choose the launches: see Selection in toolchain/execute.py.
+//
 // A STACK is [[MODULE PATH, OFFSET]], innermost first. Each offset lies within the calling instruction, and
 // is what a symboliser takes.
+#include <fnmatch.h>
 #include <link.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "core.h"
 
@@ -99,14 +103,34 @@ void write_cores(const fs::path& path, const Launch& launch) {
   }
 }
 
+uint64_t recorded_count = 0;
+
+bool recorded_all() { return recorded_count >= setting("NPULENS_SELECT_COUNT", UINT64_MAX); }
+
+// A script may start several programs, so the next number is the first that none of them has taken.
+fs::path claim_folder() {
+  std::error_code reported_on_writing;
+  fs::create_directories(folder, reported_on_writing);
+  for (uint64_t number = recorded_count;; ++number) {
+    const fs::path path = fs::path(folder) / std::to_string(number);
+    if (fs::create_directory(path, reported_on_writing) || reported_on_writing) return path;
+  }
+}
+
 }  // namespace
 
-bool is_recording(const LaunchConfig&) { return folder; }
+bool is_recording(const LaunchConfig& config) {
+  static uint64_t seen = 0;
+  if (!folder || seen++ < setting("NPULENS_SELECT_SKIP", 0) || recorded_all()) return false;
+  const char* const names = std::getenv("NPULENS_SELECT_NAMES");
+  std::istringstream patterns(names ? names : "*");
+  for (std::string pattern; std::getline(patterns, pattern, '|');)
+    if (fnmatch(pattern.c_str(), config.name, 0) == 0) return true;
+  return false;
+}
 
 void write_recording(const Launch& launch, bool complete) {
-  const fs::path path = fs::path(folder) / std::to_string(launch.number);
-  std::error_code reported_on_writing;
-  fs::create_directories(path, reported_on_writing);
+  const fs::path path = claim_folder();
   write_cores(path, launch);
   File(path / "masks.bin").write(launch.masks);
   File(path / "buffers.bin").write(launch.buffers);
@@ -118,6 +142,8 @@ void write_recording(const Launch& launch, bool complete) {
              std::to_string(launch.config.block_dim) + ",\"complete\":" + (complete ? "true" : "false") +
              ",\"labels\":" + list_of(launch.labels, json_text) +
              ",\"stacks\":" + list_of(launch.stacks, stack_json) + "}");
+  ++recorded_count;
+  if (complete && recorded_all() && setting("NPULENS_SELECT_KILL", 0)) _exit(0);
 }
 
 void write_fault(const char* rule, int exit_status, const char* message, const std::vector<uint64_t>& stack) {

@@ -1,0 +1,102 @@
+"""Run a program on the simulated chip, and collect the launches that it made."""
+
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+from npulens.chips import Chip
+from npulens.errors import InputError, KernelError
+from npulens.program import Finding, Memory, Severity
+from npulens.toolchain.processes import GRACE_S, child, termination_as_interrupt
+from npulens.toolchain.recording import Execution, read_recording
+
+__all__ = ["Execution", "Selection", "execute"]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which launches to record. The others still run."""
+
+    skip: int = 0
+    """This many launches pass first, whatever their names."""
+    names: tuple[str, ...] = ("*",)
+    """Shell patterns for the whole of a kernel's name."""
+    count: int | None = None
+    kill: bool = False
+    """End the program once `count` launches are recorded."""
+
+
+def execute(
+    executable: Path,
+    args: Sequence[str],
+    chip: Chip,
+    *,
+    timing_only: bool = False,
+    stdout: IO[Any] | int | None = None,
+    timeout_s: float | None = None,
+    select: Selection | None = None,
+) -> Execution:
+    """`executable` may also be a script or another program that starts one built by npulens."""
+    select = select or Selection()
+    with termination_as_interrupt(), tempfile.TemporaryDirectory(prefix="npulens-") as folder:
+        environment = {
+            **os.environ,
+            "NPULENS_RECORDING": str(Path(folder).absolute()),
+            "NPULENS_CHIP": _describe(chip),
+            "NPULENS_TIMING_ONLY": str(int(timing_only)),
+            "NPULENS_SELECT_SKIP": str(select.skip),
+            "NPULENS_SELECT_NAMES": "|".join(select.names),
+            "NPULENS_SELECT_COUNT": "" if select.count is None else str(select.count),
+            "NPULENS_SELECT_KILL": str(int(select.kill)),
+        }
+        status = _run([executable, *args], environment, stdout, timeout_s)
+        execution = read_recording(Path(folder), status or 0)
+    execution = replace(execution, programs=execution.programs[: select.count])
+    if status is None:
+        return _stopped(execution, "timeout", f"The program was still running after {timeout_s:g} s.")
+    if status < 0 and not execution.fault:
+        cause = " The machine may have run out of memory." if -status == signal.SIGKILL else ""
+        return _stopped(
+            execution, "crash", f"The program was ended by a signal ({signal.strsignal(-status)}).{cause}"
+        )
+    return execution
+
+
+def _describe(chip: Chip) -> str:
+    figures = {
+        name: int(getattr(chip, name)) for name in ("clock_mhz", "cube_cores", "vector_cores", "l2_bytes")
+    }
+    figures |= {f"{memory.name.lower()}_bytes": chip.capacity_bytes(memory) for memory in Memory}
+    return " ".join(
+        [f"name={'_'.join(chip.name.split())}", *(f"{key}={value}" for key, value in figures.items())]
+    )
+
+
+def _run(
+    command: list[str | Path],
+    environment: dict[str, str],
+    stdout: IO[Any] | int | None,
+    timeout_s: float | None,
+) -> int | None:
+    """The exit status, or None if time ran out."""
+    try:
+        with child(command, env=environment, stdout=stdout) as process:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(timeout_s)
+            os.killpg(process.pid, signal.SIGTRAP)  # The runtime answers with the line that it is at.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(GRACE_S)
+            return None
+    except OSError as error:
+        raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from error
+
+
+def _stopped(execution: Execution, rule: str, message: str) -> Execution:
+    finding = Finding(rule, Severity.ERROR, message, execution.fault.stack if execution.fault else None)
+    return replace(execution, exit_status=KernelError.exit_status, fault=finding)

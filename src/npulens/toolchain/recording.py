@@ -1,0 +1,78 @@
+"""Read what the runtime recorded. The format is described in `ascendc/runtime/core/recording.cpp`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from npulens.program import Finding, KernelKind, Program, Severity, layout
+from npulens.toolchain.symbols import Address, Symbols
+
+_TABLES = {
+    "cores": layout.CORE,
+    "instructions": layout.INSTRUCTION,
+    "operands": layout.OPERAND,
+    "masks": layout.MASK,
+    "buffers": layout.BUFFER,
+    "allocations": layout.ALLOCATION,
+    "written": layout.WRITTEN_RANGE,
+}
+
+
+class _Launch(msgspec.Struct):
+    kernel: str
+    kind: KernelKind
+    block_dim: int
+    complete: bool
+    labels: tuple[str, ...]
+    stacks: list[list[Address]]
+
+
+class _Fault(msgspec.Struct):
+    rule: str
+    exit_status: int
+    message: str
+    stack: list[Address]
+
+
+@dataclass(frozen=True)
+class Execution:
+    exit_status: int
+    """The program's own; after a fault, 1 if the kernel is to blame and 2 if npulens could not run it."""
+    programs: tuple[Program, ...]
+    """The selected launches that ran to their end."""
+    fault: Finding | None = None
+    unfinished: Program | None = None
+    """What the launch that met the fault had issued by then."""
+
+
+def read_recording(folder: Path, exit_status: int) -> Execution:
+    paths = sorted(folder.glob("*/launch.json"), key=lambda path: int(path.parent.name))
+    launches = {path.parent: msgspec.json.decode(_text(path), type=_Launch) for path in paths}
+    faults = [msgspec.json.decode(_text(path), type=_Fault) for path in folder.glob("fault.json")]
+    stacks = [
+        *(stack for each in launches.values() for stack in each.stacks),
+        *(each.stack for each in faults),
+    ]
+    symbols = Symbols(address for stack in stacks for address in stack)
+    programs = tuple(_program(path, each, symbols) for path, each in launches.items() if each.complete)
+    if not faults:
+        return Execution(exit_status, programs)
+    cut_short = (_program(path, each, symbols) for path, each in launches.items() if not each.complete)
+    unfinished, fault = next(cut_short, None), faults[0]
+    stack = symbols.stack(fault.stack, unfinished.kernel if unfinished else "")
+    finding = Finding(fault.rule, Severity.ERROR, fault.message, stack if stack.frames else None)
+    return Execution(fault.exit_status, programs, finding, unfinished)
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
+
+
+def _program(folder: Path, launch: _Launch, symbols: Symbols) -> Program:
+    tables = {name: np.fromfile(folder / f"{name}.bin", row) for name, row in _TABLES.items()}
+    stacks = tuple(symbols.stack(stack, launch.kernel) for stack in launch.stacks)
+    return Program(
+        launch.kernel, launch.kind, launch.block_dim, stacks=stacks, labels=launch.labels, **tables
+    )
