@@ -54,10 +54,12 @@ def is_users(file: str) -> bool:
 def explain(output: str, compiled_text: str = "") -> str:
     """`compiled_text` is what the compiler was given, if that was not the source itself."""
     matches = filter(None, map(_MESSAGE.fullmatch, output.splitlines()))
-    messages = [Message(m[1], int(m[2]), int(m[3] or 1), m[4] or "", m[5]) for m in matches]
+    messages = [
+        Message(m[1], int(m[2]), int(m[3] or 1), (m[4] or "").removeprefix("fatal "), m[5]) for m in matches
+    ]
     errors: dict[tuple[str, int], list[Message]] = {}
     for index, message in enumerate(messages):
-        if message.kind.endswith("error"):
+        if message.kind == "error":
             error, *notes = _at_users_line(messages, index)
             errors.setdefault((error.file, error.line), [_reworded(error), *notes])
     shown = [_render(each, compiled_text) for group in [*errors.values()][:SHOWN_ERRORS] for each in group]

@@ -73,6 +73,7 @@ def _bare_name(signature: str) -> str:
         return _CLOSURE
     if operator := re.search(r"::(operator\W[^(]*)", signature):
         return operator[1]
+    signature = re.sub(r"^[^(]*\(&(.*)\) (\[\d+\])+$", r"\1", signature)  # It returns an array.
     while _BRACKETS.search(signature):
         signature = _BRACKETS.sub("", signature)
     names = [name for name in re.findall(r"~?\w+", signature) if name not in ("const", "volatile")]
