@@ -4,6 +4,7 @@
 #include "basic/atomics.h"
 #include "basic/buffer_pool.h"
 #include "basic/cache.h"
+#include "basic/cross_core.h"
 #include "basic/cube_fixpipe.h"
 #include "basic/cube_load.h"
 #include "basic/cube_mmad.h"

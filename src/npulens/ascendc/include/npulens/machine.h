@@ -142,6 +142,8 @@ inline void order(Pipe source, Pipe target) {
   wait_flag(source, target, event);
 }
 
+// A fault if the launch has more blocks than the chip has cores, so that a wait for all of them would hang.
+void require_all_blocks_running();
 void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event);
 void wait_cross_core(uint32_t event);
 

@@ -93,6 +93,7 @@ struct Launch {
   std::vector<BufferRow> buffers;
   std::map<std::tuple<uint32_t, uint32_t, int32_t, Memory>, int32_t> buffer_rows;
   std::vector<GmWrite> gm_writes;
+  std::map<const void*, std::vector<Link>> flag_writes;  // Of the flags in GM that the API polls.
   std::vector<WrittenRow> written_before;
   // Sets that still wait for those of other cores, by scope, event, kind and block; counted by core.
   std::map<std::tuple<CrossCoreScope, uint32_t, CoreKind, uint32_t>, std::map<int32_t, uint32_t>> gathering;

@@ -71,16 +71,22 @@ void release_event(Pipe source, Pipe target, uint32_t event) {
   core_state<EventIds>().taken[int(source)][int(target)] &= ~(uint64_t(1) << event % 64);
 }
 
+void require_all_blocks_running() {
+  this_core();
+  const Launch& launch = *current_launch;
+  if (running.block_dim > launch.slot_count)
+    fault("deadlock",
+          "This waits for all %u blocks, but %s runs only %u at a time, so the rest never start. Launch at "
+          "most %u.",
+          running.block_dim, chip().name, launch.slot_count, launch.slot_count);
+}
+
 void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event) {
   Core& core = this_core();
   Launch& launch = *current_launch;
   if (is_foreign(pipe)) return;
   const bool whole_chip = scope == CrossCoreScope::kSameKind;
-  if (whole_chip && running.block_dim > launch.slot_count)
-    fault("deadlock",
-          "This waits for all %u blocks, but %s runs only %u at a time, so the rest never start. Launch at "
-          "most %u.",
-          running.block_dim, chip().name, launch.slot_count, launch.slot_count);
+  if (whole_chip) require_all_blocks_running();
   Instruction set = instruction(Opcode::kSetCrossCore, pipe);
   set.count = uint32_t(scope);
   set.event = cross_core_event(event);
