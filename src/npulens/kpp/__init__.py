@@ -1,1 +1,1 @@
-"""The msKPP language. It builds a Program and nothing more."""
+"""The msKPP language. It records a script's calls and lowers them to a Program, nothing more."""

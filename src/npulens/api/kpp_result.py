@@ -1,0 +1,40 @@
+"""ModelResult: what a Chip block predicted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from npulens.chips import Chip
+from npulens.profile import Profile
+from npulens.profile.model_statistics import Statistic
+from npulens.program import Finding, Program
+from npulens.sim.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    duration_us: float
+    """From the start of the first instruction to the end of the last: the Total row of the pipe table."""
+    task_duration_us: float
+    """With the cost of the launch, as in a board's Task Duration."""
+    pipes: Mapping[str, Statistic]
+    instructions: Mapping[str, Statistic]
+    """The rows of the two tables, by the names that they have there."""
+    warnings: tuple[Finding, ...]
+    folder: Path | None
+    chip: Chip = field(repr=False, compare=False)
+    program: Program = field(repr=False, compare=False)
+    schedule: Schedule = field(repr=False, compare=False)
+
+    def profile(self) -> Profile:
+        """The counters that a profiler would give for this model."""
+        from npulens.profile.predicted import profile_of
+
+        return profile_of(self.program, self.schedule, self.chip)
+
+    def print_summary(self) -> None:
+        """The summary that `npulens run` prints for a compiled kernel."""
+        from npulens.report.result import Launch, Result
+        from npulens.report.terminal import print_result
+
+        print_result(Result((Launch(self.profile(), self.warnings),)))

@@ -1,0 +1,53 @@
+"""Write msKPP's pie chart of cycles by instruction, as one page that needs no network."""
+
+import json
+from collections.abc import Mapping
+from html import escape
+from importlib.util import find_spec
+from pathlib import Path
+from typing import BinaryIO
+
+from npulens.errors import InputError
+from npulens.profile.model_statistics import Statistic
+
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Instruction cycle consumption</title>
+<style>
+body {{ font: 15px system-ui, sans-serif; color: #1f2933; margin: 24px auto; max-width: 960px; padding: 0 16px }}
+h1 {{ font-size: 22px; margin: 0 0 4px }}
+#chart {{ height: 75vh; min-height: 360px }}
+</style>
+<h1>Instruction cycle consumption</h1>
+<p>{caption}</p>
+<div id="chart"></div>
+<script>"""
+
+_TAIL = """</script>
+<script>Plotly.newPlot("chart", [{pie}], {{margin: {{t: 40, b: 40}}}}, {{responsive: true, displaylogo: false}})</script>
+</html>
+"""
+
+
+def write_chart(file: BinaryIO, instructions: Mapping[str, Statistic], caption: str) -> None:
+    pie = {
+        "type": "pie",
+        "labels": [escape(name, quote=False) for name in instructions],
+        "values": [statistic.cycles for statistic in instructions.values()],
+        "textinfo": "label+percent",
+        "automargin": True,
+        "hovertemplate": "%{label}: %{value:,} cycles<extra></extra>",
+    }
+    file.write(_HEAD.format(caption=escape(caption)).encode(errors="replace"))
+    file.write(_plotly_script())
+    file.write(_TAIL.format(pie=json.dumps(pie)).encode())
+
+
+def _plotly_script() -> bytes:
+    """Straight from the package's data, since importing Plotly takes longer than a small model does."""
+    package = find_spec("plotly")
+    if package is None or package.origin is None:
+        raise InputError("The pie chart needs Plotly. Install it with `pip install plotly`.")
+    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_bytes()
