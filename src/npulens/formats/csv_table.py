@@ -113,8 +113,8 @@ class Row:
         if self.table.decimal_mark is None and (self.table.delimiter != "," or "," in digits):
             raise self.error(
                 column,
-                "may have a decimal mark or a thousands separator, and no other number in the file tells which. "
-                "Save the file without thousands separators, or with more decimals",
+                "may have a decimal mark or a thousands separator, and no other number in the file tells "
+                "which. Save the file without thousands separators, or with more decimals",
             )
         return self.table.decimal_mark or "."
 
@@ -168,8 +168,8 @@ def _check_shape(path: Path, header: list[str], body: list[tuple[int, list[str]]
     for line, cells in body:
         if any(map(str.strip, cells[width:])):
             raise InputError(
-                f"{path}:{line} has more cells than the header's {width}. If its numbers have decimal commas, "
-                "save it with semicolons between cells."
+                f"{path}:{line} has more cells than the header's {width}. If its numbers have decimal "
+                "commas, save it with semicolons between cells."
             )
     if body and not ends_line and len(body[-1][1]) < width:
         line, cells = body[-1]

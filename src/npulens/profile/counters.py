@@ -1,8 +1,9 @@
-"""What can be known about one core, in physical units. The vendor's ratios and bandwidths derive from these."""
+"""What can be known about one core, in physical units. Ratios and bandwidths derive from these."""
 
+from collections.abc import Mapping
 from enum import Enum, auto
 
-from npulens.program import Pipe
+from npulens.program import CoreKind, Pipe
 
 
 class Counter(Enum):
@@ -44,7 +45,7 @@ class Counter(Enum):
     CUBE_INTEGER_INSTRUCTIONS = auto()
 
     VECTOR_OPERATIONS = auto()  # One for each lane of each repeat.
-    CUBE_OPERATIONS = auto()  # Two for each multiply-add, padding included.
+    CUBE_OPERATIONS = auto()  # Two for each multiply-add, as `work.cube_operations` counts them.
 
     GM_READ_BYTES = auto()  # Whether or not L2 served them.
     GM_WRITE_BYTES = auto()
@@ -89,3 +90,24 @@ PIPE_NAMES = {
 
 BUSY = {pipe: Counter[f"{name.upper()}_US"] for pipe, name in PIPE_NAMES.items()}
 WAITING = {pipe: Counter[f"{name.upper()}_WAIT_US"] for pipe, name in PIPE_NAMES.items()}
+
+PIPES_OF = {
+    CoreKind.CUBE: (Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.MTE3, Pipe.S),
+    CoreKind.VECTOR: (Pipe.MTE2, Pipe.V, Pipe.MTE3, Pipe.S),
+}
+"""In the order that data flows through them."""
+
+L2_COUNTERS = tuple(each for each in Counter if each.name.startswith("L2_") and each.name.endswith("_BYTES"))
+L2_READ_REQUEST_BYTES = 128
+L2_WRITE_REQUEST_BYTES = 512
+
+
+def l2_hit_percent(counters: Mapping[Counter, float], reads: bool = True, writes: bool = True) -> float | None:
+    """Of requests; 0 where there were none, as on the board."""
+    sides = [(Counter.L2_READ_HIT_BYTES, Counter.L2_READ_MISS_BYTES, L2_READ_REQUEST_BYTES)] * reads
+    sides += [(Counter.L2_WRITE_HIT_BYTES, Counter.L2_WRITE_MISS_BYTES, L2_WRITE_REQUEST_BYTES)] * writes
+    if any(hit not in counters or miss not in counters for hit, miss, _ in sides):
+        return None
+    hits = sum(counters[hit] / size for hit, _, size in sides)
+    misses = sum(counters[miss] / size for _, miss, size in sides)
+    return 100 * hits / (hits + misses) if hits else 0.0

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from npulens.profile.counters import Counter
+from npulens.chips import Chip, Peaks
+from npulens.profile.counters import L2_COUNTERS, Counter, l2_hit_percent
 from npulens.program import CoreKind, Frame, KernelKind, Pipe
 
 if TYPE_CHECKING:
@@ -51,8 +52,34 @@ class HotLine:
     time_us: float
     """How long the line had work in flight, on an average core among those that ran it."""
     pipe: Pipe | None = None
-    """Where most of that time went."""
+    """The pipe that it kept busiest, where that is known; `time_us` is then on this pipe alone."""
     text: str | None = None
+
+
+@dataclass(frozen=True)
+class HotInstruction:
+    """All instructions of one name, for a profile that has no source lines."""
+
+    name: str
+    time_us: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The part of a Chip that rooflines and usage rates are measured against."""
+
+    clock_mhz: float
+    cube_cores: int
+    vector_cores: int
+    l2_bytes: int
+    peaks: Peaks
+
+    @classmethod
+    def of(cls, chip: Chip) -> Limits:
+        return cls(chip.clock_mhz, chip.cube_cores, chip.vector_cores, chip.l2_bytes, chip.peaks)
+
+    def core_count(self, kind: CoreKind) -> int:
+        return self.cube_cores if kind == CoreKind.CUBE else self.vector_cores
 
 
 @dataclass(frozen=True)
@@ -77,10 +104,21 @@ class Profile:
     """Of a prediction: the mean error measured against boards, on kernels of its kind."""
     notes: tuple[str, ...] = ()
     """Whole sentences that qualify the figures."""
+    instructions: tuple[HotInstruction, ...] = ()
+    """Hottest first."""
+    limits: Limits | None = field(default=None, repr=False)
+    """None if the chip is not known."""
 
     @property
     def predicted(self) -> bool:
         return self.source is not Source.BOARD
+
+    @property
+    def l2_hit_percent(self) -> float | None:
+        """Of all cores' requests; where only each core's rate is known, the mean of those."""
+        totals = {each: total for each in L2_COUNTERS if (total := self.total(each)) is not None}
+        percent = l2_hit_percent(totals)
+        return self.mean(Counter.L2_HIT_PERCENT) if percent is None else percent
 
     def values(self, counter: Counter, kind: CoreKind | None = None) -> list[float]:
         """From each core that has the counter; with `kind`, from those cores alone."""
@@ -94,3 +132,16 @@ class Profile:
     def mean(self, counter: Counter, kind: CoreKind | None = None) -> float | None:
         values = self.values(counter, kind)
         return sum(values) / len(values) if values else None
+
+    def completed_by(self, other: Profile) -> Profile:
+        """This profile, with what it lacks taken from another account of the same launch."""
+        lacking = [each.name for each in fields(self) if getattr(self, each.name) in (None, ())]
+        cores = {core.place: core for core in other.cores}
+        for core in self.cores:
+            known = cores.get(core.place, core).counters
+            cores[core.place] = replace(core, counters={**known, **core.counters})
+        return replace(
+            replace(self, **{name: getattr(other, name) for name in lacking}),
+            cores=tuple(cores[place] for place in sorted(cores)),
+            notes=tuple(dict.fromkeys(self.notes + other.notes)),
+        )

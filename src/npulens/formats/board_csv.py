@@ -1,0 +1,213 @@
+"""The CSVs of `msprof op`: written in the dav-2201 layout, and read in that of any chip or release."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from npulens.errors import InputError
+from npulens.formats.board_columns import CHANNELS, FORMULAS, MEASURES, Basis, Measure, Per, RowFacts
+from npulens.formats.csv_table import CsvTable, Row
+from npulens.profile import Core, Counter, Profile, Source, work
+from npulens.profile.counters import L2_READ_REQUEST_BYTES
+from npulens.program import CoreKind, KernelKind
+
+BASIC_INFO = "OpBasicInfo"
+BASIC_INFO_KEY = "Task Duration(us)"
+METRIC_KEYS = ("aic_time(us)", "aiv_time(us)", "aic_l2_cache_hit_rate(%)")
+"""Every metric CSV has one of these columns."""
+
+MISSING = "NA"
+_PREFIX = {CoreKind.CUBE: "aic_", CoreKind.VECTOR: "aiv_"}
+_ASCEND_950_COLUMNS = (
+    "aiv_vec_vf_ratio",
+    "aiv_read_close_hit",
+    "aiv_ub_read_bw_gm(GB/s)",
+    "aiv_vec_stu_cflt_ratio",
+)
+
+
+def cell(value: float | None) -> str:
+    return MISSING if value is None else str(value) if isinstance(value, int) else f"{value:.6f}"
+
+
+def facts_of(profile: Profile, core: Core) -> RowFacts:
+    if profile.kind is KernelKind.MIX:
+        return RowFacts(core.counters, Basis.of_task(profile.duration_us), profile.limits)
+    return RowFacts(core.counters, Basis.of_core(core.counters.get(Counter.TIME_US)), profile.limits)
+
+
+def mix_block_dim(profile: Profile) -> int | None:
+    vectors = sum(core.kind == CoreKind.VECTOR for core in profile.cores)
+    return vectors if profile.kind is KernelKind.MIX else None
+
+
+def write_basic_info(path: Path, profile: Profile) -> None:
+    # A leading quote keeps a spreadsheet from running a name as a formula.
+    name = re.sub(r"^(?=[=+\-@\t\r])", "'", profile.kernel or MISSING)
+    fields = {
+        "Op Name": name,
+        "Op Type": MISSING if profile.kind is None else profile.kind.name.lower(),
+        BASIC_INFO_KEY: cell(profile.duration_us),
+        "Block Dim": cell(profile.block_dim),
+        "Mix Block Dim": cell(mix_block_dim(profile)),
+        "Device Id": "0",
+        "Pid": MISSING,
+        "Current Freq": cell(profile.clock_mhz and round(profile.clock_mhz)),
+        "Rated Freq": cell(profile.rated_clock_mhz and round(profile.rated_clock_mhz)),
+    }
+    _write(path, list(fields), [list(fields.values())])
+
+
+def write_metric(path: Path, profile: Profile, header: Sequence[str]) -> None:
+    _write(path, ["block_id", "sub_block_id", *header], _metric_rows(profile, header))
+
+
+def _metric_rows(profile: Profile, header: Sequence[str]) -> Iterator[list[str]]:
+    # A column of the other kind of core keeps its prefix, and so is in neither table.
+    names = {kind: [column.removeprefix(prefix) for column in header] for kind, prefix in _PREFIX.items()}
+    for core in profile.cores:
+        facts = facts_of(profile, core)
+        yield [str(core.block), core.name, *(cell(_value(facts, name)) for name in names[core.kind])]
+
+
+def _value(facts: RowFacts, name: str) -> float | None:
+    if name in MEASURES:
+        return facts.measure(MEASURES[name])
+    return FORMULAS[name](facts) if name in FORMULAS else None
+
+
+def _write(path: Path, header: list[str], rows: Iterable[list[str]]) -> None:
+    """Every line ends with a comma, as the vendor's do."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow([*header, ""])
+        writer.writerows([*row, ""] for row in rows)
+
+
+def read_basic_info(table: CsvTable) -> list[Profile]:
+    """A profile for each row. The profiler writes one, but people paste launches together."""
+    if not table.records:
+        raise InputError(f"{table.path} has a header but no row. Copy it again from where it was made.")
+    return [_basic_profile(row) for row in table.rows]
+
+
+def kernel_kind(op_type: str | None) -> KernelKind | None:
+    return KernelKind.__members__.get((op_type or "").upper())
+
+
+def _basic_profile(row: Row) -> Profile:
+    name, duration_us = row.text("Op Name"), row.number(BASIC_INFO_KEY)
+    failed = name is None and duration_us is None
+    return Profile(
+        kernel=name,
+        source=Source.BOARD,
+        kind=None if failed else kernel_kind(row.text("Op Type")),
+        block_dim=row.integer("Block Dim"),
+        duration_us=duration_us,
+        clock_mhz=row.number("Current Freq"),
+        rated_clock_mhz=row.number("Rated Freq"),
+        failed=failed,
+    )
+
+
+def read_metrics(tables: Sequence[CsvTable], launch: Profile) -> Profile:
+    """`launch`, which says what the ratios are relative to, with the cores of its metric CSVs."""
+    rows: dict[tuple[int, CoreKind, int], list[Row]] = {}
+    for table in tables:
+        seen = set()
+        for row in table.rows:
+            place = _place(row)
+            if place in seen:
+                raise InputError(
+                    f"{table.path}:{row.line} is a second row for the same core. Keep each launch in its own file."
+                )
+            seen.add(place)
+            rows.setdefault(place, []).append(row)
+    kinds = {kind for _, kind, _ in rows}
+    kind = launch.kind
+    notes = launch.notes
+    if rows and not any(table.has("block_id") for table in tables):
+        notes += ("These CSVs have one row for all cores, so they say nothing of the balance between cores.",)
+    elif kinds and kind is None:
+        kind = KernelKind.MIX if len(kinds) > 1 else KernelKind[next(iter(kinds)).name]
+    over_task = kind is KernelKind.MIX and _ratios_are_over_task(tables, launch.duration_us)
+    if over_task and launch.duration_us is None:
+        notes += (
+            f"Ratios and bandwidths are left out: a mix kernel's are relative to the duration in {BASIC_INFO}.csv.",
+        )
+    basis = Basis.of_task(launch.duration_us) if over_task else None
+    columns = {(table, side): _columns(table, side) for table in tables for side in CoreKind}
+    cores = []
+    for (block, side, sub_block), found in rows.items():
+        counters = _counters([(row, columns[row.table, side]) for row in found], _PREFIX[side], basis)
+        cores.append(Core(block, side, sub_block, counters))
+    cores.sort(key=lambda core: core.place)
+    return replace(launch, kind=kind, cores=tuple(cores), notes=notes)
+
+
+def _place(row: Row) -> tuple[int, CoreKind, int]:
+    if not row.table.has("block_id"):
+        return 0, CoreKind.CUBE, 0
+    block = row.integer("block_id")
+    if block is None:
+        raise row.error("block_id", "is not the number of a block")
+    name = re.fullmatch(r"(cube|vector)(\d{1,3})", (row.text("sub_block_id") or "").lower())
+    if name is None:
+        raise row.error("sub_block_id", "is not the name of a core, such as cube0 or vector1")
+    return block, CoreKind[name[1].upper()], int(name[2])
+
+
+def _ratios_are_over_task(tables: Sequence[CsvTable], duration_us: float | None) -> bool:
+    """Not on Ascend 950, nor under KernelScale. A pipe's time beside its ratio shows which."""
+    task_us = Basis.of_task(duration_us).ratio_us
+    lead = 0.0
+    for row in (row for table in tables if table.has("aiv_scalar_time(us)") for row in table.rows):
+        own_us, busy_us, ratio = (row.number(f"aiv_{name}") for name in ("time(us)", "scalar_time(us)", "scalar_ratio"))
+        if task_us and own_us and busy_us and ratio:
+            lead += abs(busy_us - ratio * own_us) - abs(busy_us - ratio * task_us)
+    return lead > 0 if lead else not any(table.has(name) for table in tables for name in _ASCEND_950_COLUMNS)
+
+
+_Columns = list[tuple[str, Measure]]
+
+
+def _columns(table: CsvTable, kind: CoreKind) -> _Columns:
+    spellings = ((column, each) for name, each in MEASURES.items() for column in (_PREFIX[kind] + name, name))
+    return [(column, measure) for column, measure in spellings if table.has(column)]
+
+
+def _counters(rows: list[tuple[Row, _Columns]], prefix: str, task: Basis | None) -> dict[Counter, float]:
+    """One core's, from its row in each table."""
+    exact: dict[Counter, float] = {}
+    relative: dict[Counter, float] = {}
+    for row, columns in rows:
+        basis = task or Basis.of_core(row.number(f"{prefix}time(us)"))
+        for column, measure in columns:
+            value = row.integer(column) if measure.whole else row.number(column)
+            size = basis.size_of(measure.unit)
+            if value is not None and size is not None:
+                (relative if isinstance(measure.unit, Per) else exact)[measure.counter] = value * size
+        exact |= _l2_counters(row, prefix)
+    counters = relative | exact
+    return counters | work.cube_operations(counters)
+
+
+def _l2_counters(row: Row, prefix: str) -> dict[Counter, float]:
+    counters: dict[Counter, float] = {}
+    for counter, names in CHANNELS.items():
+        if (requests := _total(row, (prefix + name for name in names))) is not None:
+            counters[counter] = requests * L2_READ_REQUEST_BYTES
+    if row.table.has(f"{prefix}read_close_hit"):  # Ascend 950, whose requests have no published size.
+        stems = [f"{prefix}{access}_{reach}_" for access in ("read", "write") for reach in ("close", "far")]
+        hits = _total(row, (stem + "hit" for stem in stems))
+        others = _total(row, (stem + outcome for stem in stems for outcome in ("miss", "victim")))
+        if hits is not None and others is not None and hits + others:
+            counters[Counter.L2_HIT_PERCENT] = 100 * hits / (hits + others)
+    return counters
+
+
+def _total(row: Row, columns: Iterable[str]) -> int | None:
+    counts = [row.integer(column) for column in columns]
+    return None if None in counts else sum(filter(None, counts))

@@ -1,0 +1,77 @@
+"""Which of the user's lines keep the pipes busy.
+
+Neighbours on a pipe overlap, so each instruction is charged only from the end of the one before it:
+
+    DataCopy, line 10   |--------|            line 10 gets 8 cycles
+    DataCopy, line 11        |--------|       line 11 gets 5, and the pipe was busy for 13
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npulens.profile.profile import HotLine
+from npulens.program import KIND_OF, CoreKind, Frame, Kind, Pipe, Program
+from npulens.sim.schedule import Schedule
+
+_CHUNK = 1 << 16
+_WORKS = np.isin(KIND_OF, (Kind.SCALAR, Kind.TRANSFER, Kind.VECTOR, Kind.CUBE, Kind.FIXED))
+_MAX_TEXT = 200
+
+
+def hot_lines(program: Program, schedule: Schedule) -> tuple[HotLine, ...]:
+    cycles, calls = _by_stack(program, schedule)
+    cores_of_kind = np.maximum(np.bincount(program.cores["kind"], minlength=len(CoreKind)), 1)
+    mean_us = cycles / cores_of_kind[:, None] / schedule.clock_mhz
+    stacks_of: dict[Frame, list[int]] = {}
+    for number, stack in enumerate(program.stacks):
+        if stack.line and calls[number]:
+            stacks_of.setdefault(stack.line, []).append(number)
+    lines = []
+    for frame, numbers in stacks_of.items():
+        by_pipe = mean_us[numbers].sum(axis=0).max(axis=0)
+        pipe = Pipe(int(by_pipe.argmax()))
+        if by_pipe[pipe]:
+            lines.append(HotLine(frame, int(calls[numbers].sum()), round(float(by_pipe[pipe]), 6), pipe))
+    return with_text(tuple(sorted(lines, key=lambda line: (-line.time_us, line.frame))))
+
+
+def with_text(lines: tuple[HotLine, ...]) -> tuple[HotLine, ...]:
+    """Each line with its text, where its file can be read."""
+    texts = {file: _numbered_lines(Path(file)) for file in {line.frame.file for line in lines}}
+    return tuple(replace(line, text=texts[line.frame.file].get(line.frame.line)) for line in lines)
+
+
+def _numbered_lines(path: Path) -> dict[int, str]:
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return {}
+    return {number: line.strip()[:_MAX_TEXT] for number, line in enumerate(text.split("\n"), 1)}
+
+
+def _by_stack(program: Program, schedule: Schedule) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Busy cycles by stack, kind of core and pipe; and instructions by stack."""
+    shape = (len(program.stacks), len(CoreKind), len(Pipe))
+    cycles, calls = np.zeros(shape), np.zeros(len(program.stacks), np.intp)
+    core_of = program.core_of()
+    # With the cores laid end to end in time, one running maximum serves them all.
+    core_offset = np.arange(len(program.cores)) * (schedule.duration_cycles + 1)
+    busy_until = np.zeros(len(Pipe))
+    for first in range(0, len(program), _CHUNK):
+        chunk = slice(first, first + _CHUNK)
+        rows, timing = program.instructions[chunk], schedule.instructions[chunk]
+        calls += np.bincount(rows["stack"], minlength=len(calls))
+        working_pipe = np.where(_WORKS[rows["opcode"]], rows["pipe"], len(Pipe))
+        for pipe in Pipe:
+            chosen = np.flatnonzero(working_pipe == pipe)
+            core = core_of[chunk][chosen]
+            start, end = (timing[name][chosen] + core_offset[core] for name in ("start_cycle", "end_cycle"))
+            latest = np.maximum.accumulate(np.append(busy_until[pipe], end))
+            busy_until[pipe] = latest[-1]
+            charged = np.maximum(end - np.maximum(start, latest[:-1]), 0)
+            keys = rows["stack"][chosen].astype(np.intp) * len(CoreKind) + program.cores["kind"][core]
+            cycles[:, :, pipe] += np.bincount(keys, charged, shape[0] * shape[1]).reshape(shape[:2])
+    return cycles, calls

@@ -1,0 +1,84 @@
+"""What `run`, `check`, `analyze` and `diff` give back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from npulens.profile import Profile
+from npulens.program import Finding, Severity
+
+
+def urgency(finding: Finding) -> tuple[int, float]:
+    """Sorts errors first, then warnings, then advice by its gain."""
+    return list(Severity).index(finding.severity), -(finding.gain_percent or 0)
+
+
+@dataclass(frozen=True)
+class Launch:
+    profile: Profile
+    findings: tuple[Finding, ...] = ()
+    """Kept in order of `urgency`."""
+    path: PurePosixPath = field(default_factory=PurePosixPath)
+    """Its files' place within the result's folder."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "findings", tuple(sorted(self.findings, key=urgency)))
+
+    @property
+    def kernel(self) -> str | None:
+        return self.profile.kernel
+
+    @property
+    def soc(self) -> str | None:
+        return self.profile.soc
+
+    @property
+    def block_dim(self) -> int | None:
+        return self.profile.block_dim
+
+    @property
+    def duration_us(self) -> float | None:
+        return self.profile.duration_us
+
+    @property
+    def faulty(self) -> bool:
+        return self.profile.failed or any(finding.severity is Severity.ERROR for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Result:
+    launches: tuple[Launch, ...]
+    folder: Path | None = None
+    """The profile's folder, as a path that opens from the working directory."""
+    notes: tuple[str, ...] = ()
+    """Whole sentences about the result as a whole."""
+
+    @property
+    def predicted(self) -> bool:
+        return any(launch.profile.predicted for launch in self.launches)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for launch in self.launches for finding in launch.findings)
+
+    @property
+    def exit_status(self) -> int:
+        """1 if a kernel failed or has an error, else 0."""
+        return int(any(launch.faulty for launch in self.launches))
+
+
+@dataclass(frozen=True)
+class Pair:
+    before: Launch
+    after: Launch
+
+    @property
+    def speedup(self) -> float | None:
+        before_us, after_us = self.before.duration_us, self.after.duration_us
+        return before_us / after_us if before_us and after_us else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pairs: tuple[Pair, ...]
+    only_before: tuple[Launch, ...] = ()
+    only_after: tuple[Launch, ...] = ()

@@ -1,0 +1,236 @@
+"""The summary that `run` and `analyze` print.
+
+    add_custom  vector kernel, 8 blocks, Ascend910B1 at 1850 MHz
+    Duration  12.30 us, predicted; kernels of this kind are off the board by 3.1% on average
+    Limit     memory bound: HBM runs at 85% of its peak, and MTE2 is busy 97% of the time
+    ...
+
+Everything reaches Rich as `Text`, so nothing that a user wrote is ever read as markup.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from statistics import median
+from typing import Literal
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
+from rich.text import Text
+
+from npulens.profile import PIPE_NAMES, Counter, Profile, Source
+from npulens.profile.bottleneck import balances, core_time_us, launch_us, pipe_loads, verdict_of
+from npulens.profile.roofline import hbm_bytes
+from npulens.program import Finding, Severity
+from npulens.report import wording
+from npulens.report.result import Launch, Result, urgency
+from npulens.report.wording import counted, microseconds, printable
+
+_PIPED_WIDTH = 120
+_BAR_WIDTH = 30
+_HOT_ROWS = 6
+_DETAILED_KERNELS = 3
+_LISTED_KERNELS = 20
+_LISTED_FINDINGS = 20
+_NOTABLE_SHARE = 0.1
+_SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.ADVICE: "bold cyan"}
+
+
+def make_console(stderr: bool = False) -> Console:
+    """Colour only on a terminal, and not under NO_COLOR."""
+    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def grid(rows: Iterable[Sequence[Text]], alignments: str) -> Table:
+    """`alignments` has a letter for each column: l or r to keep it whole, or w to wrap it."""
+    columns = []
+    for letter in alignments:
+        justify: Literal["left", "right"] = "right" if letter == "r" else "left"
+        columns.append(Column(justify=justify, no_wrap=letter in "lr", overflow="fold"))
+    table = Table.grid(*columns, padding=(0, 2))
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def show(console: Console, parts: Iterable[RenderableType]) -> None:
+    """Print without the spaces that pad a table's lines."""
+    with console.capture() as capture:
+        for part in parts:
+            console.print(part)
+    text = "".join(line.rstrip() + "\n" for line in capture.get().splitlines())
+    console.file.write(text.encode(console.encoding, errors="replace").decode(console.encoding))
+    console.file.flush()
+
+
+def print_result(result: Result, console: Console | None = None) -> None:
+    console = console or make_console()
+    show(console, _result_parts(result, "#" if console.options.ascii_only else "\u2588"))
+    if result.folder:
+        console.print(Text("\n") + plain(f"Profile: {result.folder}", "dim"), soft_wrap=True)
+
+
+def _result_parts(result: Result, block: str) -> Iterator[RenderableType]:
+    kernels: dict[str | None, list[Launch]] = {}
+    for launch in result.launches:
+        kernels.setdefault(launch.kernel, []).append(launch)
+    ranked = sorted(kernels.values(), key=lambda launches: -sum(each.duration_us or 0 for each in launches))
+    if len(result.launches) > 1:
+        yield from _overview(ranked)
+    for number, launches in enumerate(ranked[:_DETAILED_KERNELS]):
+        typical = sorted(launches, key=lambda launch: launch.duration_us or 0)[len(launches) // 2]
+        if number or len(result.launches) > 1:
+            yield Text()
+        yield from _summary(typical.profile, f"the median of {len(launches)} launches" * (len(launches) > 1), block)
+    yield from finding_parts(result.findings)
+    notes = dict.fromkeys((*(note for each in result.launches for note in each.profile.notes), *result.notes))
+    if notes:
+        yield Text()
+        yield grid(([Text("Note", "yellow"), plain(note)] for note in notes), "lw")
+
+
+def _overview(kernels: list[list[Launch]]) -> Iterator[RenderableType]:
+    launches = [launch for each in kernels for launch in each]
+    times = [launch.duration_us for launch in launches if launch.duration_us is not None]
+    title = f"{len(launches)} launches of {counted(len(kernels), 'kernel')}"
+    title += f", {microseconds(sum(times))} in all" * bool(times)
+    title += ", predicted" * any(launch.profile.predicted for launch in launches)
+    yield Text(title, "bold")
+    rows = [[Text(name, "dim") for name in ("launches", "median", "fastest", "slowest", "kernel")]]
+    for each in kernels[:_LISTED_KERNELS]:
+        times = [launch.duration_us for launch in each if launch.duration_us is not None]
+        spread = [microseconds(pick(times) if times else None) for pick in (median, min, max)]
+        failures = sum(launch.profile.failed for launch in each)
+        name = (each[0].kernel or "unnamed") + f" ({failures} failed)" * bool(failures)
+        rows.append([plain(text) for text in (str(len(each)), *spread, name)])
+    yield indented(grid(rows, "rrrrw"))
+    if len(kernels) > _DETAILED_KERNELS:
+        yield Text(f"The {_DETAILED_KERNELS} costliest of the {len(kernels)} kernels follow; --json has them all.")
+
+
+def indented(part: RenderableType) -> Padding:
+    return Padding(part, (0, 0, 0, 2), expand=False)
+
+
+def _summary(profile: Profile, remark: str, block: str) -> Iterator[RenderableType]:
+    if profile.failed:
+        yield Text("Failed run: ", "bold red") + Text(
+            "the profiler recorded no kernel name and no duration. The kernel crashed, timed out or never "
+            "started; run the program on its own to see why."
+        )
+        return
+    details = ", ".join(filter(None, (wording.setting(profile), remark)))
+    yield Text("  ").join([plain(profile.kernel or "Unnamed kernel", "bold"), plain(details, "dim")])
+    yield indented(grid(([Text(label, "dim"), text] for label, text in _facts(profile)), "lw"))
+    yield from _pipe_bars(profile, block)
+    yield from _hot_spots(profile)
+
+
+def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
+    yield "Duration", Text.assemble((microseconds(profile.duration_us), "bold"), f", {wording.origin(profile)}")
+    if verdict := verdict_of(profile):
+        reason = wording.bound_reason(profile, verdict)
+        yield "Limit", Text.assemble((wording.bound_name(verdict), "bold"), f": {reason}")
+        yield "Roofline", Text(wording.roof_distance(verdict.roof) if verdict.roof else _why_no_roof(profile))
+    elif not profile.lines:
+        yield "Limit", Text("unknown: the profile has no pipe times. Collect it with --aic-metrics=Default.")
+    if traffic := _traffic(profile):
+        yield "Traffic", Text(traffic)
+    if profile.source is not Source.MSKPP:
+        for number, balance in enumerate(balances(profile)):
+            yield "" if number else "Cores", Text(wording.balance(profile, balance))
+    outside_us = launch_us(profile) if profile.source in (Source.BOARD, Source.NPULENS) else None
+    if outside_us and profile.duration_us and outside_us > _NOTABLE_SHARE * profile.duration_us:
+        share = outside_us / profile.duration_us
+        yield "Launch", Text(f"{microseconds(outside_us)}, {share:.0%} of the duration, is spent outside the cores")
+
+
+def _why_no_roof(profile: Profile) -> str:
+    if profile.limits is None and profile.soc:
+        return f"unknown: npulens has no peaks for {printable(profile.soc)}, so the limit is judged by the pipes"
+    if profile.limits is None:
+        return "unknown: the files do not name the chip, so the limit is judged by the pipes. Name it with --soc."
+    return "unknown: the profile lacks the duration or the bytes moved, so the limit is judged by the pipes"
+
+
+def _traffic(profile: Profile) -> str:
+    parts = []
+    for counter, verb in ((Counter.GM_READ_BYTES, "read from GM"), (Counter.GM_WRITE_BYTES, "written")):
+        if (moved := profile.total(counter)) is not None:
+            parts.append(f"{wording.size(moved)} {verb}")
+    if (moved := hbm_bytes(profile)) is not None:
+        parts.append(f"{wording.size(moved)} through HBM")
+    if (percent := profile.l2_hit_percent) is not None:
+        parts.append(f"{percent:.0f}% L2 hits")
+    return ", ".join(parts)
+
+
+def _pipe_bars(profile: Profile, block: str) -> Iterator[RenderableType]:
+    loads = pipe_loads(profile)
+    if not loads:
+        return
+    highest = max(load.share for load in loads)
+    rows = []
+    for load in loads:
+        filled = round(min(load.share, 1) * _BAR_WIDTH)
+        bar = Text.assemble(
+            (block * filled, "red" if load.share == highest else "cyan"), ("." * (_BAR_WIDTH - filled), "dim")
+        )
+        name, share, time = wording.pipe_name(profile, load), f"{load.share:.0%}", microseconds(load.busy_us)
+        rows.append([Text(name), bar, Text(share), Text(time)])
+    yield Text("\nPipes, on an average core", "bold")
+    yield indented(grid(rows, "llrr"))
+    conflict_us, vector_us = profile.mean(Counter.CONFLICT_US), profile.mean(Counter.VECTOR_US)
+    if conflict_us and vector_us and conflict_us > _NOTABLE_SHARE * vector_us:
+        yield indented(Text(f"Of the vector time, {microseconds(conflict_us)} goes to UB conflicts.", "dim"))
+
+
+def _hot_spots(profile: Profile) -> Iterator[RenderableType]:
+    whole_us = core_time_us(profile)
+
+    def cost(time_us: float) -> list[Text]:
+        return [Text(microseconds(time_us)), Text(f"{time_us / whole_us:.0%}" if whole_us else "")]
+
+    if profile.lines:
+        rows = [
+            [
+                *cost(line.time_us),
+                Text("" if line.pipe is None else PIPE_NAMES.get(line.pipe, "")),
+                plain(str(line.frame), "cyan"),
+                plain(line.text or ""),
+            ]
+            for line in profile.lines[:_HOT_ROWS]
+        ]
+        yield Text("\nHottest lines", "bold")
+        yield indented(grid(rows, "rrllw"))
+    elif profile.instructions:
+        yield Text("\nHottest instructions", "bold")
+        yield indented(grid(([*cost(each.time_us), plain(each.name)] for each in profile.instructions[:_HOT_ROWS]), "rrw"))
+
+
+def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
+    """Errors first, and each once however many launches have it."""
+    distinct: dict[object, Finding] = {}
+    for finding in sorted(findings, key=urgency):
+        distinct.setdefault((finding.rule, finding.stack and finding.stack.line, finding.message), finding)
+    for finding in list(distinct.values())[:_LISTED_FINDINGS]:
+        heading = Text.assemble("\n", (finding.severity.value, _SEVERITY_STYLES[finding.severity]))
+        heading += plain(f" [{finding.rule}]", "dim")
+        if finding.stack and finding.stack.line:
+            heading += plain(f" {finding.stack.line}", "cyan")
+        if finding.gain_percent is not None:
+            heading += Text(f"  saves {finding.gain_percent:.0f}%, predicted", "green")
+        if finding.count > 1:
+            heading += Text(f"  {finding.count} times", "dim")
+        yield heading
+        yield from (indented(plain(line)) for line in finding.message.split("\n"))
+        if others := [str(stack.line) for stack in finding.related if stack.line]:
+            yield indented(plain(f"See also {', '.join(others)}.", "dim"))
+    if len(distinct) > _LISTED_FINDINGS:
+        yield Text(f"\n{counted(len(distinct) - _LISTED_FINDINGS, 'more finding')}; --json has them all.")
