@@ -18,6 +18,8 @@ BASIC_INFO_KEY = "Task Duration(us)"
 METRIC_KEYS = ("aic_time(us)", "aiv_time(us)", "aic_l2_cache_hit_rate(%)")
 """Every metric CSV has one of these columns."""
 
+UNNAMED_LAUNCH = Profile(None, Source.BOARD)
+
 MISSING = "NA"
 _PREFIX = {CoreKind.CUBE: "aic_", CoreKind.VECTOR: "aiv_"}
 _ASCEND_950_COLUMNS = (
@@ -88,8 +90,6 @@ def _write(path: Path, header: list[str], rows: Iterable[list[str]]) -> None:
 
 def read_basic_info(table: CsvTable) -> list[Profile]:
     """A profile for each row. The profiler writes one, but people paste launches together."""
-    if not table.records:
-        raise InputError(f"{table.path} has a header but no row. Copy it again from where it was made.")
     return [_basic_profile(row) for row in table.rows]
 
 

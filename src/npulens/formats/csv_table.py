@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +20,7 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
+_AS_WRITTEN = re.compile(r"[0-9]{1,20}(\.[0-9]{4,20})?")
 _PADDING = re.compile(r"[\s'\u2019]")  # Also how some locales group digits.
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,502 is a count, or one and a half.
 _WITH_MARK = {
@@ -30,7 +31,7 @@ _WITH_MARK = {
 }
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     """Equal for spellings that differ only in case, spaces or underscores."""
     return re.sub(r"[\s_]", "", name).casefold().replace("\u03bc", "u")
@@ -92,6 +93,8 @@ class Row:
         cell = self.text(column)
         if cell is None:
             return None
+        if _AS_WRITTEN.fullmatch(cell):
+            return float(cell)
         digits = _PADDING.sub("", cell)
         # A spreadsheet shows the fraction 0.45 as 45%; a column of percentages already holds the 45.
         scale = 0.01 if digits.endswith("%") and "%" not in column else 1
@@ -121,24 +124,24 @@ class Row:
 
 def read_table(path: Path, *required: str) -> CsvTable:
     """The header is the first row that names all the `required` columns."""
-    table = find_table(path, *required)
+    table = find_table(path, required)
     if table is None:
         raise InputError(f"{path} has no header row with the columns {', '.join(required)}.")
     return table
 
 
-def find_table(path: Path, *required: str) -> CsvTable | None:
-    """As `read_table`, but None if there is no such header."""
+def find_table(path: Path, *signatures: Sequence[str]) -> CsvTable | None:
+    """The table under the first row that names all the columns of some signature, if there is one."""
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text (byte {error.start}). Save it as CSV UTF-8.") from error
-    wanted = {_key(column) for column in required}
+    wanted = [set(map(_key, signature)) for signature in signatures]
     found = []
     for delimiter in _DELIMITERS:
         records = _records(path, text, delimiter)
         for _, header in islice(records, _HEADER_WITHIN_ROWS):
-            if wanted <= {_key(cell) for cell in header}:
+            if any(map(set(map(_key, header)).issuperset, wanted)):
                 found.append((header, delimiter, records))
                 break
         if found and len(found[-1][0]) > 1:

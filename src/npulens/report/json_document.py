@@ -1,6 +1,7 @@
 """The JSON that the commands print, and that `run` keeps as npulens.json. Unknown figures are null."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from npulens.errors import InputError
 from npulens.profile import PIPE_NAMES, Core, Counter, HotInstruction, HotLine, Limits, Profile, Source
 from npulens.profile.bottleneck import balances, pipe_loads, verdict_of
 from npulens.program import CoreKind, Finding, Frame, KernelKind, Severity, Stack
+from npulens.report.changes import changes_of
 from npulens.report.result import Comparison, Launch, Result
 
 FILE_NAME = "npulens.json"
@@ -109,13 +111,24 @@ def comparison_json(comparison: Comparison) -> bytes:
     document = {
         "schema": SCHEMA,
         "pairs": [
-            {"before": _launch_record(pair.before), "after": _launch_record(pair.after), "speedup": pair.speedup}
+            {
+                "speedup": pair.speedup,
+                "changes": [asdict(change) | {"percent": change.percent} for change in changes_of(pair)],
+                "before": _launch_record(pair.before),
+                "after": _launch_record(pair.after),
+            }
             for pair in comparison.pairs
         ],
         "only_before": [_launch_record(launch) for launch in comparison.only_before],
         "only_after": [_launch_record(launch) for launch in comparison.only_after],
     }
     return msgspec.json.encode(document) + b"\n"
+
+
+def is_result(path: Path) -> bool:
+    """npulens.json, or the saved output of `--json` under any name, as opposed to a trace."""
+    with path.open("rb") as file:
+        return path.name == FILE_NAME or (path.suffix.lower() == ".json" and b'"schema"' in file.read(256))
 
 
 def read_result(path: Path) -> Result:

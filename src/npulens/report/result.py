@@ -1,5 +1,6 @@
 """What `run`, `check`, `analyze` and `diff` give back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -44,6 +45,12 @@ class Launch:
         return self.profile.failed or any(finding.severity is Severity.ERROR for finding in self.findings)
 
 
+def typical_launch(launches: Sequence[Launch]) -> Launch:
+    """The one of median duration; of two, the faster, as a board's first launch is often slow."""
+    timed = [launch for launch in launches if launch.duration_us is not None] or launches
+    return sorted(timed, key=lambda launch: launch.duration_us or 0)[(len(timed) - 1) // 2]
+
+
 @dataclass(frozen=True)
 class Result:
     launches: tuple[Launch, ...]
@@ -65,6 +72,12 @@ class Result:
         """1 if a kernel failed or has an error, else 0."""
         return int(any(launch.faulty for launch in self.launches))
 
+    def by_kernel(self) -> dict[str | None, list[Launch]]:
+        kernels: dict[str | None, list[Launch]] = {}
+        for launch in self.launches:
+            kernels.setdefault(launch.kernel, []).append(launch)
+        return kernels
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -82,3 +95,8 @@ class Comparison:
     pairs: tuple[Pair, ...]
     only_before: tuple[Launch, ...] = ()
     only_after: tuple[Launch, ...] = ()
+
+    @property
+    def exit_status(self) -> int:
+        """1 if one side of a pair is a failed run, else 0."""
+        return int(any(pair.before.profile.failed or pair.after.profile.failed for pair in self.pairs))

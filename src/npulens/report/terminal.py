@@ -22,7 +22,7 @@ from npulens.profile.bottleneck import balances, core_time_us, launch_us, pipe_l
 from npulens.profile.roofline import hbm_bytes
 from npulens.program import Finding, Severity
 from npulens.report import wording
-from npulens.report.result import Launch, Result, urgency
+from npulens.report.result import Launch, Result, typical_launch, urgency
 from npulens.report.wording import counted, microseconds, printable
 
 _PIPED_WIDTH = 120
@@ -77,14 +77,11 @@ def print_result(result: Result, console: Console | None = None) -> None:
 
 
 def _result_parts(result: Result, block: str) -> Iterator[RenderableType]:
-    kernels: dict[str | None, list[Launch]] = {}
-    for launch in result.launches:
-        kernels.setdefault(launch.kernel, []).append(launch)
-    ranked = sorted(kernels.values(), key=lambda launches: -sum(each.duration_us or 0 for each in launches))
+    ranked = sorted(result.by_kernel().values(), key=lambda launches: -sum(each.duration_us or 0 for each in launches))
     if len(result.launches) > 1:
         yield from _overview(ranked)
     for number, launches in enumerate(ranked[:_DETAILED_KERNELS]):
-        typical = sorted(launches, key=lambda launch: launch.duration_us or 0)[len(launches) // 2]
+        typical = typical_launch(launches)
         if number or len(result.launches) > 1:
             yield Text()
         yield from _summary(typical.profile, f"the median of {len(launches)} launches" * (len(launches) > 1), block)
@@ -175,14 +172,14 @@ def _pipe_bars(profile: Profile, block: str) -> Iterator[RenderableType]:
     loads = pipe_loads(profile)
     if not loads:
         return
-    highest = max(load.share for load in loads)
+    highest, both_kinds = max(load.share for load in loads), wording.has_both_kinds(profile)
     rows = []
     for load in loads:
         filled = round(min(load.share, 1) * _BAR_WIDTH)
         bar = Text.assemble(
             (block * filled, "red" if load.share == highest else "cyan"), ("." * (_BAR_WIDTH - filled), "dim")
         )
-        name, share, time = wording.pipe_name(profile, load), f"{load.share:.0%}", microseconds(load.busy_us)
+        name, share, time = wording.pipe_name(load, both_kinds), f"{load.share:.0%}", microseconds(load.busy_us)
         rows.append([Text(name), bar, Text(share), Text(time)])
     yield Text("\nPipes, on an average core", "bold")
     yield indented(grid(rows, "llrr"))

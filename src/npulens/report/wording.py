@@ -65,9 +65,13 @@ def setting(profile: Profile) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def pipe_name(profile: Profile, load: PipeLoad) -> str:
-    """In a mix kernel, with the side that it is on."""
-    on_both = profile.kind is KernelKind.MIX and load.pipe in (Pipe.S, Pipe.MTE2, Pipe.MTE3)
+def has_both_kinds(*profiles: Profile) -> bool:
+    return len({core.kind for profile in profiles for core in profile.cores}) > 1
+
+
+def pipe_name(load: PipeLoad, both_kinds: bool) -> str:
+    """Among both kinds of core, with the kind that it belongs to."""
+    on_both = both_kinds and load.pipe in (Pipe.S, Pipe.MTE2, Pipe.MTE3)
     return f"{load.kind.name.lower()} {load.name}" if on_both else load.name
 
 
@@ -79,13 +83,14 @@ def bound_reason(profile: Profile, verdict: Verdict) -> str:
     busiest, roof = verdict.busiest, verdict.roof
     if busiest is None:
         return "no roof is near" if verdict.bound is Bound.LATENCY else "a roof is reached"
-    load = f"{pipe_name(profile, busiest)} is busy {busiest.share:.0%} of the time"
+    pipe = pipe_name(busiest, has_both_kinds(profile))
+    load = f"{pipe} is busy {busiest.share:.0%} of the time"
     if verdict.bound is not Bound.LATENCY:
         return f"{roof_name(roof)} runs at {roof.share:.0%} of its peak, and {load}" if roof else load
     if busiest.pipe == Pipe.S and busiest.share >= SATURATED / 2:
         return f"{load}, so the other pipes wait for instructions"
     if verdict.cause == "pipeline":
-        return f"no pipe is kept busy; the busiest, {pipe_name(profile, busiest)}, works {busiest.share:.0%} of the time"
+        return f"no pipe is kept busy; the busiest, {pipe}, works {busiest.share:.0%} of the time"
     work = "moves data" if verdict.cause == "memory" else "computes"
     return f"{load}, but the chip {work} well below its peak rate"
 

@@ -1,0 +1,64 @@
+"""The figures that two launches are compared on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from npulens.profile import Counter, Profile
+from npulens.profile.bottleneck import balances, pipe_loads, verdict_of
+from npulens.profile.roofline import hbm_bytes
+from npulens.report import wording
+from npulens.report.result import Pair
+
+_Show = Callable[[float], str]
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    unit: str
+    before: float | None
+    after: float | None
+
+    @property
+    def percent(self) -> float | None:
+        if self.before is None or self.after is None or (self.after and not self.before):
+            return None
+        return 100 * (self.after / self.before - 1) if self.before else 0.0
+
+    def shown(self, value: float | None) -> str:
+        return "unknown" if value is None else _UNITS[self.unit](value)
+
+
+_UNITS: dict[str, _Show] = {
+    "us": wording.microseconds,
+    "bytes": wording.size,
+    "percent": lambda value: f"{wording.figure(value)}%",
+    "count": lambda value: f"{value:.0f}",
+}
+
+
+def changes_of(pair: Pair) -> list[Change]:
+    """Every figure that either side knows and that is not zero on both."""
+    profiles = (pair.before.profile, pair.after.profile)
+    both_kinds = wording.has_both_kinds(*profiles)
+    before, after = ({(name, unit): value for name, unit, value in _figures(each, both_kinds)} for each in profiles)
+    changes = (Change(*key, before.get(key), after.get(key)) for key in before | after)
+    return [change for change in changes if change.before or change.after]
+
+
+def _figures(profile: Profile, both_kinds: bool) -> Iterator[tuple[str, str, float | None]]:
+    yield "duration", "us", profile.duration_us
+    yield "blocks", "count", profile.block_dim
+    yield "clock in MHz", "count", profile.clock_mhz
+    for balance in balances(profile):
+        yield f"slowest {balance.kind.name.lower()} core", "us", balance.slowest_us
+        yield f"mean {balance.kind.name.lower()} core", "us", balance.mean_us
+    for load in pipe_loads(profile):
+        yield f"{wording.pipe_name(load, both_kinds)} busy", "us", load.busy_us
+    yield "UB conflicts", "us", profile.mean(Counter.CONFLICT_US)
+    yield "read from GM", "bytes", profile.total(Counter.GM_READ_BYTES)
+    yield "written to GM", "bytes", profile.total(Counter.GM_WRITE_BYTES)
+    yield "through HBM", "bytes", hbm_bytes(profile)
+    yield "L2 hits", "percent", profile.l2_hit_percent
+    verdict = verdict_of(profile)
+    yield "share of nearest roof", "percent", 100 * verdict.roof.share if verdict and verdict.roof else None
