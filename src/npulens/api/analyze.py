@@ -79,7 +79,11 @@ def _with_record(found: Found, kept: Launch | None, root: Path) -> Launch:
     path, profile = PurePosixPath(found.folder.relative_to(root) if inside else ""), found.profile
     if kept is None:
         return Launch(profile, path=path)
-    if profile.duration_us and kept.duration_us and not isclose(profile.duration_us, kept.duration_us, rel_tol=0.01):
+    if (
+        profile.duration_us
+        and kept.duration_us
+        and not isclose(profile.duration_us, kept.duration_us, rel_tol=0.01)
+    ):
         note = f"{json_document.FILE_NAME} is ignored: its duration is not that of the other files."
         return Launch(replace(profile, notes=(*profile.notes, note)), path=path)
     return Launch(replace(kept.profile, timeline=profile.timeline), kept.findings, path)
@@ -89,14 +93,16 @@ def _on_chip(profile: Profile, given: Chip | None) -> Profile:
     """With the limits of the chip that the files name, or else of the given one."""
     if profile.failed:
         return profile
-    if given and profile.soc and profile.soc.lower() != given.name.lower():
-        if profile.limits or _known_chip(profile.soc):
-            note = f"The files name {profile.soc}, so {given.name} is not used."
-            profile, given = replace(profile, notes=(*profile.notes, note)), None
-    chip = given or (_known_chip(profile.soc) if profile.soc else None)
+    named = _known_chip(profile.soc) if profile.soc else None
+    if given and (named or profile.limits) and given.name.lower() != (profile.soc or "").lower():
+        note = f"The files name {profile.soc}, so {given.name} is not used."
+        profile, given = replace(profile, notes=(*profile.notes, note)), None
+    chip = given or named
     if chip is None or profile.limits:
         return profile
-    return replace(profile, soc=profile.soc or chip.name, limits=Limits.of(chip), notes=_clock_notes(profile, chip))
+    return replace(
+        profile, soc=profile.soc or chip.name, limits=Limits.of(chip), notes=_clock_notes(profile, chip)
+    )
 
 
 def _clock_notes(profile: Profile, chip: Chip) -> tuple[str, ...]:

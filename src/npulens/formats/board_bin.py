@@ -120,13 +120,18 @@ def _table_rows(profile: Profile, core: Core) -> Iterator[Json]:
         ]
     else:
         repeats = work.vector_repeats(counters)
-        typed = [count * work.LANES[each] for each, count in repeats.items() if each != Counter.VECTOR_MISC_US]
+        typed = [
+            count * work.LANES[each] for each, count in repeats.items() if each != Counter.VECTOR_MISC_US
+        ]
         rows = [
             ("Vector All Active", _INSTRUCTIONS, sum(repeats.values()) if repeats else None),
             *((name, _INSTRUCTIONS, repeats.get(share)) for name, share in layout.REPEAT_ROWS.items()),
             ("Vector Fusion", _INSTRUCTIONS, None),
             ("Vector DB Para", _INSTRUCTIONS, None),
-            *((name, _INSTRUCTIONS, _cycles(profile, core, each)) for name, each in layout.CONFLICT_ROWS.items()),
+            *(
+                (name, _INSTRUCTIONS, _cycles(profile, core, each))
+                for name, each in layout.CONFLICT_ROWS.items()
+            ),
             ("Vector VALU Resource Conflict Block", _INSTRUCTIONS, None),
             ("Vector MTE Urgent Request Block", _INSTRUCTIONS, None),
             ("Vector Wait", _US, counters.get(Counter.VECTOR_WAIT_US)),
@@ -175,7 +180,9 @@ def _diagram(profile: Profile, block: list[Core]) -> Json:
     for core in block:
         paths = layout.paths_of(core.kind, core.sub_block)
         arrows += [(path, _traffic(profile, core, counter)) for path, counter in paths.items()]
-        busy, name = (Counter.CUBE_US, "aicore") if core.kind == CoreKind.CUBE else (Counter.VECTOR_US, "aivector")
+        busy, name = (
+            (Counter.CUBE_US, "aicore") if core.kind == CoreKind.CUBE else (Counter.VECTOR_US, "aivector")
+        )
         units[layout.unit_key(core.kind, core.sub_block)] = {
             "cycle": _cycles(profile, core, busy),
             "ratio": _percent(core, busy),
@@ -185,11 +192,19 @@ def _diagram(profile: Profile, block: list[Core]) -> Json:
             advice.append(f"{name} compute usage lower than {_LOW_COMPUTE:.0%}")
     return {
         **units,
-        "L2cache": dict(zip(("hit", "miss", "total_request", "hit_ratio"), cache["L2 Cache Total"], strict=True)),
+        "L2cache": dict(
+            zip(("hit", "miss", "total_request", "hit_ratio"), cache["L2 Cache Total"], strict=True)
+        ),
         "advice": advice,
         "core_no": str(block[0].block),
         "memory_unit": [
-            {"bandwidth": bandwidth, "display": 1, "memory_path": path, "peak_ratio": peak, "request": requests}
+            {
+                "bandwidth": bandwidth,
+                "display": 1,
+                "memory_path": path,
+                "peak_ratio": peak,
+                "request": requests,
+            }
             for path, (requests, bandwidth, peak) in arrows
         ],
         "op_type": _op_type(profile),
@@ -213,7 +228,9 @@ def _memory_tables(profile: Profile, block: list[Core]) -> Json:
     tables = [_table("Cache", ["hit", "miss", "total", "hit rate(%)"], _cache_rows(block))]
     for core in block:
         head = ["instructions", "cycle", "wait cycles", "active rate(%)"]
-        tables.append(_table(layout.pipe_table_name(core.kind, core.sub_block, mix), head, _pipe_rows(profile, core)))
+        tables.append(
+            _table(layout.pipe_table_name(core.kind, core.sub_block, mix), head, _pipe_rows(profile, core))
+        )
         for table in (each for each in layout.TRAFFIC_TABLES if each.kind == core.kind):
             head = ["requests", "throughput(GB/s)"]
             head += [] if layout.WITH_PEAK.isdisjoint(table.rows.values()) else ["peak(%)"]
@@ -248,11 +265,17 @@ def _core_balance(profile: Profile, blocks: Sequence[list[Core]]) -> Json:
         }
 
     slow = [balance.slowest for balance in balances(profile) if balance.excess > UNEVEN]
-    advice = (f"\t{n}) block {core.block} {core.name} took more time than the others.\n" for n, core in enumerate(slow, 1))
+    advice = (
+        f"\t{n}) block {core.block} {core.name} took more time than the others.\n"
+        for n, core in enumerate(slow, 1)
+    )
     return {
         "advice": "".join(advice),
         "op_detail": [
-            {"core_detail": list(map(detail, sorted(block, key=lambda core: core.kind))), "core_id": block[0].block}
+            {
+                "core_detail": list(map(detail, sorted(block, key=lambda core: core.kind))),
+                "core_id": block[0].block,
+            }
             for block in blocks
         ],
         "op_type": _op_type(profile),

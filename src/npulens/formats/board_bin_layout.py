@@ -44,7 +44,12 @@ CUBE_PATHS = {
     10: _C.L0C_TO_GM_BYTES,
     11: _C.L0C_READ_BYTES,
 }
-VECTOR_PATHS = {12: _C.GM_TO_UB_BYTES, 13: _C.UB_TO_GM_BYTES, 14: _C.VECTOR_READ_BYTES, 15: _C.VECTOR_WRITE_BYTES}
+VECTOR_PATHS = {
+    12: _C.GM_TO_UB_BYTES,
+    13: _C.UB_TO_GM_BYTES,
+    14: _C.VECTOR_READ_BYTES,
+    15: _C.VECTOR_WRITE_BYTES,
+}
 """Arrows of the memory diagram, by `memory_path`. The second vector core's follow the first's."""
 
 WITH_PEAK = frozenset(

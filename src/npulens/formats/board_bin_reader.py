@@ -156,7 +156,9 @@ def _unwrapped(numbers: Iterable[int]) -> Iterator[int]:
 def _timed_cores(details: _Details) -> Iterator[tuple[_Place, _Counters]]:
     mix = details.op_type == "mix" and details.mix_block_detail
     for row in (mix or details.block_detail or _Table()).row:
-        times = dict(zip(_MIX_CORES if mix else map(str, row.value[1:2]), row.value[1 if mix else 2 :], strict=False))
+        times = dict(
+            zip(_MIX_CORES if mix else map(str, row.value[1:2]), row.value[1 if mix else 2 :], strict=False)
+        )
         for name, cell in times.items():
             block, time_us = _number(row.value[0]), _number(cell)
             if block is not None and time_us is not None:
@@ -176,7 +178,9 @@ def _implied_clock_mhz(cores: Iterable[_Counters]) -> float | None:
     return next((round(each[Counter.CYCLES] / each[Counter.TIME_US], 0) for each in timed), None)
 
 
-def _figures(cores: dict[_Place, _Counters], compute: _Compute) -> Iterator[tuple[_Counters, dict[str, _Figure]]]:
+def _figures(
+    cores: dict[_Place, _Counters], compute: _Compute
+) -> Iterator[tuple[_Counters, dict[str, _Figure]]]:
     """Each core's counters, with its figures by name."""
     figures = compute.subblock_detail
     by_core: dict[_Place, dict[str, _Figure]] = defaultdict(dict)

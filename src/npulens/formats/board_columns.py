@@ -200,7 +200,11 @@ FORMULAS: dict[str, Formula] = {
     "mte3_active_bw(GB/s)": _active_bandwidth(Pipe.MTE3, _C.UB_TO_GM_BYTES, _C.L1_TO_GM_BYTES),
     "mte1_active_bw(GB/s)": _active_bandwidth(Pipe.MTE1, _C.L0A_WRITE_BYTES, _C.L0B_WRITE_BYTES),
     "fixpipe_active_bw(GB/s)": _active_bandwidth(Pipe.FIX, _C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES),
-    **{name: _channel(counter, each) for counter, names in CHANNELS.items() for each, name in enumerate(names)},
+    **{
+        name: _channel(counter, each)
+        for counter, names in CHANNELS.items()
+        for each, name in enumerate(names)
+    },
     **{f"{link}_bw_usage_rate(%){remark}": _usage_percent(each) for (link, remark), each in _LINKS.items()},
 }
 """Columns that are only written. A column in neither table is not modelled, and is written as missing."""

@@ -121,7 +121,7 @@ def read_metrics(tables: Sequence[CsvTable], launch: Profile) -> Profile:
             place = _place(row)
             if place in seen:
                 raise InputError(
-                    f"{table.path}:{row.line} is a second row for the same core. Keep each launch in its own file."
+                    f"{table.path}:{row.line} repeats a core. Keep each launch in a file of its own."
                 )
             seen.add(place)
             rows.setdefault(place, []).append(row)
@@ -135,7 +135,7 @@ def read_metrics(tables: Sequence[CsvTable], launch: Profile) -> Profile:
     over_task = kind is KernelKind.MIX and _ratios_are_over_task(tables, launch.duration_us)
     if over_task and launch.duration_us is None:
         notes += (
-            f"Ratios and bandwidths are left out: a mix kernel's are relative to the duration in {BASIC_INFO}.csv.",
+            f"A mix kernel's ratios and bandwidths mean nothing without {BASIC_INFO}.csv, so are left out.",
         )
     basis = Basis.of_task(launch.duration_us) if over_task else None
     columns = {(table, side): _columns(table, side) for table in tables for side in CoreKind}
@@ -164,7 +164,9 @@ def _ratios_are_over_task(tables: Sequence[CsvTable], duration_us: float | None)
     task_us = Basis.of_task(duration_us).ratio_us
     lead = 0.0
     for row in (row for table in tables if table.has("aiv_scalar_time(us)") for row in table.rows):
-        own_us, busy_us, ratio = (row.number(f"aiv_{name}") for name in ("time(us)", "scalar_time(us)", "scalar_ratio"))
+        own_us, busy_us, ratio = (
+            row.number(f"aiv_{name}") for name in ("time(us)", "scalar_time(us)", "scalar_ratio")
+        )
         if task_us and own_us and busy_us and ratio:
             lead += abs(busy_us - ratio * own_us) - abs(busy_us - ratio * task_us)
     return lead > 0 if lead else not any(table.has(name) for table in tables for name in _ASCEND_950_COLUMNS)

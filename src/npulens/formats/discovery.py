@@ -70,7 +70,9 @@ def _files_under(root: Path) -> Iterator[Path]:
         if entries > MAX_ENTRIES:
             raise InputError(f"{root} holds over {MAX_ENTRIES} files. Name one profile's folder within it.")
         too_deep = len(Path(folder).parts) - len(root.parts) >= MAX_DEPTH
-        folders[:] = [name for name in folders if not (too_deep or name[0] == "." or name in _SKIPPED_FOLDERS)]
+        folders[:] = [
+            name for name in folders if not (too_deep or name[0] == "." or name in _SKIPPED_FOLDERS)
+        ]
         paths = (Path(folder, name) for name in sorted(names) if _CANDIDATE.fullmatch(name))
         yield from filter(Path.is_file, paths)
 
@@ -102,7 +104,9 @@ def _stamp(file: Path) -> str:
 def _by_stamp(files: list[Path]) -> list[list[Path]]:
     """Several launches' files, copied into one folder, still differ in their time stamps."""
     stamps = sorted({_stamp(file) for file in files if file.name.lower().startswith("opbasicinfo")})
-    return [files] if len(stamps) < 2 else [[file for file in files if _stamp(file) == each] for each in stamps]
+    return (
+        [files] if len(stamps) < 2 else [[file for file in files if _stamp(file) == each] for each in stamps]
+    )
 
 
 def _read_launch(files: Sequence[Path], chip: Chip | None, alone: bool) -> list[Profile]:
@@ -154,8 +158,8 @@ def _read_board(tables: list[CsvTable], from_bins: list[Profile], alone: bool) -
     if len(set(map(repr, launches))) > 1:
         if metrics:
             raise InputError(
-                f"{basics[0].path.parent} has the basic information of several launches, so {metrics[0].path.name} "
-                "could be of any of them. Keep each launch in a folder of its own."
+                f"{metrics[0].path} lies beside the basic information of several launches, and could be of "
+                "any of them. Keep each launch in a folder of its own."
             )
         return launches
     if not (launches or from_bins or metrics):

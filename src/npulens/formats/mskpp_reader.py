@@ -18,7 +18,11 @@ _DURATION = "Duration(us)"
 _PIPE_ROW = re.compile(r"(?:(?P<core>.+)-)?(?:PIPE-(?P<pipe>\w+)|(?P<register_unit>RVEC\w+))")
 _CORE_NAME = re.compile(r"AI(?P<unit>[CV])(?P<number>\d{1,6})")
 _CUBE_PIPES = {BUSY[pipe] for pipe in (Pipe.M, Pipe.MTE1, Pipe.FIX)}
-_GM_TRAFFIC = {Pipe.MTE2: Counter.GM_READ_BYTES, Pipe.MTE3: Counter.GM_WRITE_BYTES, Pipe.FIX: Counter.GM_WRITE_BYTES}
+_GM_TRAFFIC = {
+    Pipe.MTE2: Counter.GM_READ_BYTES,
+    Pipe.MTE3: Counter.GM_WRITE_BYTES,
+    Pipe.FIX: Counter.GM_WRITE_BYTES,
+}
 
 
 def read_mskpp(tables: Sequence[CsvTable]) -> Profile:
@@ -57,5 +61,7 @@ def _cores(rows: Sequence[Row]) -> tuple[Core, ...]:
 
 def _core(name: str, position: int, counters: dict[Counter, float]) -> Core:
     if named := _CORE_NAME.fullmatch(name):
-        return Core(int(named["number"]), CoreKind.CUBE if named["unit"] == "C" else CoreKind.VECTOR, 0, counters)
+        return Core(
+            int(named["number"]), CoreKind.CUBE if named["unit"] == "C" else CoreKind.VECTOR, 0, counters
+        )
     return Core(position, CoreKind.VECTOR if _CUBE_PIPES.isdisjoint(counters) else CoreKind.CUBE, 0, counters)

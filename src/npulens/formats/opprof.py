@@ -1,7 +1,7 @@
 """Write the folder of `msprof op`.
 
-    OPPROF_<time>_<letters>/OpBasicInfo.csv ...                       one launch
-    OPPROF_<time>_<letters>/<kernel>/<n>/OpBasicInfo_<time>.csv ...   several; n counts each kernel's from 0
+OPPROF_<time>_<letters>/OpBasicInfo.csv ...                       one launch
+OPPROF_<time>_<letters>/<kernel>/<n>/OpBasicInfo_<time>.csv ...   several; n counts each kernel's from 0
 """
 
 import random
@@ -37,7 +37,9 @@ def parse_metrics(text: str) -> frozenset[str]:
     chosen = set()
     for name in map(str.strip, text.split(",")):
         if name.lower() not in known:
-            raise InputError(f"--aic-metrics has no metric {name!r}. Choose from {', '.join(known.values())}.")
+            raise InputError(
+                f"--aic-metrics has no metric {name!r}. Choose from {', '.join(known.values())}."
+            )
         chosen.add(known[name.lower()])
     return frozenset(chosen if chosen.isdisjoint(_IMPLY_DEFAULT) else chosen | DEFAULT_METRICS)
 
@@ -55,7 +57,9 @@ def launch_folders(kernels: Sequence[str | None]) -> list[PurePosixPath]:
     return folders
 
 
-def write_opprof(folder: Path, profiles: Sequence[Profile], metrics: Collection[str] = DEFAULT_METRICS) -> None:
+def write_opprof(
+    folder: Path, profiles: Sequence[Profile], metrics: Collection[str] = DEFAULT_METRICS
+) -> None:
     """Into an existing folder. `metrics` is as from `parse_metrics`."""
     for profile, place in zip(profiles, launch_folders([each.kernel for each in profiles]), strict=True):
         stamp = f"_{datetime.now():%Y%m%d%H%M%S%f}"[:-3] if place.parts else ""

@@ -14,6 +14,7 @@ SATURATED = 0.8
 UNEVEN = 0.1
 """The share of the slowest core's time from which cores count as out of balance."""
 
+_IDLE = 0.005
 _KINDS = (CoreKind.CUBE, CoreKind.VECTOR)
 
 
@@ -29,12 +30,16 @@ class PipeLoad:
     pipe: Pipe
     busy_us: float
     """On an average core of its kind."""
-    share: float
+    share: float | None
     """Of `core_time_us`, so the idle side of a mix kernel has small shares."""
 
     @property
     def name(self) -> str:
         return PIPE_NAMES[self.pipe]
+
+    @property
+    def saturated(self) -> bool:
+        return self.share is not None and self.share >= SATURATED
 
     @property
     def moves_data(self) -> bool:
@@ -68,33 +73,47 @@ class Verdict:
         """Why a latency-bound kernel is, in the vendor's terms."""
         if self.bound is not Bound.LATENCY or self.busiest is None:
             return None
-        if self.busiest.share < SATURATED:
+        if not self.busiest.saturated:
             return "pipeline"
         return "memory" if self.busiest.moves_data else "compute"
 
 
 def core_time_us(profile: Profile) -> float | None:
     """The time of an average core; in a mix kernel, of the kind that takes longer."""
-    return max(filter(None, (profile.mean(Counter.TIME_US, kind) for kind in _KINDS)), default=None)
+    return max((balance.mean_us for balance in balances(profile)), default=None)
 
 
 def pipe_loads(profile: Profile) -> tuple[PipeLoad, ...]:
-    whole_us = core_time_us(profile) or profile.duration_us
-    loads = []
+    busy: dict[tuple[CoreKind, Pipe], float] = {}
     for kind in _KINDS:
         # A chip whose cores hold both units has pipes beyond those of the core's nominal kind.
         for pipe in dict.fromkeys((*PIPES_OF[kind], *BUSY)):
             busy_us = profile.mean(BUSY[pipe], kind)
-            if whole_us and busy_us is not None and (busy_us or pipe in PIPES_OF[kind]):
-                loads.append(PipeLoad(kind, pipe, busy_us, busy_us / whole_us))
-    return tuple(loads)
+            if busy_us is not None and (busy_us or pipe in PIPES_OF[kind]):
+                busy[kind, pipe] = busy_us
+    whole_us = core_time_us(profile) or profile.duration_us
+    return tuple(
+        PipeLoad(kind, pipe, busy_us, busy_us / whole_us if whole_us else None)
+        for (kind, pipe), busy_us in busy.items()
+    )
+
+
+def idle_kind(profile: Profile) -> CoreKind | None:
+    """The side of a mix kernel that does next to nothing: only its scalar unit runs."""
+    work_us: dict[CoreKind, float] = {}
+    for load in pipe_loads(profile):
+        if load.pipe != Pipe.S:
+            work_us[load.kind] = work_us.get(load.kind, 0) + load.busy_us
+    return next((kind for kind, own_us in work_us.items() if own_us < _IDLE * sum(work_us.values())), None)
 
 
 def balances(profile: Profile) -> tuple[Balance, ...]:
+    """One for each kind of core; none unless every core that did any work has its time."""
+    if any(core.counters and Counter.TIME_US not in core.counters for core in profile.cores):
+        return ()
     found = []
     for kind in _KINDS:
-        timed = [core for core in profile.cores if core.kind == kind and Counter.TIME_US in core.counters]
-        if timed:
+        if timed := [core for core in profile.cores if core.kind == kind and core.counters]:
             times = [core.counters[Counter.TIME_US] for core in timed]
             slowest = timed[times.index(max(times))]
             found.append(Balance(kind, len(times), min(times), sum(times) / len(times), max(times), slowest))
@@ -112,15 +131,24 @@ def launch_us(profile: Profile) -> float | None:
 
 
 def verdict_of(profile: Profile) -> Verdict | None:
-    loads = pipe_loads(profile)
+    loads = [load for load in pipe_loads(profile) if load.share is not None]
     # The scalar unit also counts as busy while it feeds a full pipe, so a saturated pipe comes before it.
-    busiest = max(loads, key=lambda load: (load.pipe != Pipe.S and load.share >= SATURATED, load.share), default=None)
+    busiest = max(
+        loads, key=lambda load: (load.pipe != Pipe.S and load.saturated, load.busy_us), default=None
+    )
+    if busiest and not busiest.saturated and not _has_every_pipe(profile):
+        busiest = None
     if roofline := roofline_of(profile):
         roof = roofline.nearest
         near = Bound.COMPUTE if roof.level is None else Bound.MEMORY
         return Verdict(near if roof.share > SATURATED else Bound.LATENCY, roof, busiest)
     if busiest is None:
         return None
-    if busiest.share < SATURATED or busiest.pipe == Pipe.S:
+    if not busiest.saturated or busiest.pipe == Pipe.S:
         return Verdict(Bound.LATENCY, None, busiest)
     return Verdict(Bound.MEMORY if busiest.moves_data else Bound.COMPUTE, None, busiest)
+
+
+def _has_every_pipe(profile: Profile) -> bool:
+    """A board's metrics may leave pipes out; a model or a trace leaves out only those that it never used."""
+    return profile.predicted or all(profile.values(BUSY[pipe]) for pipe in (Pipe.S, Pipe.MTE2))

@@ -102,7 +102,9 @@ L2_READ_REQUEST_BYTES = 128
 L2_WRITE_REQUEST_BYTES = 512
 
 
-def l2_hit_percent(counters: Mapping[Counter, float], reads: bool = True, writes: bool = True) -> float | None:
+def l2_hit_percent(
+    counters: Mapping[Counter, float], reads: bool = True, writes: bool = True
+) -> float | None:
     """Of requests; 0 where there were none, as on the board."""
     sides = [(Counter.L2_READ_HIT_BYTES, Counter.L2_READ_MISS_BYTES, L2_READ_REQUEST_BYTES)] * reads
     sides += [(Counter.L2_WRITE_HIT_BYTES, Counter.L2_WRITE_MISS_BYTES, L2_WRITE_REQUEST_BYTES)] * writes

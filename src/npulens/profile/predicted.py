@@ -119,7 +119,9 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         duration_us=round(schedule.duration_us, 6),
         clock_mhz=schedule.clock_mhz,
         rated_clock_mhz=schedule.clock_mhz,
-        cores=tuple(sorted(_cores(program, totals.columns | _timings(schedule)), key=lambda core: core.place)),
+        cores=tuple(
+            sorted(_cores(program, totals.columns | _timings(schedule)), key=lambda core: core.place)
+        ),
         lines=hot_lines(program, schedule),
         limits=Limits.of(chip),
     )
@@ -183,7 +185,9 @@ def _count_vector_work(totals: _Totals, rows: Table, core: Numbers) -> None:
     chosen = np.flatnonzero(KIND_OF[rows["opcode"]] == Kind.VECTOR)
     if not len(chosen):
         return
-    opcode, source, result, count = (rows[name][chosen] for name in ("opcode", "dtype", "result_dtype", "count"))
+    opcode, source, result, count = (
+        rows[name][chosen] for name in ("opcode", "dtype", "result_dtype", "count")
+    )
     widest = np.where(_BITS[result] > _BITS[source], result, source)
     share = np.where(_ONLY_MOVES[opcode], _MISC, _SHARE_NUMBER[widest])
     repeats = np.where(opcode == Opcode.VMRGSORT, np.ceil(count / _PAIRS_PER_REPEAT), count)

@@ -11,7 +11,7 @@ from enum import Enum
 
 from npulens.profile import work
 from npulens.profile.counters import Counter
-from npulens.profile.profile import Limits, Profile
+from npulens.profile.profile import Limits, Profile, Source
 from npulens.program import CoreKind
 
 GIB = 2**30
@@ -114,9 +114,9 @@ def link_peak_gib_per_s(limits: Limits, counter: Counter) -> float | None:
 
 
 def roofline_of(profile: Profile) -> Roofline | None:
-    """None without the chip, the duration, or counters of any traffic."""
+    """None without the chip, the duration or any traffic; and for msKPP, whose models are not of a chip."""
     limits, duration_us = profile.limits, profile.duration_us
-    if limits is None or not duration_us:
+    if limits is None or not duration_us or profile.source is Source.MSKPP:
         return None
     paths = (*_shared_paths(profile, limits, duration_us), *_core_paths(profile, limits, duration_us))
     units = tuple(_units(profile, limits, duration_us))
@@ -141,7 +141,9 @@ def _units(profile: Profile, limits: Limits, duration_us: float) -> Iterator[Roo
         yield Roof("cube", operations, per_step * hertz * limits.cube_cores, duration_us, _CUBE)
     repeats = sum(sum(work.vector_repeats(core.counters).values()) for core in profile.cores)
     if repeats and (operations := profile.total(_C.VECTOR_OPERATIONS)):
-        yield Roof("vector", operations, operations / repeats * hertz * limits.vector_cores, duration_us, _VECTOR)
+        yield Roof(
+            "vector", operations, operations / repeats * hertz * limits.vector_cores, duration_us, _VECTOR
+        )
 
 
 def _shared_paths(profile: Profile, limits: Limits, duration_us: float) -> Iterator[Roof]:
@@ -164,7 +166,8 @@ def _core_paths(profile: Profile, limits: Limits, duration_us: float) -> Iterato
             if moved := _sum(profile, counters):
                 # Links that share a pipe take turns, so their times add.
                 seconds = sum(
-                    _sum(profile, (each,)) / GIB / (link_peak_gib_per_s(limits, each) or 1) for each in counters
+                    _sum(profile, (each,)) / GIB / (link_peak_gib_per_s(limits, each) or 1)
+                    for each in counters
                 )
                 yield Roof(name, moved, moved / seconds * limits.core_count(kind), duration_us, kind, level)
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from npulens.profile import Counter, Profile
-from npulens.profile.bottleneck import balances, pipe_loads, verdict_of
+from npulens.profile.bottleneck import balances, idle_kind, pipe_loads, verdict_of
 from npulens.profile.roofline import hbm_bytes
+from npulens.program import CoreKind
 from npulens.report import wording
 from npulens.report.result import Pair
 
@@ -40,21 +41,28 @@ _UNITS: dict[str, _Show] = {
 def changes_of(pair: Pair) -> list[Change]:
     """Every figure that either side knows and that is not zero on both."""
     profiles = (pair.before.profile, pair.after.profile)
+    idle = {idle_kind(profiles[0])} & {idle_kind(profiles[1])}
     both_kinds = wording.has_both_kinds(*profiles)
-    before, after = ({(name, unit): value for name, unit, value in _figures(each, both_kinds)} for each in profiles)
+    before, after = (
+        {(name, unit): value for name, unit, value in _figures(each, both_kinds, idle)} for each in profiles
+    )
     changes = (Change(*key, before.get(key), after.get(key)) for key in before | after)
     return [change for change in changes if change.before or change.after]
 
 
-def _figures(profile: Profile, both_kinds: bool) -> Iterator[tuple[str, str, float | None]]:
+def _figures(
+    profile: Profile, both_kinds: bool, idle: set[CoreKind | None]
+) -> Iterator[tuple[str, str, float | None]]:
     yield "duration", "us", profile.duration_us
     yield "blocks", "count", profile.block_dim
     yield "clock in MHz", "count", profile.clock_mhz
     for balance in balances(profile):
-        yield f"slowest {balance.kind.name.lower()} core", "us", balance.slowest_us
-        yield f"mean {balance.kind.name.lower()} core", "us", balance.mean_us
+        if balance.kind not in idle:
+            yield f"slowest {balance.kind.name.lower()} core", "us", balance.slowest_us
+            yield f"mean {balance.kind.name.lower()} core", "us", balance.mean_us
     for load in pipe_loads(profile):
-        yield f"{wording.pipe_name(load, both_kinds)} busy", "us", load.busy_us
+        if load.kind not in idle:
+            yield f"{wording.pipe_name(load, both_kinds)} busy", "us", load.busy_us
     yield "UB conflicts", "us", profile.mean(Counter.CONFLICT_US)
     yield "read from GM", "bytes", profile.total(Counter.GM_READ_BYTES)
     yield "written to GM", "bytes", profile.total(Counter.GM_WRITE_BYTES)

@@ -22,7 +22,11 @@ _CoreKind = Literal["cube", "vector"]
 _KernelKind = Literal["cube", "vector", "mix"]
 
 _CORE_KINDS: dict[CoreKind, _CoreKind] = {CoreKind.CUBE: "cube", CoreKind.VECTOR: "vector"}
-_KERNEL_KINDS: dict[KernelKind, _KernelKind] = {KernelKind.CUBE: "cube", KernelKind.VECTOR: "vector", KernelKind.MIX: "mix"}
+_KERNEL_KINDS: dict[KernelKind, _KernelKind] = {
+    KernelKind.CUBE: "cube",
+    KernelKind.VECTOR: "vector",
+    KernelKind.MIX: "mix",
+}
 _PIPES = {name: pipe for pipe, name in PIPE_NAMES.items()}
 _COUNTER_NAMES = {counter: counter.name.lower() for counter in Counter}
 _COUNTERS = {name: counter for counter, name in _COUNTER_NAMES.items()}

@@ -1,7 +1,7 @@
 """The summary that `run` and `analyze` print.
 
     add_custom  vector kernel, 8 blocks, Ascend910B1 at 1850 MHz
-    Duration  12.30 us, predicted; kernels of this kind are off the board by 3.1% on average
+    Duration  12.30 us, predicted; mean error against boards for this kind: 3.1%
     Limit     memory bound: HBM runs at 85% of its peak, and MTE2 is busy 97% of the time
     ...
 
@@ -9,7 +9,7 @@ Everything reaches Rich as `Text`, so nothing that a user wrote is ever read as 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import median
+from statistics import median_low
 from typing import Literal
 
 from rich.console import Console, RenderableType
@@ -18,14 +18,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from npulens.profile import PIPE_NAMES, Counter, Profile, Source
-from npulens.profile.bottleneck import balances, core_time_us, launch_us, pipe_loads, verdict_of
+from npulens.profile.bottleneck import balances, core_time_us, idle_kind, launch_us, pipe_loads, verdict_of
 from npulens.profile.roofline import hbm_bytes
 from npulens.program import Finding, Severity
 from npulens.report import wording
 from npulens.report.result import Launch, Result, typical_launch, urgency
 from npulens.report.wording import counted, microseconds, printable
 
-_PIPED_WIDTH = 120
+_PIPED_WIDTH = 1000  # Whole lines, for grep.
 _BAR_WIDTH = 30
 _HOT_ROWS = 6
 _DETAILED_KERNELS = 3
@@ -77,14 +77,18 @@ def print_result(result: Result, console: Console | None = None) -> None:
 
 
 def _result_parts(result: Result, block: str) -> Iterator[RenderableType]:
-    ranked = sorted(result.by_kernel().values(), key=lambda launches: -sum(each.duration_us or 0 for each in launches))
+    ranked = sorted(
+        result.by_kernel().values(), key=lambda launches: -sum(each.duration_us or 0 for each in launches)
+    )
     if len(result.launches) > 1:
         yield from _overview(ranked)
     for number, launches in enumerate(ranked[:_DETAILED_KERNELS]):
         typical = typical_launch(launches)
         if number or len(result.launches) > 1:
             yield Text()
-        yield from _summary(typical.profile, f"the median of {len(launches)} launches" * (len(launches) > 1), block)
+        yield from _summary(
+            typical.profile, f"the median of {len(launches)} launches" * (len(launches) > 1), block
+        )
     yield from finding_parts(result.findings)
     notes = dict.fromkeys((*(note for each in result.launches for note in each.profile.notes), *result.notes))
     if notes:
@@ -102,13 +106,15 @@ def _overview(kernels: list[list[Launch]]) -> Iterator[RenderableType]:
     rows = [[Text(name, "dim") for name in ("launches", "median", "fastest", "slowest", "kernel")]]
     for each in kernels[:_LISTED_KERNELS]:
         times = [launch.duration_us for launch in each if launch.duration_us is not None]
-        spread = [microseconds(pick(times) if times else None) for pick in (median, min, max)]
+        spread = [microseconds(pick(times) if times else None) for pick in (median_low, min, max)]
         failures = sum(launch.profile.failed for launch in each)
         name = (each[0].kernel or "unnamed") + f" ({failures} failed)" * bool(failures)
         rows.append([plain(text) for text in (str(len(each)), *spread, name)])
     yield indented(grid(rows, "rrrrw"))
     if len(kernels) > _DETAILED_KERNELS:
-        yield Text(f"The {_DETAILED_KERNELS} costliest of the {len(kernels)} kernels follow; --json has them all.")
+        yield Text(
+            f"The {_DETAILED_KERNELS} costliest of the {len(kernels)} kernels follow; --json has them all."
+        )
 
 
 def indented(part: RenderableType) -> Padding:
@@ -130,13 +136,16 @@ def _summary(profile: Profile, remark: str, block: str) -> Iterator[RenderableTy
 
 
 def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
-    yield "Duration", Text.assemble((microseconds(profile.duration_us), "bold"), f", {wording.origin(profile)}")
+    yield (
+        "Duration",
+        Text.assemble((microseconds(profile.duration_us), "bold"), f", {wording.origin(profile)}"),
+    )
     if verdict := verdict_of(profile):
         reason = wording.bound_reason(profile, verdict)
         yield "Limit", Text.assemble((wording.bound_name(verdict), "bold"), f": {reason}")
         yield "Roofline", Text(wording.roof_distance(verdict.roof) if verdict.roof else _why_no_roof(profile))
-    elif not profile.lines:
-        yield "Limit", Text("unknown: the profile has no pipe times. Collect it with --aic-metrics=Default.")
+    elif profile.source is Source.BOARD:
+        yield "Limit", Text("unknown without the times of all pipes. Profile with --aic-metrics=Default.")
     if traffic := _traffic(profile):
         yield "Traffic", Text(traffic)
     if profile.source is not Source.MSKPP:
@@ -145,14 +154,21 @@ def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
     outside_us = launch_us(profile) if profile.source in (Source.BOARD, Source.NPULENS) else None
     if outside_us and profile.duration_us and outside_us > _NOTABLE_SHARE * profile.duration_us:
         share = outside_us / profile.duration_us
-        yield "Launch", Text(f"{microseconds(outside_us)}, {share:.0%} of the duration, is spent outside the cores")
+        yield (
+            "Launch",
+            Text(f"{microseconds(outside_us)}, {share:.0%} of the duration, is spent outside the cores"),
+        )
 
 
 def _why_no_roof(profile: Profile) -> str:
+    if profile.source is Source.MSKPP:
+        return "none for a model, so the limit is judged by the pipes"
     if profile.limits is None and profile.soc:
-        return f"unknown: npulens has no peaks for {printable(profile.soc)}, so the limit is judged by the pipes"
+        return (
+            f"unknown: npulens has no peaks for {printable(profile.soc)}, so the limit is judged by the pipes"
+        )
     if profile.limits is None:
-        return "unknown: the files do not name the chip, so the limit is judged by the pipes. Name it with --soc."
+        return "unknown until --soc names the chip, so the limit is judged by the pipes"
     return "unknown: the profile lacks the duration or the bytes moved, so the limit is judged by the pipes"
 
 
@@ -169,18 +185,22 @@ def _traffic(profile: Profile) -> str:
 
 
 def _pipe_bars(profile: Profile, block: str) -> Iterator[RenderableType]:
-    loads = pipe_loads(profile)
-    if not loads:
+    idle, both_kinds = idle_kind(profile), wording.has_both_kinds(profile)
+    loads = [load for load in pipe_loads(profile) if load.kind != idle]
+    highest_us = max((load.busy_us for load in loads), default=0)
+    if not highest_us:
         return
-    highest, both_kinds = max(load.share for load in loads), wording.has_both_kinds(profile)
     rows = []
     for load in loads:
-        filled = round(min(load.share, 1) * _BAR_WIDTH)
+        filled = round(min(load.share or load.busy_us / highest_us, 1) * _BAR_WIDTH)
         bar = Text.assemble(
-            (block * filled, "red" if load.share == highest else "cyan"), ("." * (_BAR_WIDTH - filled), "dim")
+            (block * filled, "red" if load.busy_us == highest_us else "cyan"),
+            ("." * (_BAR_WIDTH - filled), "dim"),
         )
-        name, share, time = wording.pipe_name(load, both_kinds), f"{load.share:.0%}", microseconds(load.busy_us)
-        rows.append([Text(name), bar, Text(share), Text(time)])
+        share = "" if load.share is None else f"{load.share:.0%}"
+        rows.append(
+            [Text(wording.pipe_name(load, both_kinds)), bar, Text(share), Text(microseconds(load.busy_us))]
+        )
     yield Text("\nPipes, on an average core", "bold")
     yield indented(grid(rows, "llrr"))
     conflict_us, vector_us = profile.mean(Counter.CONFLICT_US), profile.mean(Counter.VECTOR_US)
@@ -208,7 +228,11 @@ def _hot_spots(profile: Profile) -> Iterator[RenderableType]:
         yield indented(grid(rows, "rrllw"))
     elif profile.instructions:
         yield Text("\nHottest instructions", "bold")
-        yield indented(grid(([*cost(each.time_us), plain(each.name)] for each in profile.instructions[:_HOT_ROWS]), "rrw"))
+        yield indented(
+            grid(
+                ([*cost(each.time_us), plain(each.name)] for each in profile.instructions[:_HOT_ROWS]), "rrw"
+            )
+        )
 
 
 def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:

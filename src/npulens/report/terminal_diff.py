@@ -61,21 +61,35 @@ def _speedup(pair: Pair) -> Text:
         return Text("no change", "bold")
     if pair.before.profile.source is not pair.after.profile.source:  # Two views of one thing, not a gain.
         return Text(f"after is {abs(1 / speedup - 1):.1%} {'shorter' if speedup > 1 else 'longer'}", "bold")
-    return Text(f"{speedup:.2f}x faster", "bold green") if speedup > 1 else Text(f"{1 / speedup:.2f}x slower", "bold red")
+    return (
+        Text(f"{speedup:.2f}x faster", "bold green")
+        if speedup > 1
+        else Text(f"{1 / speedup:.2f}x slower", "bold red")
+    )
 
 
 def _side_by_side(pair: Pair, launches: int) -> Iterator[RenderableType]:
     remark = Text(f"  the median of {launches} pairs" * (launches > 1), "dim")
     yield plain(_title(pair), "bold") + Text("  ") + _speedup(pair) + remark
     sides = {"Before": pair.before, "After": pair.after}
-    yield indented(grid(([Text(side, "dim"), plain(_description(each))] for side, each in sides.items()), "lw"))
+    yield indented(
+        grid(([Text(side, "dim"), plain(_description(each))] for side, each in sides.items()), "lw")
+    )
     rows = [
-        [Text(change.name), Text(change.shown(change.before)), Text(change.shown(change.after)), _size_of(change)]
+        [
+            Text(change.name),
+            Text(change.shown(change.before)),
+            Text(change.shown(change.after)),
+            _size_of(change),
+        ]
         for change in changes_of(pair)
+        if change.unit != "count" or change.before != change.after
     ]
     if rows:
         yield Text()
-        yield indented(grid([[Text(name, "dim") for name in ("", "before", "after", "change")], *rows], "lrrr"))
+        yield indented(
+            grid([[Text(name, "dim") for name in ("", "before", "after", "change")], *rows], "lrrr")
+        )
     if pair.before.profile.source is pair.after.profile.source:
         old, new = ({finding.rule for finding in launch.findings} for launch in sides.values())
         for label, rules in (("Findings gone", old - new), ("New findings", new - old)):
@@ -101,4 +115,6 @@ def _size_of(change: Change) -> Text:
         return Text("")
     if abs(change.percent) < _NOTABLE_PERCENT:
         return Text(f"{change.percent:+.1f}%", "dim")
-    return Text(f"{change.percent:+.1f}%", "" if change.unit == "count" else "red" if change.percent > 0 else "green")
+    return Text(
+        f"{change.percent:+.1f}%", "" if change.unit == "count" else "red" if change.percent > 0 else "green"
+    )

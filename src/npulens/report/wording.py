@@ -2,9 +2,19 @@
 
 import math
 import unicodedata
+from collections.abc import Iterator
 
 from npulens.profile import Profile, Source
-from npulens.profile.bottleneck import SATURATED, UNEVEN, Balance, Bound, PipeLoad, Verdict
+from npulens.profile.bottleneck import (
+    SATURATED,
+    UNEVEN,
+    Balance,
+    Bound,
+    PipeLoad,
+    Verdict,
+    balances,
+    idle_kind,
+)
 from npulens.profile.roofline import Level, Roof
 from npulens.program import KernelKind, Pipe
 
@@ -20,7 +30,9 @@ _SHARED_ROOFS = {"GM Read + Write": "HBM", "L2 Read + Write": "L2"}
 def printable(text: str) -> str:
     """Someone's text, without the control characters that a terminal would act on."""
     hidden = ("Cc", "Cf", "Cs")
-    return "".join(" " if each.isspace() else "?" if unicodedata.category(each) in hidden else each for each in text)
+    return "".join(
+        " " if each.isspace() else "?" if unicodedata.category(each) in hidden else each for each in text
+    )
 
 
 def figure(value: float) -> str:
@@ -51,7 +63,7 @@ def origin(profile: Profile) -> str:
         return _ORIGINS[profile.source]
     if profile.expected_error_percent is None:
         return "predicted; the error for this kind of kernel is not measured"
-    return f"predicted; kernels of this kind are off the board by {profile.expected_error_percent:.1f}% on average"
+    return f"predicted; mean error against boards for this kind: {profile.expected_error_percent:.1f}%"
 
 
 def setting(profile: Profile) -> str:
@@ -80,19 +92,36 @@ def bound_name(verdict: Verdict) -> str:
 
 
 def bound_reason(profile: Profile, verdict: Verdict) -> str:
-    busiest, roof = verdict.busiest, verdict.roof
-    if busiest is None:
-        return "no roof is near" if verdict.bound is Bound.LATENCY else "a roof is reached"
-    pipe = pipe_name(busiest, has_both_kinds(profile))
-    load = f"{pipe} is busy {busiest.share:.0%} of the time"
+    reasons = [*_chip_reasons(profile, verdict), *_pipe_reasons(profile, verdict)]
+    return "; ".join(reasons) or "no roof is near"
+
+
+def _chip_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
     if verdict.bound is not Bound.LATENCY:
-        return f"{roof_name(roof)} runs at {roof.share:.0%} of its peak, and {load}" if roof else load
-    if busiest.pipe == Pipe.S and busiest.share >= SATURATED / 2:
-        return f"{load}, so the other pipes wait for instructions"
-    if verdict.cause == "pipeline":
-        return f"no pipe is kept busy; the busiest, {pipe}, works {busiest.share:.0%} of the time"
-    work = "moves data" if verdict.cause == "memory" else "computes"
-    return f"{load}, but the chip {work} well below its peak rate"
+        if verdict.roof:
+            yield f"{roof_name(verdict.roof)} runs at {verdict.roof.share:.0%} of its peak"
+    elif longest := max(balances(profile), key=lambda each: each.mean_us, default=None):
+        available = profile.limits.core_count(longest.kind) if profile.limits else 0
+        if longest.count < SATURATED * available:
+            yield f"{available - longest.count} of {available} cores are unused"
+        elif longest.excess > 1 - SATURATED:
+            yield "the work is spread unevenly over the cores"
+
+
+def _pipe_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
+    busiest = verdict.busiest
+    if busiest is None:
+        return
+    pipe, share = pipe_name(busiest, has_both_kinds(profile)), f"{busiest.share:.0%} of the time"
+    if verdict.bound is not Bound.LATENCY:
+        yield f"{pipe} is busy {share}"
+    elif not busiest.saturated:
+        yield f"even the busiest pipe, {pipe}, works only {share}"
+    elif busiest.pipe == Pipe.S:
+        yield f"{pipe} is busy {share}, so the other pipes wait for instructions"
+    else:
+        work = "moves data" if busiest.moves_data else "computes"
+        yield f"{pipe} is busy {share}, but the chip {work} below its peak rate"
 
 
 def roof_name(roof: Roof) -> str:
@@ -102,7 +131,11 @@ def roof_name(roof: Roof) -> str:
 
 
 def roof_distance(roof: Roof) -> str:
-    units = ("OPS", "kOPS", "MOPS", "GOPS", "TOPS") if roof.level is None else ("B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+    units = (
+        ("OPS", "kOPS", "MOPS", "GOPS", "TOPS")
+        if roof.level is None
+        else ("B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+    )
     achieved, peak = (_scaled(rate, 1000, units) for rate in (roof.achieved_per_s, roof.peak_per_s))
     return f"{figure(100 * roof.share)}% of the nearest roof, {roof_name(roof)}: {achieved} of {peak}"
 
@@ -115,10 +148,14 @@ def balance(profile: Profile, each: Balance) -> str:
         cores = f"{each.count} of {available} {kind} cores"
         if each.count > available:
             cores = f"{each.count} {kind} blocks take turns on {available} cores"
+    if each.kind == idle_kind(profile):
+        return f"{cores}: idle"
     if each.count == 1:
         return f"{cores}, {microseconds(each.slowest_us)}"
     times = f"{cores}, {microseconds(each.fastest_us)} to {microseconds(each.slowest_us)} each"
     if each.excess <= UNEVEN:
         return f"{times}: balanced"
-    slowest = f"block {each.slowest.block}" + (f" {each.slowest.name}" if profile.kind is KernelKind.MIX else "")
+    slowest = f"block {each.slowest.block}" + (
+        f" {each.slowest.name}" if profile.kind is KernelKind.MIX else ""
+    )
     return f"{times}: uneven, {slowest} takes {each.slowest_us / each.mean_us - 1:.0%} longer than the mean"
