@@ -18,6 +18,9 @@ class Cores(NamedTuple):
 
 VECTOR, CUBE, MIX = Cores(0, 1), Cores(1, 0), Cores(1, 2)
 
+CORES_OF_TARGET = {"dav-c220-vec": VECTOR, "dav-c220-cube": CUBE, "dav-c220": MIX}
+"""What `--cce-aicore-arch` makes of a kernel that states no kind."""
+
 _TASK_TYPES = {
     "KERNEL_TYPE_AIV_ONLY": VECTOR,
     "KERNEL_TYPE_AIC_ONLY": CUBE,
@@ -31,8 +34,7 @@ _CUBE_WORK = re.compile(r"Mmad\w*|Fixpipe|LoadData\w*|mad|asc_mmad\w*|__(cbuf|ca
 _VECTOR_WORK = re.compile(r"VECIN|VECOUT|VECCALC|__ubuf__|UB")
 
 
-def cores_of(source: Preprocessed, kernel: DeviceFunction, cube_only: bool) -> Cores:
-    """`cube_only` is whether ASCENDC_CUBE_ONLY is defined."""
+def stated_cores(source: Preprocessed, kernel: DeviceFunction) -> Cores | None:
     head, body = kernel.head, source.words[kernel.body.start : kernel.body.stop]
     if "__mix__" in head:
         ratio = "".join(head[head.index("__mix__") + 1 :][:5])
@@ -46,17 +48,26 @@ def cores_of(source: Preprocessed, kernel: DeviceFunction, cube_only: bool) -> C
         return CUBE
     if "KERNEL_TASK_TYPE_DEFAULT" in body:
         opening = kernel.body.start + body.index("KERNEL_TASK_TYPE_DEFAULT") + 1
-        if stated := _TASK_TYPES.get(source.words[source.partner.get(opening, opening) - 1]):
-            return stated
-    return _inferred(_reachable_names(source, body), cube_only)
+        return _TASK_TYPES.get(source.words[source.partner.get(opening, opening) - 1])
+    return None
 
 
-def _inferred(names: set[str], cube_only: bool) -> Cores:
+def inferred_cores(source: Preprocessed, kernel: DeviceFunction, cube_only: bool) -> Cores:
+    """`cube_only` is whether ASCENDC_CUBE_ONLY is defined."""
+    reached = _reachable_names(source, source.words[kernel.body.start : kernel.body.stop])
+    found = _cores_for(reached, cube_only)
+    if not found and "template" in kernel.head:  # A library's adapter, whose work is in its arguments.
+        found = _cores_for(set(source.words), cube_only)
+    return found or VECTOR
+
+
+def _cores_for(names: set[str], cube_only: bool) -> Cores | None:
     if any(map(_MATMUL_OBJECT.fullmatch, names)) and "MatmulImpl" not in names:
         return CUBE if cube_only else MIX
+    uses_vector = any(map(_VECTOR_WORK.fullmatch, names))
     if "MatmulImpl" in names or any(map(_CUBE_WORK.fullmatch, names)):
-        return MIX if any(map(_VECTOR_WORK.fullmatch, names)) else CUBE
-    return VECTOR
+        return MIX if uses_vector else CUBE
+    return VECTOR if uses_vector else None
 
 
 def _reachable_names(source: Preprocessed, body: list[str]) -> set[str]:

@@ -33,13 +33,11 @@ _WITH_VALUE = (
     "-MT",
     "-MQ",
 )
-_WITH_SEPARATE_VALUE = ("-mllvm", "-Xlinker", "-Xclang", "-Xaicore-start", "--npu-arch", "--npu-soc", "-z")
-_LINKER_FLAG = re.compile(
-    r"-Wl,.*|-static-lib.*|-rdynamic|-pie|-no-pie|-s|-fuse-ld=.*|-fopenmp|-fsanitize=.*"
-)
+_WITH_SEPARATE_VALUE = ("-mllvm", "-Xlinker", "-Xclang", "--npu-arch", "--npu-soc", "-z")
+_LINKER_FLAG = re.compile(r"-Wl,.*|-static-lib.*|-rdynamic|-pie|-no-pie|-fuse-ld=.*|-fopenmp|-fsanitize=.*")
 _HOST_FLAG = re.compile(r"-fopenmp|-fsanitize=.*|-f(un)?signed-char|-fvisibility.*|-fwrapv")
 _IGNORED = re.compile(
-    r"-[OgWwfm].*|-pthread|-pipe|-pedantic.*|-M[MP]?D?|-Xaicore-.*|-Xhost-.*|-Xclang|--sanitizer|--cce-.*"
+    r"-[OgWwfm].*|-s|-pthread|-pipe|-pedantic.*|-M[MP]?D?|-Xaicore-.*|-Xhost-.*|-Xclang|--sanitizer|--cce-.*"
     r"|--run-mode=.*|--gcc-toolchain=.*|--asc-.*|--enable-simt|-v"
 )
 """They steer the vendor's code generator or its warnings, or ask for what is always on."""
@@ -82,6 +80,7 @@ class Options:
     host_flags: list[str] = field(default_factory=list)
     dependency_flags: list[str] = field(default_factory=list)
     auto_sync: bool = True
+    core_target: str = ""
 
 
 def parse_options(arguments: Sequence[str]) -> Options:
@@ -144,12 +143,14 @@ def _apply(options: Options, flag: str, value: str) -> None:
         from npulens.chips import load_chip
 
         options.arch = load_chip(value).arch
+    elif flag == "--cce-aicore-arch":
+        options.core_target = value
     elif flag == "--cce-auto-sync":
         options.auto_sync = value not in ("off", "false")
     elif flag.startswith("-std="):
         options.standard = flag if re.search(r"\+\+(17|2.)$", flag) else options.standard
     elif _LINKER_FLAG.fullmatch(flag) or _HOST_FLAG.fullmatch(flag):
-        options.inputs += [flag] if _LINKER_FLAG.fullmatch(flag) and flag != "-s" else []
+        options.inputs += [flag] if _LINKER_FLAG.fullmatch(flag) else []
         options.host_flags += [flag] if _HOST_FLAG.fullmatch(flag) else []
     elif not _IGNORED.fullmatch(flag):
         raise InputError(f"The option {flag} is not supported by npulens yet.")

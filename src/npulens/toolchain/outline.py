@@ -7,7 +7,15 @@ from npulens.toolchain.preprocessed import Preprocessed
 DEVICE_QUALIFIERS = frozenset(
     {"__global__", "__aicore__", "__host_aicore__", "__simd_vf__", "__simd_callee__", "aicore"}
 )
-_NOT_NAMES = {"__attribute__", "noexcept", "decltype", "__mix__", "__schedmode__", "__launch_bounds__"}
+_NOT_NAMES = {
+    "__attribute__",
+    "operator",
+    "alignas",
+    "decltype",
+    "__mix__",
+    "__schedmode__",
+    "__launch_bounds__",
+}
 _NOT_DECLARATORS = {"const", "volatile", "__restrict", "__restrict__", "struct", "class", "enum", "typename"}
 _TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"}
 
@@ -80,26 +88,37 @@ def parameters_of(source: Preprocessed, function: DeviceFunction) -> dict[str, l
     return named
 
 
+def parameter_list(source: Preprocessed, first: int) -> int | None:
+    """The opening parenthesis of the function whose declaration goes on from `first`."""
+    words = source.words
+    for index in source.outside_brackets(first):
+        if words[index] in (";", "{", "}", ")"):
+            break
+        if words[index] == "(" and words[index - 1] not in _NOT_NAMES and index in source.partner:
+            return index
+    return None
+
+
+def declaration_start(source: Preprocessed, index: int) -> int:
+    while index and source.words[index - 1] not in (";", "{", "}"):
+        index -= 1
+    return index
+
+
 def _definition_at(source: Preprocessed, qualifier: int) -> DeviceFunction | None:
     words = source.words
-    parameters, in_initialisers = None, False
-    for index in source.outside_brackets(qualifier):
-        word, before = words[index], words[index - 1]
-        if word in (";", "}", ")"):
-            return None
-        if word == "(" and before not in _NOT_NAMES and not in_initialisers:
-            parameters = index
-        in_initialisers |= word == ":"
-        if word == "{" and not (in_initialisers and (is_name(before) or before == ">")):
-            if parameters is None or index not in source.partner:
-                return None
-            first = qualifier
-            while first and words[first - 1] not in (";", "{", "}"):
-                first -= 1
+    if (parameters := parameter_list(source, qualifier)) is None:
+        return None
+    in_initialisers = False
+    for index in source.outside_brackets(parameters):
+        if words[index] in (";", "}", ")"):
+            break
+        in_initialisers |= words[index] == ":"
+        is_initialiser = in_initialisers and (is_name(words[index - 1]) or words[index - 1] == ">")
+        if words[index] == "{" and not is_initialiser and index in source.partner:
+            head = tuple(words[declaration_start(source, qualifier) : index])
             name = words[name_start(source, parameters - 1)]
-            return DeviceFunction(
-                name, tuple(words[first:index]), parameters, range(index, source.partner[index] + 1)
-            )
+            return DeviceFunction(name, head, parameters, range(index, source.partner[index] + 1))
     return None
 
 

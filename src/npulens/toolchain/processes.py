@@ -4,14 +4,15 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 GRACE_S = 2.0
 
 Command = Sequence[str | Path]
+Item = TypeVar("Item")
 
 _running: set["subprocess.Popen[bytes]"] = set()
 
@@ -44,10 +45,21 @@ def run_tool(
         return process.returncode, output.decode(errors="replace")
 
 
-def end_all() -> None:
-    """End the children of other threads, which an interrupt does not reach."""
-    for process in list(_running):
-        _end(process)
+def in_parallel(task: Callable[[Item], object], items: Sequence[Item]) -> Iterator[Item]:
+    """Run `task` on each item, one for each CPU at a time, and yield the items in order as they are done."""
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    with termination_as_interrupt(), ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        jobs = [pool.submit(task, item) for item in items]
+        try:
+            for item, job in zip(items, jobs, strict=True):
+                job.result()
+                yield item
+        finally:
+            unfinished = [job for job in jobs if not job.cancel()]
+            while wait(unfinished, timeout=0.05).not_done:  # An interrupt does not reach other threads.
+                for process in list(_running):
+                    _end(process)
 
 
 @contextmanager

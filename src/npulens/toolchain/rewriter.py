@@ -16,13 +16,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import NamedTuple
 
 from npulens.errors import InputError
 from npulens.toolchain import outline
+from npulens.toolchain.edits import Edit, after, apply, before, replace
 from npulens.toolchain.kernel_kind import Cores
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
+from npulens.toolchain.specialisations import member_specialisations
 
 MEMORY_OF_SPACE = {
     "__ubuf__": "kUb",
@@ -61,12 +62,7 @@ class Unit:
     cores: dict[str, Cores]
     """By `kernel_key`."""
     auto_sync: bool
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
+    for_clang: bool
 
 
 def kernel_key(source: Preprocessed, kernel: DeviceFunction) -> str:
@@ -75,37 +71,14 @@ def kernel_key(source: Preprocessed, kernel: DeviceFunction) -> str:
 
 def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, role: Role) -> str:
     edits = [*_erase_qualifiers(source), *_launches(source)]
+    if not unit.for_clang:
+        edits += member_specialisations(source)
     for function in functions:
         if function.is_kernel:
             edits += _kernel(source, function, unit, role)
         edits += _loops(source, function)
         edits += _on_chip_arrays(source, function)
-    return _apply(source.text, edits)
-
-
-def _apply(text: str, edits: list[Edit]) -> str:
-    """An edit that lies inside an earlier one is dropped. Line breaks and line markers always stay."""
-    pieces, done = [], 0
-    for start, end, replacement in sorted(
-        edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end)
-    ):
-        if start >= done:
-            kept = "".join(re.findall(r"\n(?:#.*(?=\n))?", text[start:end]))
-            pieces += [text[done:start], replacement, kept]
-            done = end
-    return "".join([*pieces, text[done:]])
-
-
-def _replace(source: Preprocessed, first: int, last: int, text: str = " ") -> Edit:
-    return Edit(source.starts[first], source.end_of(last), text)
-
-
-def _before(source: Preprocessed, index: int, text: str) -> Edit:
-    return Edit(source.starts[index], source.starts[index], text)
-
-
-def _after(source: Preprocessed, index: int, text: str) -> Edit:
-    return Edit(source.end_of(index), source.end_of(index), text)
+    return apply(source.text, edits)
 
 
 def _plain(source: Preprocessed, first: int, last: int) -> str:
@@ -119,13 +92,13 @@ def _erase_qualifiers(source: Preprocessed) -> Iterator[Edit]:
                 yield Edit(found.start(), found.end(), " ")
     for index, word in enumerate(source.words):
         if word in QUALIFIERS:
-            yield _replace(source, index, index)
+            yield replace(source, index, index)
         elif word in ANNOTATIONS and index + 1 in source.partner:
-            yield _replace(source, index, source.partner[index + 1])
+            yield replace(source, index, source.partner[index + 1])
         elif word == "aicore" and (tokens := outline.bracketed_qualifier(source, index)):
-            yield _replace(source, tokens[0], tokens[-1])
+            yield replace(source, tokens[0], tokens[-1])
         elif word == "__inline__" and "inline" in source.words[max(0, index - 3) : index + 4]:
-            yield _replace(source, index, index)
+            yield replace(source, index, index)
 
 
 def _launches(source: Preprocessed) -> Iterator[Edit]:
@@ -139,11 +112,11 @@ def _launches(source: Preprocessed) -> Iterator[Edit]:
             place = source.place_of(index)
             raise InputError(f"{place}: a launch is written kernel<<<blocks, nullptr, stream>>>(arguments).")
         configuration = _plain(source, index + 1, end)
-        yield _before(
+        yield before(
             source, _callee_start(source, index - 1), f"(::npulens::configure_launch({configuration}), "
         )
-        yield _replace(source, index, end + 2, "")
-        yield _after(source, source.partner[end + 3], ")")
+        yield replace(source, index, end + 2, "")
+        yield after(source, source.partner[end + 3], ")")
 
 
 def _callee_start(source: Preprocessed, last: int) -> int:
@@ -177,13 +150,13 @@ def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role
         or (role is Role.CUBE and not cores.cubes)
         or (role is Role.VECTOR and not cores.vectors)
     ):
-        yield _replace(source, opening, closing, f"{{ {call}}}); }}")
+        yield replace(source, opening, closing, f"{{ {call}}}); }}")
         return
     for name, words in parameters.items():
         if "__kfc_workspace__" in words:
             call += f" ::npulens::use_system_workspace({name});"
-    yield _after(source, opening, call)
-    yield _before(source, closing, "});")
+    yield after(source, opening, call)
+    yield before(source, closing, "});")
 
 
 def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
@@ -192,11 +165,11 @@ def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
         if word not in ("for", "while") or (closing := source.partner.get(index + 1)) is None:
             continue
         if word == "while" and source.words[closing + 1] == ";":
-            yield _after(source, index + 1, f"{_TURN}, ")
+            yield after(source, index + 1, f"{_TURN}, ")
         elif source.words[closing + 1] == "{":
-            yield _after(source, closing + 1, f"{_TURN};")
+            yield after(source, closing + 1, f"{_TURN};")
         else:
-            yield _after(source, closing, f" if ({_TURN}, false) {{}} else ")
+            yield after(source, closing, f" if ({_TURN}, false) {{}} else ")
 
 
 def _on_chip_arrays(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
@@ -221,4 +194,4 @@ def _on_chip_arrays(source: Preprocessed, function: DeviceFunction) -> Iterator[
             text += f"static char npulens_site_{name}; auto& {words[name]} = "
             text += f"::npulens::on_chip_array<{element}{extents}>"
             text += f"(::npulens::Memory::{MEMORY_OF_SPACE[words[index]]}, &npulens_site_{name});"
-        yield _replace(source, first, end, text)
+        yield replace(source, first, end, text)

@@ -1,17 +1,16 @@
 """Build the C++ runtime and its headers into the cache, once for each machine."""
 
-import os
 import posixpath
 import re
 import shutil
-import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from npulens.errors import InputError
-from npulens.toolchain import processes
 from npulens.toolchain.cache import cached, digest, entry, write_tree
 from npulens.toolchain.compiler import Compiler
+from npulens.toolchain.processes import in_parallel
 
 PACKAGE = Path(__file__).parent.parent
 HEADER_SHELF = "npulens-headers"
@@ -80,11 +79,6 @@ def _with_includes(name: str) -> list[str]:
 
 
 def _compile_all(compiler: Compiler, flags: list[str], keys: dict[str, str], scratch: Path) -> list[Path]:
-    from concurrent.futures import ThreadPoolExecutor, as_completed
-
-    from rich.console import Console
-    from rich.progress import track
-
     def compile_one(name: str) -> Path:
         arguments = [*flags, "-Iinclude", "-Iruntime", "-c", name, "-o"]
         return cached(
@@ -96,20 +90,18 @@ def _compile_all(compiler: Compiler, flags: list[str], keys: dict[str, str], scr
     missing = [name for name, key in keys.items() if not entry("objects", key).is_dir()]
     if missing:
         write_tree(scratch, sources())
-        print(f"npulens: building {len(missing)} files of the runtime for this machine.", file=sys.stderr)
-        console = Console(stderr=True)
-        pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
-        try:
-            jobs = as_completed([pool.submit(compile_one, name) for name in missing])
-            quiet = not console.is_terminal
-            for job in track(jobs, "Compiling", len(missing), console=console, transient=True, disable=quiet):
-                job.result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            processes.end_all()
-            pool.shutdown()
+        _show_progress(in_parallel(compile_one, missing), len(missing))
         shutil.rmtree(scratch)
     return [entry("objects", key) / "object.o" for key in keys.values()]
+
+
+def _show_progress(files: Iterator[str], total: int) -> None:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True, highlight=False)
+    console.print("npulens: building the runtime for this machine. This happens once.")
+    list(track(files, "Compiling", total, console=console, transient=True, disable=not console.is_terminal))
 
 
 def _require(result: tuple[int, str]) -> None:

@@ -14,11 +14,11 @@ from npulens.toolchain import outline
 from npulens.toolchain.cache import digest
 from npulens.toolchain.compiler import Compiler, find_tool
 from npulens.toolchain.diagnostics import explain
-from npulens.toolchain.kernel_kind import Cores, cores_of
+from npulens.toolchain.kernel_kind import CORES_OF_TARGET, MIX, Cores, inferred_cores, stated_cores
 from npulens.toolchain.options import Options
 from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
 from npulens.toolchain.preprocessed import ENCODING, Preprocessed
-from npulens.toolchain.processes import run_tool
+from npulens.toolchain.processes import in_parallel, run_tool
 from npulens.toolchain.rewriter import ANNOTATIONS, QUALIFIERS, Role, Unit, kernel_key, rewrite
 
 ARCH_MACROS = {
@@ -65,9 +65,8 @@ class Translation:
             )
         self.macros = {name: text for name, text in self.options.macros.items() if name in switches()}
         passes = self._passes()
-        unit = Unit(
-            digest(self.path.resolve(), output.resolve()), self._cores(passes), self.options.auto_sync
-        )
+        name = digest(self.path.resolve(), output.resolve())
+        unit = Unit(name, self._cores(passes), self.options.auto_sync, self.compiler.is_clang)
         if len(passes) == 1:
             self._compile(passes[0], unit, output)
             return
@@ -76,7 +75,8 @@ class Translation:
             Role.CUBE: any(cores.cubes for cores in unit.cores.values()),
             Role.VECTOR: any(cores.vectors for cores in unit.cores.values()),
         }
-        parts = [self._compile_part(each, unit) for each in passes if needed[each.role]]
+        done = in_parallel(lambda each: self._compile_part(each, unit), [p for p in passes if needed[p.role]])
+        parts = [self.scratch / f"{each.role.value}.o" for each in done]
         _require(self.compiler.run("-r", "-nostdlib", *parts, "-o", output))
 
     def _passes(self) -> list[Pass]:
@@ -112,9 +112,13 @@ class Translation:
         found: dict[str, Cores] = {}
         for each in passes:
             for kernel in (function for function in each.functions if function.is_kernel):
-                cores = cores_of(each.source, kernel, "ASCENDC_CUBE_ONLY" in self.macros)
+                cores = (
+                    stated_cores(each.source, kernel)
+                    or CORES_OF_TARGET.get(self.options.core_target)
+                    or inferred_cores(each.source, kernel, "ASCENDC_CUBE_ONLY" in self.macros)
+                )
                 key = kernel_key(each.source, kernel)
-                found[key] = cores if found.get(key, cores) == cores else Cores(1, 2)
+                found[key] = cores if found.get(key, cores) == cores else MIX
         return found
 
     def _prelude(self) -> Prelude:
@@ -137,11 +141,11 @@ class Translation:
 
     def _compile(self, each: Pass, unit: Unit, output: Path) -> None:
         text = rewrite(each.source, each.functions, unit, each.role)
-        rewritten = self.scratch / "rewritten.ii"
+        rewritten = self.scratch / f"{each.role.value}.ii"
         rewritten.write_bytes(text.encode(ENCODING))
         _require(self.compiler.run(*self._prelude().compile_flags, "-c", rewritten, "-o", output), text)
 
-    def _compile_part(self, each: Pass, unit: Unit) -> Path:
+    def _compile_part(self, each: Pass, unit: Unit) -> None:
         part = self.scratch / f"{each.role.value}.o"
         self._compile(each, unit, part)
         if each.role is not Role.HOST:
@@ -150,7 +154,6 @@ class Translation:
                 self.compiler.run("-r", "-nostdlib", "-Wl,--force-group-allocation", part, "-o", private)
             )
             _localise(private, part)
-        return part
 
 
 def _without_include_stack(text: str) -> str:
