@@ -4,11 +4,12 @@ import re
 from collections import Counter
 
 import pytest
-from timelines import SOURCE, mix_kernel, vector_kernel
+from timelines import SOURCE, Script, mix_kernel, vector_kernel
 
 from npulens.formats.simulator_tree import TreeOptions, write_simulator_tree
 from npulens.formats.visualize_bin import read_blocks
 from npulens.profile.window import Window
+from npulens.program import Opcode, Pipe
 
 
 @pytest.fixture
@@ -86,6 +87,18 @@ def test_one_cores_trace(tmp_path, source):
     assert {"args": {"name": "MTE2_2"}, "name": "thread_name", "ph": "M", "pid": 60, "tid": 2} in trace
     mark = next(event for event in trace if event["name"] == "compute")
     assert (mark["pid"], mark["args"]["trace_stop"]) == (120, f"{source}:12\n{source}:30")
+
+
+def test_a_wait_is_drawn_from_the_end_of_the_work_before_it(tmp_path):
+    script = Script()
+    script.builder.core()
+    script.add((200, 500), 1, Opcode.VADD, Pipe.V)
+    script.flag(Pipe.MTE2, Pipe.V, wait_from=450, set_at=800)
+    trace = events(written(tmp_path, script.profile()) / "core0.veccore0/trace.json")
+    flags = [
+        (event["name"], event["tid"], event["ts"], event["dur"]) for event in trace if "FLAG" in event["name"]
+    ]
+    assert flags == [("WAIT_FLAG", 1, 0.5, 0.3), ("SET_FLAG", 1, 0.799, 0.001)]
 
 
 def test_the_merged_trace_is_what_mindstudio_insight_expects(tmp_path):

@@ -48,6 +48,7 @@ _COLOURS = {
 _DRAWN_AT_THEIR_END = ("SET_FLAG", "SET_CROSS_CORE", "BAR")
 _EVENTS_PER_CHUNK = 2000
 _SUB_LANES_PER_LANE = 1000
+_LAST = 1_000_000
 _ENDINGS = np.array([f".{nanoseconds:03}}}" for nanoseconds in range(1000)], object)
 
 _json = json.JSONEncoder(separators=(",", ":")).encode
@@ -79,8 +80,7 @@ class TraceWriter:
     def __init__(self, timeline: Timeline, prediction: Prediction) -> None:
         self._timeline, self._prediction = timeline, prediction
         self._rows_by_core = timeline.rows_by_core()
-        self._start_ns, self._end_ns = _drawn_spans(timeline)
-        self._tracks, self._track = _tracks(timeline, self._start_ns, self._end_ns)
+        self._start_ns, self._end_ns, self._track, self._tracks = _lay_out(timeline)
         self._heads = _heads(timeline)
         self._names = _texts(f',"name":{_json(name)}' for name in timeline.names)[timeline.slices["name"]]
         self._places_in_core = _texts(_fields(track.in_core) for track in self._tracks)
@@ -131,6 +131,8 @@ class TraceWriter:
             yield from self._flag_events(flags, ids[flags], places)
             yield from self._complete_events(rows[~is_flag[rows]], places)
         yield from self._arrow_events(np.arange(len(arrows)), places)
+        if timeline.throughput:
+            yield _metadata("process_sort_index", {"pid": THROUGHPUT_PROCESS, "tid": "NA"}, sort_index=_LAST)
         for name, samples in timeline.throughput.items():
             for start_us, rate in samples.tolist():
                 sample = {"args": {THROUGHPUT_KEY: rate}, "name": name, "ph": "C", "pid": THROUGHPUT_PROCESS}
@@ -144,9 +146,15 @@ class TraceWriter:
 
     def _flag_events(self, rows: Rows, ids: Texts, places: Texts) -> Iterator[str]:
         names, tracks = self._names[rows], self._track[rows]
+        closings = _texts(f',{{"cname":"{_COLOURS.get(name)}",' for name in self._timeline.names)
         return _events(
             *(self._heads[rows], ",", ids, names, *_ending("B", places, tracks, self._start_ns[rows])),
-            *(",{", ids, names, *_ending("E", places, tracks, self._end_ns[rows])),
+            *(
+                closings[self._timeline.slices["name"][rows]],
+                ids,
+                names,
+                *_ending("E", places, tracks, self._end_ns[rows]),
+            ),
         )
 
     def _arrow_events(self, numbers: Rows, places: Texts) -> Iterator[str]:
@@ -171,29 +179,30 @@ class TraceWriter:
         )
 
 
-def _drawn_spans(timeline: Timeline) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """At least a nanosecond long, so that every slice can be seen and can hold an arrow."""
-    start, end = (np.rint(timeline.slices[edge] * 1000).astype(np.int64) for edge in ("start_us", "end_us"))
+def _lay_out(timeline: Timeline) -> tuple[Rows, Rows, Rows, list[_Track]]:
+    """Each slice's start and end in nanoseconds and its track, and the tracks."""
+    slices, lane_count = timeline.slices, len(timeline.lanes)
+    start, end = (np.rint(slices[edge] * 1000).astype(np.int64) for edge in ("start_us", "end_us"))
+    # At least a nanosecond long, every slice can be seen and can hold an arrow.
     end = np.maximum(end, 1)
-    return np.where(timeline.named(*_DRAWN_AT_THEIR_END), end - 1, np.minimum(start, end - 1)), end
-
-
-def _tracks(timeline: Timeline, start_ns: Rows, end_ns: Rows) -> tuple[list[_Track], Rows]:
-    """The tracks in use, and each slice's. A slice takes the first sub-lane that is free."""
-    lane_count = len(timeline.lanes)
-    lane = timeline.slices["core"].astype(np.int32) * lane_count + timeline.slices["lane"]
-    order = np.lexsort((start_ns, lane))
+    start = np.where(timeline.named(*_DRAWN_AT_THEIR_END), end - 1, np.minimum(start, end - 1))
+    lane = slices["core"].astype(np.int32) * lane_count + slices["lane"]
+    order = np.lexsort((start, lane))
     track = np.zeros(len(timeline), np.int32)
     tracks: list[_Track] = []
     for rows in np.split(order, np.flatnonzero(np.diff(lane[order])) + 1) if len(order) else ():
-        core, number = divmod(int(lane[rows[0]]), lane_count)
-        sub_lanes = _first_free(start_ns[rows].tolist(), end_ns[rows].tolist())
+        # A wait is drawn from when its pipe has nothing left to finish.
+        drained = np.append(0, np.maximum.accumulate(end[rows]))[:-1]
+        start[rows] = np.clip(drained * slices["waits"][rows], start[rows], end[rows] - 1)
+        rows = rows[np.lexsort((-end[rows], start[rows]))]
+        sub_lanes = _first_free(start[rows].tolist(), end[rows].tolist())
         track[rows] = np.array(sub_lanes) + len(tracks)
+        core, number = divmod(int(lane[rows[0]]), lane_count)
         tracks += [
             _Track(timeline.cores[core], timeline.lanes[number], number, sub_lane)
             for sub_lane in range(max(sub_lanes) + 1)
         ]
-    return tracks, track
+    return start, end, track, tracks
 
 
 def _first_free(starts: list[int], ends: list[int]) -> list[int]:
