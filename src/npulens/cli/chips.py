@@ -5,7 +5,7 @@ import msgspec
 from rich.console import Console
 from rich.table import Table
 
-from npulens.chips import Chip, default_soc, known_chips, load_chip
+from npulens.chips import Chip, default_soc, known_chips
 from npulens.cli import options
 
 MIB = 1 << 20
@@ -15,7 +15,7 @@ MIB = 1 << 20
 @options.as_json
 def command(as_json: bool) -> None:
     """List the chips that --soc accepts."""
-    chips = [load_chip(name) for name in known_chips()]
+    chips = known_chips()
     if as_json:
         click.echo(msgspec.json.encode({"schema": 1, "chips": chips}))
         return
