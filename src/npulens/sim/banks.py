@@ -93,7 +93,9 @@ def _is_alike(operands: Table, row: np.void, other: np.void) -> bool:
     alike = row["count"] == other["count"] and row["operand_count"] == other["operand_count"]
     for number in range(int(row["operand_count"]) if alike else 0):
         a, b = operands[row["first_operand"] + number], operands[other["first_operand"] + number]
-        alike &= a["address"] == b["address"] and a["size_bytes"] == b["size_bytes"] and a["mask"] == b["mask"]
+        alike &= (
+            a["address"] == b["address"] and a["size_bytes"] == b["size_bytes"] and a["mask"] == b["mask"]
+        )
         alike &= a["burst_stride"] == b["burst_stride"] and a["repeat_stride"] == b["repeat_stride"]
         alike &= a["burst_bytes"] == b["burst_bytes"] and a["access"] == b["access"]
     return bool(alike)

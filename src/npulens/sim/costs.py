@@ -116,7 +116,9 @@ def _scalar_cycles(program: Program, chip: Chip) -> NDArray[np.float32]:
     by_origin[:, Opcode.SET_MASK] = unit.sync_call_cycles
     by_origin[:, [Opcode.QUEUE_CALL, Opcode.BUFFER_SETUP]] = unit.queue_call_cycles
     by_origin[:, Opcode.SCALAR_ACCESS] = unit.element_cycles
-    cycles: NDArray[np.float32] = by_origin.astype(np.float32).take(rows["origin"] * np.intp(len(OPCODES)) + opcodes)
+    cycles: NDArray[np.float32] = by_origin.astype(np.float32).take(
+        rows["origin"] * np.intp(len(OPCODES)) + opcodes
+    )
     is_counted = np.isin(OPCODES, (Opcode.SCALAR_ACCESS, Opcode.BUFFER_SETUP, Opcode.LIBRARY_CALL))
     counted = np.flatnonzero(is_counted.take(opcodes))
     cycles[counted] *= rows["count"][counted]
