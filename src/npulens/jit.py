@@ -71,6 +71,10 @@ class HotLoop(Generic[P, R]):
             twins[functions[0]].enable_caching()
         finally:
             numba.config.CACHE_DIR = previous
+        if not self.allocates:
+            # Loading would first set up the whole compiler, for 0.3 s, which such a loop has no use for.
+            cache = twins[functions[0]]._cache
+            cache.load_overload = getattr(cache, "_load_overload", cache.load_overload)
         return twins[functions[0]]
 
 
