@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING
 from npulens.errors import InputError, KernelError, NpulensError
 
 if TYPE_CHECKING:
+    from npulens.api.analyze import analyze
+    from npulens.api.diff import diff
     from npulens.api.run import run
 
-__all__ = ["InputError", "KernelError", "NpulensError", "run"]
+__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "diff", "run"]
 
 _HOMES = {
+    "analyze": "api.analyze",
+    "diff": "api.diff",
     "run": "api.run",
 }
 """Imported on first use, so that the compiler driver and `--help` start without NumPy."""

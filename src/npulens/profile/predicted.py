@@ -36,7 +36,7 @@ _CHUNK = 1 << 16
 _ANY = slice(None)
 _READ, _WRITE = 0, 1
 
-_TRAFFIC = {
+_TRAFFIC: dict[Counter, tuple[Pipe | slice, Memory, int]] = {
     Counter.GM_READ_BYTES: (_ANY, Memory.GM, _READ),
     Counter.GM_WRITE_BYTES: (_ANY, Memory.GM, _WRITE),
     Counter.GM_TO_UB_BYTES: (Pipe.MTE2, Memory.UB, _WRITE),
