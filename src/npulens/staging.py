@@ -1,5 +1,6 @@
 """Output folders that appear whole or not at all."""
 
+import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -21,3 +22,12 @@ def staged_folder(final: Path) -> Iterator[Path]:
         raise InputError(f"Cannot write {final}: {error.strerror or error}.") from error
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def require_writable(parent: Path) -> None:
+    """Refuse an output folder that cannot be made or written, before any long work."""
+    existing = next(folder for folder in (parent, *parent.absolute().parents) if os.path.lexists(folder))
+    if not existing.is_dir():
+        raise InputError(f"Cannot write into {parent}: {existing} is not a folder.")
+    if not os.access(existing, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write into {parent}: no permission. Choose another --output.")

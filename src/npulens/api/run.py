@@ -1,0 +1,121 @@
+"""`run`: build a program, execute it, predict each launch, and write the profile."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from npulens.api.target import (
+    AnyPath,
+    Defines,
+    Stream,
+    Target,
+    choose_chip,
+    execute_target,
+    run_notes,
+    untimed_launch,
+    with_ending,
+)
+from npulens.chips import Chip
+from npulens.errors import InputError
+from npulens.formats.opprof import DEFAULT_METRICS, opprof_name
+from npulens.formats.simulator_tree import TreeOptions, write_simulator_tree
+from npulens.profile.predicted import profile_of
+from npulens.program import Finding, Program, Severity
+from npulens.program.identity import once_for_equal_programs, without_source
+from npulens.report.folder import place_launches, write_result
+from npulens.report.result import Launch, Result
+from npulens.sim import DeadlockError, L2State, schedule_program
+from npulens.staging import require_writable, staged_folder
+from npulens.toolchain.execute import Selection
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All that `npulens run` and `msprof op` may ask for."""
+
+    chip: Chip
+    output: Path | None = Path()
+    l2: L2State = L2State.COLD
+    source: bool = True
+    timing_only: bool = False
+    metrics: Collection[str] | None = DEFAULT_METRICS
+    """None leaves the board's files out."""
+    timeline: TreeOptions | None = None
+    select: Selection | None = None
+    timeout_s: float | None = None
+    stdout: Stream = None
+
+
+def run(
+    target: AnyPath | Sequence[AnyPath],
+    args: Sequence[object] = (),
+    *,
+    soc: str | None = None,
+    chip: AnyPath | None = None,
+    npu_arch: str | None = None,
+    defines: Defines = (),
+    includes: Sequence[AnyPath] = (),
+    output: AnyPath | None = ".",
+    l2: Literal["cold", "warm"] = "cold",
+    source: bool = True,
+    timeline: bool = False,
+    timing_only: bool = False,
+    stdout: Stream = None,
+) -> Result:
+    """Do what `npulens run` does. With `output` None, nothing is written.
+
+    A kernel that fails gives a result whose `exit_status` is 1 and whose findings say why. Input that cannot
+    be used raises InputError. `stdout` takes the program's own output, as in `subprocess`.
+    """
+    if l2 not in tuple(L2State):
+        raise InputError(f"l2 is 'cold' or 'warm', not {l2!r}.")
+    settings = Settings(
+        choose_chip(soc, chip, npu_arch),
+        output=None if output is None else Path(output),
+        l2=L2State(l2),
+        source=source,
+        timing_only=timing_only,
+        timeline=TreeOptions(source=source) if timeline else None,
+        stdout=stdout,
+    )
+    return profile_target(Target.of(target, args, defines, includes), settings)
+
+
+def profile_target(target: Target, settings: Settings) -> Result:
+    if settings.output is not None:
+        require_writable(settings.output)
+    execution = execute_target(
+        target,
+        settings.chip,
+        timing_only=settings.timing_only,
+        stdout=settings.stdout,
+        select=settings.select,
+        timeout_s=settings.timeout_s,
+    )
+    programs = execution.programs if settings.source else without_source(execution.programs)
+    launches = once_for_equal_programs(programs, lambda program: _predict(program, settings))
+    launches = with_ending(launches, execution, settings.chip, settings.timing_only)
+    result = Result(launches, notes=run_notes(settings.timing_only))
+    if settings.output is None or any(launch.profile.failed for launch in launches):
+        return result
+    return _write(replace(result, folder=settings.output / opprof_name()), settings)
+
+
+def _predict(program: Program, settings: Settings) -> Launch:
+    try:
+        schedule = schedule_program(program, settings.chip, l2=settings.l2)
+    except DeadlockError as error:
+        finding = Finding("deadlock", Severity.ERROR, str(error), program.stack_of(error.blocked[0]))
+        return untimed_launch(program, settings.chip, [finding], failed=True)
+    return Launch(profile_of(program, schedule, settings.chip))
+
+
+def _write(result: Result, settings: Settings) -> Result:
+    assert result.folder
+    with staged_folder(result.folder) as folder:
+        if settings.timeline:
+            for launch in place_launches(result.launches):
+                tree = write_simulator_tree(folder / launch.path, launch.profile, settings.timeline)
+                result = replace(result, notes=(*result.notes, *filter(None, [tree.note])))
+        return write_result(folder, result, settings.metrics)

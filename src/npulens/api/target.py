@@ -1,0 +1,124 @@
+"""The stages that `run` and `check` share: choose the chip, build the target, execute it."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import IO, Any
+
+from npulens.chips import DEFAULT_ARCH, Chip, default_soc, load_chip, read_chip_file
+from npulens.errors import InputError, KernelError
+from npulens.profile import Profile, Source
+from npulens.program import Finding, Program, Severity
+from npulens.report.result import Launch
+from npulens.toolchain.build import build
+from npulens.toolchain.execute import Execution, Selection, execute
+
+AnyPath = str | PathLike[str]
+Defines = Sequence[str] | Mapping[str, object]
+Stream = IO[Any] | int | None
+
+
+@dataclass(frozen=True)
+class Target:
+    paths: tuple[Path, ...]
+    args: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    includes: tuple[Path, ...] = ()
+
+    @staticmethod
+    def of(
+        paths: AnyPath | Sequence[AnyPath],
+        args: Sequence[object],
+        defines: Defines,
+        includes: Sequence[AnyPath],
+    ) -> "Target":
+        if isinstance(defines, Mapping):
+            defines = [f"{name}={value}" for name, value in defines.items()]
+        return Target(
+            tuple(map(Path, [paths] if isinstance(paths, str | PathLike) else paths)),
+            tuple(map(str, args)),
+            tuple(defines),
+            tuple(map(Path, includes)),
+        )
+
+
+def choose_chip(soc: str | None, chip_file: AnyPath | None, arch: str | None = None) -> Chip:
+    if soc and chip_file:
+        raise InputError("Give either --soc or --chip, not both.")
+    chip = (
+        read_chip_file(Path(chip_file)) if chip_file else load_chip(soc or default_soc(arch or DEFAULT_ARCH))
+    )
+    if arch and arch.lower() != chip.arch:
+        raise InputError(f"{chip.name} is a {chip.arch} chip, but --npu-arch is {arch}.")
+    return chip
+
+
+def execute_target(
+    target: Target,
+    chip: Chip,
+    *,
+    timing_only: bool = False,
+    stdout: Stream = None,
+    select: Selection | None = None,
+    timeout_s: float | None = None,
+) -> Execution:
+    """What comes back has a launch or a fault of the kernel's; anything less is an error."""
+    with tempfile.TemporaryDirectory(prefix="npulens-") as work:
+        executable = build(
+            target.paths, Path(work), arch=chip.arch, defines=target.defines, includes=target.includes
+        )
+        execution = execute(
+            executable,
+            target.args,
+            chip,
+            timing_only=timing_only,
+            stdout=stdout,
+            select=select,
+            timeout_s=timeout_s,
+        )
+    fault, name = execution.fault, target.paths[0]
+    if fault and execution.exit_status == InputError.exit_status:
+        raise InputError(f"{fault.stack.line if fault.stack else name}: {fault.message}")
+    if fault or execution.programs:
+        return execution
+    if execution.exit_status:
+        raise KernelError(f"{name} ended with status {execution.exit_status} before it launched a kernel.")
+    if select and (select.skip or select.names != Selection().names):
+        raise InputError(
+            f"No launch of {name} was selected. Check --kernel-name and --launch-skip-before-match."
+        )
+    raise InputError(
+        f"{name} launched no kernel, so there is nothing to profile. It must reach a kernel<<<...>>>() call, "
+        "and be built by npulens."
+    )
+
+
+def untimed_launch(
+    program: Program | None, chip: Chip, findings: Sequence[Finding], failed: bool = False
+) -> Launch:
+    """With no program, it stands for a fault outside any kernel."""
+    profile = Profile(None, Source.NPULENS, chip.name, failed=failed)
+    if program:
+        profile = replace(profile, kernel=program.kernel, kind=program.kind, block_dim=program.block_dim)
+    return Launch(profile, tuple(findings))
+
+
+def with_ending(
+    launches: Sequence[Launch], execution: Execution, chip: Chip, timing_only: bool
+) -> tuple[Launch, ...]:
+    """Add how the program ended, if that was badly. Under --timing-only its own verdict means nothing."""
+    if execution.fault:
+        return (*launches, untimed_launch(execution.unfinished, chip, [execution.fault], failed=True))
+    if not execution.exit_status or timing_only:
+        return tuple(launches)
+    message = f"The program ended with status {execution.exit_status}. Its own output may say why."
+    last = launches[-1]
+    findings = (*last.findings, Finding("program-failed", Severity.ERROR, message))
+    return (*launches[:-1], replace(last, findings=findings))
+
+
+def run_notes(timing_only: bool) -> tuple[str, ...]:
+    note = "--timing-only skipped the values, so the program's own outputs and verdict are invalid."
+    return (note,) if timing_only else ()

@@ -1,0 +1,35 @@
+"""`npulens run`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from npulens.cli import options
+
+
+@click.command("run", cls=options.ProgramCommand)
+@options.program
+@click.option(
+    "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
+)
+@click.option(
+    "--l2",
+    type=click.Choice(["cold", "warm"], case_sensitive=False),
+    default="cold",
+    help="Empty, as under msprof op (the default), or as the same launch left it.",
+)
+@click.option("--timeline", is_flag=True, help="Also write simulator/: traces and per-line tables.")
+@click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
+@options.as_json
+def command(as_json: bool, **settings: Any) -> int:
+    """Build and run a program, and predict its time on the board.
+
+    TARGET is one or more source files, a CMake project folder, or an executable built by npulens.
+    The program really runs, with your permissions.
+    """
+    from npulens.api.run import run
+    from npulens.cli.printing import show_result
+
+    return show_result(run(**settings, stdout=sys.stderr if as_json else None), as_json)
