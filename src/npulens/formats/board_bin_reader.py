@@ -1,6 +1,5 @@
 """Read a Profile from the blocks of a board's visualize_data.bin, for when the CSVs are not at hand."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -21,6 +20,7 @@ Cell = str | float | None
 _Place = tuple[int, CoreKind, int]
 _Counters = dict[Counter, float]
 _BLOCK_NUMBERS = 256
+_MAX_NUMBER = 1e20
 _MIX_CORES = {"cube0": (CoreKind.CUBE, 0), "vector0": (CoreKind.VECTOR, 0), "vector1": (CoreKind.VECTOR, 1)}
 
 
@@ -131,7 +131,7 @@ def _number(cell: Cell) -> float | None:
         value = float("nan" if cell is None else cell)
     except ValueError:
         return None
-    return value if 0 <= value < math.inf else None
+    return round(value, 12) if 0 <= value < _MAX_NUMBER else None
 
 
 def _put(counters: _Counters, counter: Counter | None, cells: Sequence[Cell], scale: float = 1) -> None:

@@ -137,6 +137,7 @@ def read_metrics(tables: Sequence[CsvTable], launch: Profile) -> Profile:
         notes += (
             f"A mix kernel's ratios and bandwidths mean nothing without {BASIC_INFO}.csv, so are left out.",
         )
+    notes += tuple(_gaps(tables, launch.block_dim))
     basis = Basis.of_task(launch.duration_us) if over_task else None
     columns = {(table, side): _columns(table, side) for table in tables for side in CoreKind}
     cores = []
@@ -145,6 +146,13 @@ def read_metrics(tables: Sequence[CsvTable], launch: Profile) -> Profile:
         cores.append(Core(block, side, sub_block, counters))
     cores.sort(key=lambda core: core.place)
     return replace(launch, kind=kind, cores=tuple(cores), notes=notes)
+
+
+def _gaps(tables: Sequence[CsvTable], block_dim: int | None) -> Iterator[str]:
+    for table in (table for table in tables if table.has("block_id")):
+        blocks = len({row.integer("block_id") for row in table.rows})
+        if block_dim and blocks < block_dim:
+            yield f"{table.path.name} has {blocks} of the {block_dim} blocks; totals cover only those."
 
 
 def _place(row: Row) -> tuple[int, CoreKind, int]:

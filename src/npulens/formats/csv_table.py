@@ -18,6 +18,7 @@ from npulens.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
+_MAX_NUMBER = 1e20
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 _AS_WRITTEN = re.compile(r"[0-9]{1,20}(\.[0-9]{4,20})?")
@@ -106,9 +107,9 @@ class Row:
             value = float(digits.replace("," if mark == "." else ".", "").replace(mark, "."))
         except ValueError:
             value = math.nan
-        if not _WITH_MARK[mark].fullmatch(digits) or not 0 <= value < math.inf:
-            raise self.error(column, "is not a number of zero or more")
-        return value * scale
+        if not _WITH_MARK[mark].fullmatch(digits) or not 0 <= value < _MAX_NUMBER:
+            raise self.error(column, "is not a number that a profile can hold")
+        return round(value * scale, 12)
 
     def _decimal_mark(self, column: str, digits: str) -> str:
         if not _EITHER_MARK.fullmatch(digits):
@@ -174,6 +175,6 @@ def _check_shape(path: Path, header: list[str], body: list[tuple[int, list[str]]
                 f"{path}:{line} has more cells than the header's {width}. If its numbers have decimal "
                 "commas, save it with semicolons between cells."
             )
-    if body and not ends_line and len(body[-1][1]) < width:
+    if body and not ends_line and len(body[-1][1]) < len(header):
         line, cells = body[-1]
-        raise InputError(f"{path} is truncated: line {line} ends after {len(cells)} of {width} cells.")
+        raise InputError(f"{path} is truncated: line {line} ends after {len(cells)} of {len(header)} cells.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from npulens.chips import Chip, Peaks
+from npulens.chips.chip import Chip, Cores, Peaks, Rate, Size
 from npulens.profile.counters import L2_COUNTERS, Counter, l2_hit_percent
 from npulens.program import CoreKind, Frame, KernelKind, Pipe
 
@@ -68,10 +68,10 @@ class HotInstruction:
 class Limits:
     """The part of a Chip that rooflines and usage rates are measured against."""
 
-    clock_mhz: float
-    cube_cores: int
-    vector_cores: int
-    l2_bytes: int
+    clock_mhz: Rate
+    cube_cores: Cores
+    vector_cores: Cores
+    l2_bytes: Size
     peaks: Peaks
 
     @classmethod

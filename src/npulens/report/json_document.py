@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from npulens.errors import InputError
 from npulens.profile import PIPE_NAMES, Core, Counter, HotInstruction, HotLine, Limits, Profile, Source
@@ -18,6 +18,7 @@ from npulens.report.result import Comparison, Launch, Result
 FILE_NAME = "npulens.json"
 SCHEMA = 1
 
+_Amount = Annotated[float, Meta(ge=0, le=1e20)]
 _CoreKind = Literal["cube", "vector"]
 _KernelKind = Literal["cube", "vector", "mix"]
 
@@ -53,7 +54,7 @@ class _Line(Struct):
     line: int
     function: str
     calls: int
-    time_us: float
+    time_us: _Amount
     pipe: str | None
     text: str | None
 
@@ -62,14 +63,14 @@ class _Core(Struct):
     block: int
     kind: _CoreKind
     sub_block: int
-    counters: dict[str, float]
+    counters: dict[str, _Amount]
 
 
 class _Launch(Struct, kw_only=True):
     kernel: str | None
     soc: str | None = None
     block_dim: int | None = None
-    duration_us: float | None = None
+    duration_us: _Amount | None = None
     findings: list[_Finding] = []
     predicted: bool = True
     source: Source = Source.NPULENS

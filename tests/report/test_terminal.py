@@ -1,0 +1,98 @@
+import io
+from dataclasses import replace
+
+import pytest
+from predictions import predict, vector_program
+from rich.console import Console
+
+from npulens.chips import load_chip
+from npulens.profile import Core, Counter, HotLine, Limits, Profile, Source
+from npulens.program import CoreKind, Finding, Frame, KernelKind, Pipe, Severity, Stack
+from npulens.report.result import Comparison, Launch, Pair, Result
+from npulens.report.terminal import print_result
+from npulens.report.terminal_diff import print_comparison
+
+COUNTERS = {
+    Counter.TIME_US: 100,
+    Counter.MTE2_US: 90,
+    Counter.VECTOR_US: 20,
+    Counter.GM_READ_BYTES: 3 << 20,
+    Counter.L2_READ_MISS_BYTES: 3 << 20,
+    Counter.L2_WRITE_MISS_BYTES: 0,
+}
+PROFILE = Profile(
+    "add",
+    Source.NPULENS,
+    "Ascend910B1",
+    KernelKind.VECTOR,
+    block_dim=48,
+    duration_us=101,
+    cores=tuple(Core(block, CoreKind.VECTOR, 0, COUNTERS) for block in range(48)),
+    lines=(HotLine(Frame("/src/add.asc", 7), 96, 90, Pipe.MTE2, "DataCopy(x, gm[i], n);"),),
+    expected_error_percent=3.14,
+    limits=Limits.of(load_chip("Ascend910B1")),
+)
+SUMMARY = """\
+add  vector kernel, 48 blocks, Ascend910B1
+  Duration  101.00 us, predicted; mean error against boards for this kind: 3.1%
+  Limit     memory bound: HBM runs at 83% of its peak; MTE2 is busy 90% of the time
+  Roofline  83.1% of the nearest roof, HBM: 1.49 TB/s of 1.80 TB/s
+  Traffic   144 MiB read from GM, 144 MiB through HBM
+  Cores     48 of 48 vector cores, 100.00 us to 100.00 us each: balanced
+
+Pipes, on an average core
+  MTE2    ###########################...  90%  90.00 us
+  vector  ######........................  20%  20.00 us
+
+Hottest lines
+  90.00 us  90%  MTE2  add.asc:7  DataCopy(x, gm[i], n);
+
+error [race] add.asc:9  2 times
+  Two writes.
+
+advice [double-buffer]  saves 28%, predicted
+  Use two buffers.
+"""
+
+
+def printed(show, value, width=120):
+    file = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    show(value, Console(file=file, width=width))
+    return file.buffer.getvalue().decode()
+
+
+def test_the_whole_summary():
+    advice = Finding("double-buffer", Severity.ADVICE, "Use two buffers.", gain_percent=28)
+    race = Finding("race", Severity.ERROR, "Two writes.", Stack((Frame("/src/add.asc", 9),)), count=2)
+    assert printed(print_result, Result((Launch(PROFILE, (advice, race)),))) == SUMMARY
+
+
+def test_a_users_text_is_neither_markup_nor_a_control_sequence():
+    hostile = "[/bold][red]x\x1b[2J\u4e2d"
+    line = replace(PROFILE.lines[0], text=hostile)
+    profile = replace(PROFILE, kernel=hostile, lines=(line,), notes=(hostile,))
+    text = printed(print_result, Result((Launch(profile, (Finding("race", Severity.ERROR, hostile),)),)))
+    assert text.count("[/bold][red]x?[2J?") == 4
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_many_launches_stay_short_and_within_the_width(width):
+    profile = predict(vector_program())
+    launches = tuple(Launch(replace(profile, kernel=f"k{number % 50}")) for number in range(500))
+    lines = printed(print_result, Result(launches), width).splitlines()
+    assert lines[0].startswith("500 launches of 50 kernels")
+    assert len(lines) < 10_000 / width
+    assert max(map(len, lines)) <= width
+
+
+def test_a_failed_run_is_not_a_run_of_no_time():
+    text = printed(print_result, Result((Launch(Profile(None, Source.BOARD, failed=True)),)))
+    assert text.startswith("Failed run")
+    assert " us" not in text
+
+
+def test_a_prediction_against_a_board_is_not_called_a_speedup():
+    board = Launch(replace(PROFILE, source=Source.BOARD, duration_us=125, cores=()))
+    text = printed(print_comparison, Comparison((Pair(Launch(replace(PROFILE, duration_us=100)), board),)))
+    assert text.startswith("add  after is 25.0% longer")
+    assert "MTE2 busy 90.00 us unknown" in " ".join(text.split())
