@@ -40,7 +40,7 @@ class _Traces:
             core = CorePlace.parse(trace.prediction.core or "")
         elif trace.from_mskpp:
             self.source = Source.MSKPP
-        self.builder.add(trace, core or CorePlace(0, not trace.uses_cube, 0))
+        self.builder.add(trace, core)
 
 
 def is_simulator_table(path: Path) -> bool:

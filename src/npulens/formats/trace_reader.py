@@ -4,9 +4,9 @@ import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +28,7 @@ from npulens.profile.timeline import (
     is_wait,
 )
 from npulens.program import NONE, Frame, Stack
+from npulens.program.layout import Table
 from npulens.sim.schedule import Stall
 
 Count = Annotated[int, Meta(ge=-1, lt=1 << 62)]
@@ -48,8 +49,19 @@ _FRONT_END_SLICES = ("cache_time", "ccu_time")  # They repeat an instruction's w
 _TOOLKIT_PATH = re.compile(r"ascend-toolkit|/tikcpp/|/asc/(impl|include)/")
 _MAX_LANES = 256
 _ROUNDING_US = 0.0011
-_COLUMNS = ["start_us", "end_us", "address", "size_bytes", "name", "stack", "stop_stack", "detail"]
-_COLUMNS += ["core", "lane", "stall", "waits"]
+_KIND_COLUMNS = [
+    "address",
+    "size_bytes",
+    "name",
+    "stack",
+    "stop_stack",
+    "detail",
+    "core",
+    "lane",
+    "stall",
+    "waits",
+]
+_TIMED_KIND = np.dtype([("start_us", "f8"), ("end_us", "f8"), ("kind", "i4")])
 
 
 class _Arguments(Struct, gc=False, rename={"size_bytes": "Size(B)", "throughput": THROUGHPUT_KEY}):
@@ -73,24 +85,63 @@ class _Event(Struct, gc=False):
     id: int | str = ""
     ts: Microseconds = 0
     dur: Microseconds = 0
-    args: _Arguments = msgspec.field(default_factory=_Arguments)
+    args: msgspec.Raw = msgspec.Raw(b"{}")
+    """Most of a file's bytes, and mostly repeats, so each distinct one is decoded once."""
 
     @property
     def place(self) -> Place:
         return str(self.pid), str(self.tid)
 
 
-class Trace(Struct, rename={"events": "traceEvents", "prediction": "npulens"}):
+class _Document(Struct, rename={"events": "traceEvents", "prediction": "npulens"}):
     events: list[_Event]
     prediction: Prediction | None = None
 
-    @property
-    def from_mskpp(self) -> bool:
-        return any(event.ph == "M" and event.args.name.startswith("PIPE-") for event in self.events)
+
+@dataclass(frozen=True)
+class Trace:
+    origin: str
+    """For messages."""
+    events: list[_Event]
+    prediction: Prediction | None
+
+    def arguments(self, event: _Event) -> _Arguments:
+        try:
+            return msgspec.json.decode(event.args, type=_Arguments, strict=False)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            number = self.events.index(event)
+            raise InputError(
+                f"{self.origin}: the args of traceEvents[{number}] are wrong: {error}."
+            ) from error
+
+    @cached_property
+    def titles(self) -> dict[tuple[str, ...], str]:
+        """Of processes by pid, and of threads by pid and tid."""
+        named = (event for event in self.events if event.name in ("process_name", "thread_name"))
+        return {
+            event.place[: 1 + (event.name == "thread_name")]: self.arguments(event).name for event in named
+        }
 
     @property
-    def uses_cube(self) -> bool:
-        return any(event.name.startswith("MMAD") or event.args.name == Lane.CUBE for event in self.events)
+    def from_mskpp(self) -> bool:
+        return any(title.startswith("PIPE-") for title in self.titles.values())
+
+    def locator(self, core: CorePlace | None) -> Callable[[Place], tuple[str, str]]:
+        """Gives a track's core and lane. Where neither the trace nor `core` names a core, its work tells."""
+        cubes = {str(event.pid) for event in self.events if event.name.startswith("MMAD")}
+        core = core or CorePlace(0, not cubes and Lane.CUBE not in self.titles.values(), 0)
+        # msKPP has a process for each core; the simulator, one for each lane of a single core.
+        pids = dict.fromkeys(str(event.pid) for event in self.events) if self.from_mskpp else {}
+        modelled = {pid: CorePlace(number, pid not in cubes, 0) for number, pid in enumerate(pids)}
+
+        def locate(place: Place) -> tuple[str, str]:
+            pid, tid = place
+            if named := CorePlace.parse(pid):
+                return str(named), lane_name(tid)
+            title = self.titles.get(place) or self.titles.get((pid,)) or _LANE_OF_PID.get(pid, tid)
+            return str(modelled.get(pid, core)), lane_name(title)
+
+        return cache(locate)
 
 
 def load_trace(path: Path) -> Trace:
@@ -99,7 +150,7 @@ def load_trace(path: Path) -> Trace:
 
 def decode_trace(data: bytes, place: str) -> Trace:
     try:
-        trace = msgspec.json.decode(data.removeprefix(BOM_UTF8), type=Trace, strict=False)
+        trace = msgspec.json.decode(data.removeprefix(BOM_UTF8), type=_Document, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{place} is not a trace of the simulator or of msKPP: {error}.") from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -114,7 +165,7 @@ def decode_trace(data: bytes, place: str) -> Trace:
         raise InputError(
             f"{place} was written by a newer npulens (format {trace.prediction.format}). Upgrade."
         )
-    return trace
+    return Trace(place, trace.events, trace.prediction)
 
 
 def parse_frame(text: str) -> Frame | None:
@@ -122,7 +173,6 @@ def parse_frame(text: str) -> Frame | None:
     return Frame(file, int(line)) if file and re.fullmatch(r"[0-9]{1,9}", line) else None
 
 
-@cache
 def lane_name(text: str) -> str:
     """`MTE2_3` and msKPP's `PIPE-MTE2` are both MTE2."""
     name = text.upper().removeprefix("PIPE-")
@@ -146,50 +196,50 @@ class TimelineBuilder:
     _names: defaultdict[str, int] = field(default_factory=_numbering)
     _codes: defaultdict[str, int] = field(default_factory=lambda: _numbering(""))
     _details: defaultdict[str, int] = field(default_factory=_numbering)
-    _rows: list[tuple[float, ...]] = field(default_factory=list)
+    _kinds: list[tuple[int, ...]] = field(default_factory=list)
+    """The _KIND_COLUMNS, which many slices share."""
+    _slices: list[Table] = field(default_factory=lambda: [np.zeros(0, _TIMED_KIND)])
     _arrows: list[tuple[int, int]] = field(default_factory=list)
     _samples: defaultdict[str, list[tuple[float, float]]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, trace: Trace, core: CorePlace) -> None:
+    def add(self, trace: Trace, core: CorePlace | None) -> None:
         """`core` is for the events that do not name theirs."""
-        titles = {
-            (event.name, *event.place[: 1 + (event.name == "thread_name")]): event.args.name
-            for event in trace.events
-            if event.ph == "M"
-        }
-
-        @cache
-        def locate(place: Place) -> tuple[int, int]:
-            pid, tid = place
-            named = CorePlace.parse(pid)
-            lane = titles.get(("thread_name", pid, tid)) or titles.get(("process_name", pid))
-            lane = tid if named else lane or _LANE_OF_PID.get(pid, tid)
-            return self.cores[str(named or core)], min(self._lanes[lane_name(lane)], _MAX_LANES - 1)
-
-        ends = _ArrowEnds()
-        for event, end_us in _spans(trace.events):
-            ends.offer(event, end_us, len(self._rows))
-            self._add_slice(event, end_us, *locate(event.place))
+        locate, ends = trace.locator(core), _ArrowEnds()
+        kinds: dict[tuple[object, ...], int] = {}
+        slices = []
+        for row, (event, end_us) in enumerate(_spans(trace.events), sum(map(len, self._slices))):
+            key = (bytes(event.args), event.name, event.pid, event.tid)
+            if key not in kinds:
+                kinds[key] = len(self._kinds)
+                self._kinds.append(self._kind(event.name, trace.arguments(event), *locate(event.place)))
+            slices.append((event.ts, end_us, kinds[key]))
+            ends.offer(event, end_us, row)
+        self._slices.append(np.array(slices, _TIMED_KIND))
         self._arrows += dict.fromkeys(ends.arrows(trace.events))  # The vendor writes each one twice.
         for event in trace.events:
-            if event.ph == "C" and event.args.throughput is not None:
-                self._samples[event.name].append((event.ts, event.args.throughput))
+            if event.ph == "C" and (rate := trace.arguments(event).throughput) is not None:
+                self._samples[event.name].append((event.ts, rate))
 
-    def _add_slice(self, event: _Event, end_us: float, core: int, lane: int) -> None:
-        arguments = event.args
+    def _kind(self, name: str, arguments: _Arguments, core: str, lane: str) -> tuple[int, ...]:
         size_bytes = arguments.size_bytes if arguments.process_bytes is None else arguments.process_bytes
-        row = (
-            *(event.ts, end_us, int(arguments.pc_addr, 16), NONE if size_bytes is None else size_bytes),
-            *(self._names[event.name], self._codes[arguments.code or arguments.trace_start]),
-            *(self._codes[arguments.trace_stop], self._details[arguments.detail], core, lane),
+        return (
+            int(arguments.pc_addr, 16),
+            NONE if size_bytes is None else size_bytes,
+            self._names[name],
+            self._codes[arguments.code or arguments.trace_start],
+            self._codes[arguments.trace_stop],
+            self._details[arguments.detail],
+            self.cores[core],
+            min(self._lanes[lane], _MAX_LANES - 1),
             Stall.__members__.get(arguments.stall, NONE),
-            is_wait(event.name) and lane != LANES.index(Lane.USERMARK),
+            is_wait(name) and lane != Lane.USERMARK,
         )
-        self._rows.append(row)
 
     def build(self, clock_mhz: float | None) -> Timeline:
-        slices = blank_slices(len(self._rows))
-        slices[_COLUMNS] = np.array(self._rows, [(name, slices.dtype[name]) for name in _COLUMNS])
+        timed, kinds = np.concatenate(self._slices), blank_slices(len(self._kinds))
+        kinds[_KIND_COLUMNS] = np.array(self._kinds, [(name, kinds.dtype[name]) for name in _KIND_COLUMNS])
+        slices = kinds.take(timed["kind"])
+        slices["start_us"], slices["end_us"] = timed["start_us"], timed["end_us"]
         details = list(self._details)
         return Timeline(
             slices,
@@ -222,20 +272,24 @@ def _spans(events: Sequence[_Event]) -> Iterator[tuple[_Event, float]]:
             yield first, max(first.ts, event.ts)
 
 
+@cache
+def _role(name: str) -> str:
+    return "wait" if is_wait(name) and name != "BAR" else "set" if is_set(name) else "work"
+
+
 class _ArrowEnds:
     """Finds the slices that a trace's flow events point at: by a shared id, or else by track and time."""
 
     def __init__(self) -> None:
-        self._by_id: dict[tuple[str, Place, int | str], int] = {}
+        self._by_id: dict[tuple[str, int | str], int] = {}
         self._by_track: defaultdict[tuple[str, Place], list[tuple[float, float, int]]] = defaultdict(list)
 
     def offer(self, event: _Event, end_us: float, row: int) -> None:
-        role = (
-            "wait" if is_wait(event.name) and event.name != "BAR" else "set" if is_set(event.name) else "work"
-        )
+        role = _role(event.name)
         if event.ph == "B":
-            self._by_id[role, event.place, event.id] = row
-        self._by_track[role, event.place].append((event.ts, end_us, row))
+            self._by_id[role, event.id] = row
+        else:
+            self._by_track[role, event.place].append((event.ts, end_us, row))
 
     def arrows(self, events: Sequence[_Event]) -> Iterator[tuple[int, int]]:
         for spans in self._by_track.values():
@@ -249,7 +303,7 @@ class _ArrowEnds:
 
     def _find(self, event: _Event, *roles: str) -> int | None:
         for role in roles:
-            if (row := self._by_id.get((role, event.place, event.id))) is not None:
+            if (row := self._by_id.get((role, event.id))) is not None:
                 return row
             spans = self._by_track[role, event.place]
             after = bisect_right(spans, (event.ts, np.inf, 0))
