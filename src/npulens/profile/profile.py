@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from npulens.chips.chip import Chip, Cores, Peaks, Rate, Size
+from npulens.chips.chip import Chip, Count, Peaks, Rate, Size
 from npulens.profile.counters import L2_COUNTERS, Counter, l2_hit_percent
 from npulens.program import CoreKind, Frame, KernelKind, Pipe
 
@@ -69,8 +69,8 @@ class Limits:
     """The part of a Chip that rooflines and usage rates are measured against."""
 
     clock_mhz: Rate
-    cube_cores: Cores
-    vector_cores: Cores
+    cube_cores: Count
+    vector_cores: Count
     l2_bytes: Size
     peaks: Peaks
 
