@@ -1,5 +1,4 @@
 import re
-import shutil
 
 import pytest
 
@@ -28,11 +27,7 @@ def errors_of(tmp_path, source):
     return str(raised.value).replace(f"{path.parent}/", "")
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_errors_name_the_users_line_and_column(tmp_path, monkeypatch, compiler):
-    if not shutil.which(compiler):
-        pytest.skip(f"{compiler} is not installed")
-    monkeypatch.setenv("NPULENS_CXX", compiler)
+def test_errors_name_the_users_line_and_column(tmp_path, any_compiler):
     errors = errors_of(tmp_path, SOURCE.encode())
     assert f"add.asc:3:{SOURCE.splitlines()[2].index('missing') + 1}: error: " in errors
     assert "add.asc:4:11: error: 'FutureApi' is not supported by npulens yet" in errors

@@ -92,11 +92,20 @@ __aicore__ inline int Macro() {
   return 200;
 #endif
 }
+template <class T> struct Work {
+  template <int32_t core = g_coreType> __aicore__ int operator()(T unit);
+  template <> __aicore__ int operator()<AscendC::AIC>(T unit) { return 1000 * unit; }
+  template <> __aicore__ int operator()<AscendC::AIV>(T unit) { return Size<void>::value * Pick<T>(); }
+  template <class U> struct Size { static constexpr int value = 0; };
+  template <> struct Size<void> { static constexpr int value = 2000; };
+  template <class U> static int Pick() { return 0; }
+  template <> static int Pick<int>() { return 1; }
+};
 template <int scale> __global__ __mix__(1, 2) void mixed(int* cube, int, int* vector) {
 #ifdef __DAV_VEC__
-  *vector += scale * (Name() + Macro());
+  *vector += scale * (Name() + Macro() + Work<int>()(1));
 #endif
-  if ASCEND_IS_AIC { *cube += scale * (Name() + Macro()); }
+  if ASCEND_IS_AIC { *cube += scale * (Name() + Macro() + Work<int>()(1)); }
 }
 int main() {
   int* out;
@@ -118,7 +127,7 @@ def printed(source, tmp_path):
     return (tmp_path / "printed").read_text(), execution.programs
 
 
-def test_every_form_of_launch(tmp_path):
+def test_every_form_of_launch(tmp_path, any_compiler):
     text, programs = printed(LAUNCHES, tmp_path)
     last_line = LAUNCHES[: LAUNCHES.index("__LINE__")].count("\n") + 1
     assert text == f"1 1 4 5 6 {10 + 11 + 12 + 13} 7 {last_line} <<<x>>>()"
@@ -132,8 +141,8 @@ def test_every_form_of_launch(tmp_path):
     ]
 
 
-def test_host_cube_and_vector_each_get_their_own_code(tmp_path):
-    assert printed(PASSES, tmp_path)[0] == f"{3 * 110} {3 * 2 * 201}"
+def test_host_cube_and_vector_each_get_their_own_code(tmp_path, any_compiler):
+    assert printed(PASSES, tmp_path)[0] == f"{3 * 1110} {3 * 2 * 2201}"
 
 
 def test_loops_keep_their_meaning_and_are_counted():

@@ -9,10 +9,11 @@ from npulens.toolchain import runtime
 from npulens.toolchain.compiler import Compiler, find_compiler, find_tool
 from npulens.toolchain.diagnostics import explain, explain_link
 from npulens.toolchain.options import Options, Product, Source
+from npulens.toolchain.preprocessed import sections
 from npulens.toolchain.processes import run_tool, termination_as_interrupt
 from npulens.toolchain.translate import Translation
 
-_ASCEND_C = re.compile(rb"__global__|__aicore__|kernel_operator\.h|>>>\s*\(")
+_ASCEND_C = re.compile(r"\b(__global__|__aicore__)\b|<<<.*>>>\s*\(")
 
 
 def drive(options: Options) -> None:
@@ -51,23 +52,30 @@ def _compile(source: Source, options: Options, compiler: Compiler, scratch: Path
         raise InputError(f"Cannot read {source.path}: {error.strerror}.") from error
     if b"\0" in text:
         raise InputError(f"{source.path} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
-    if {source.language, source.path.suffix[1:]} & {"asc", "cce"} or _ASCEND_C.search(text):
+    host = _host_arguments(source, options, compiler)
+    if {source.language, source.path.suffix[1:]} & {"asc", "cce"} or _holds_device_code(host, compiler):
         Translation(source.path, options, compiler, scratch).run(target)
         if "-MF" in options.dependency_flags:
             _drop_own_dependencies(Path(options.dependency_flags[options.dependency_flags.index("-MF") + 1]))
         return
-    macros = [f"-D{name}={text}" for name, text in options.macros.items()]
-    flags = [
-        options.standard,
-        *compiler.kernel_flags,
-        *options.host_flags,
-        *options.dependency_flags,
-        *macros,
-    ]
-    search = [*options.search_flags, "-isystem", str(runtime.header_folder())]
-    status, output = compiler.run(*flags, *search, "-c", "-x", "c++", source.path, "-o", target)
+    status, output = compiler.run(*options.dependency_flags, "-c", *host, "-o", target)
     if status:
         raise InputError(explain(output))
+
+
+def _host_arguments(source: Source, options: Options, compiler: Compiler) -> list[str | Path]:
+    macros = [f"-D{name}={text}" for name, text in options.macros.items()]
+    flags = [*compiler.kernel_flags, *options.host_flags, *macros, *options.search_flags]
+    language = ["-x", "c"] if source.path.suffix == ".c" else [options.standard, "-x", "c++"]
+    return [*flags, "-isystem", runtime.header_folder(), *language, source.path]
+
+
+def _holds_device_code(host_arguments: list[str | Path], compiler: Compiler) -> bool:
+    """A `.cpp` file may, itself or through the headers that it includes."""
+    _, text = compiler.run("-E", *host_arguments)
+    return "/npulens/keywords.h" in text or any(
+        _ASCEND_C.search(text, section.start, section.end) for section in sections(text) if section.is_users
+    )
 
 
 def _drop_own_dependencies(rules: Path) -> None:

@@ -64,17 +64,19 @@ def _generated_header() -> bytes:
 
 
 @cache
-def _includes(name: str) -> list[str]:
-    folders = (posixpath.dirname(name), "include", "runtime")
-    written = [each.decode() for each in _INCLUDE.findall(sources()[name])]
-    candidates = (posixpath.normpath(f"{folder}/{each}") for each in written for folder in folders)
-    return [candidate for candidate in candidates if candidate in sources()]
+def _written_includes(text: bytes) -> list[str]:
+    return [each.decode() for each in _INCLUDE.findall(text)]
 
 
 def _with_includes(name: str) -> list[str]:
+    """The file, and those of ours that it includes, however indirectly."""
     found = [name]
     for each in found:
-        found += [included for included in _includes(each) if included not in found]
+        for written in _written_includes(sources()[each]):
+            for folder in (posixpath.dirname(each), "include", "runtime"):
+                path = posixpath.normpath(f"{folder}/{written}")
+                if path in sources() and path not in found:
+                    found.append(path)
     return found
 
 

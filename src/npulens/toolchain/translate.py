@@ -29,7 +29,7 @@ _START = "#pragma npulens start\n"
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _TESTS_CORE = re.compile(r"\bg_coreType\b|\b__DAV_\w*(CUBE|VEC)__\b")
 _TESTS_ARCH = re.compile(r"\b__(NPU_ARCH|CCE_AICORE|NPU_HOST|NPU_DEVICE|ASC_NPU_HOST)__\b")
-_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[ \t]+(.*))?", re.MULTILINE)
+_DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[ \t]+(.*)|$)", re.MULTILINE)
 
 
 @dataclass
