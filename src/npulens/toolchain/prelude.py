@@ -32,7 +32,10 @@ def switches() -> frozenset[str]:
     """The macros that our headers test, such as ASCENDC_DUMP. A user's value must come before the prelude."""
     headers = b"".join(text for name, text in runtime.sources().items() if name.startswith("include/"))
     names = re.findall(r"\b[A-Za-z]\w+", b" ".join(_CONDITION.findall(headers)).decode())
-    return frozenset({*names, "NDEBUG", "ASCENDC_CUBE_ONLY", "_GLIBCXX_USE_CXX11_ABI"} - {"defined", "GM_ADDR", "K_MAX_SHAPE_DIM"})
+    return frozenset(
+        {*names, "NDEBUG", "ASCENDC_CUBE_ONLY", "_GLIBCXX_USE_CXX11_ABI"}
+        - {"defined", "GM_ADDR", "K_MAX_SHAPE_DIM"}
+    )
 
 
 def definitions(macros: Mapping[str, str]) -> str:

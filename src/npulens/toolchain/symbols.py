@@ -14,6 +14,7 @@ from npulens.toolchain.processes import run_tool
 
 _PLACE = re.compile(r"(.*):(\d+)(?: \(discriminator \d+\))?")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]")
+_SYSTEM_FOLDERS = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")
 _CLOSURE = "lambda"
 
 
@@ -27,7 +28,8 @@ class Symbols:
     def __init__(self, addresses: Iterable[Address]) -> None:
         by_module: dict[str, set[int]] = defaultdict(set)
         for module, offset in addresses:
-            by_module[module].add(offset)
+            if not module.startswith(_SYSTEM_FOLDERS):
+                by_module[module].add(offset)
         self._frames = {
             Address(module, offset): frames
             for module, offsets in by_module.items()

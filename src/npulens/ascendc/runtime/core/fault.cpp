@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kKernelAtFault = 1, kInputUnusable = 2;
 
-[[noreturn]] void stop(const char* rule, const char* message) {
+[[noreturn]] void stop(const char* rule, const char* message, void* handler_return = nullptr) {
   static bool stopping = false;
   const bool unusable =
       !std::strcmp(rule, "unsupported") || !std::strcmp(rule, "limit") || !std::strcmp(rule, "needs-values");
@@ -26,6 +26,9 @@ constexpr int kKernelAtFault = 1, kInputUnusable = 2;
   void* frames[128];
   std::vector<uint64_t> stack;
   for (int i = 0, count = backtrace(frames, 128); i < count; ++i) stack.push_back(uint64_t(frames[i]));
+  // Past a signal's frames comes the interrupted instruction itself, where the others hold the one after.
+  const auto handler = std::find(stack.begin(), stack.end(), uint64_t(handler_return));
+  if (stack.end() - handler > 1) ++*stack.erase(stack.begin(), handler + 1);
   if (current_core && current_core->fiber->attributed_stack != kNone && current_launch->recorded)
     stack = current_launch->stacks[current_core->fiber->attributed_stack];
   std::fflush(nullptr);
@@ -41,7 +44,7 @@ void on_crash(int signal, siginfo_t* info, void*) {
                   info->si_addr);
   else
     std::snprintf(message, sizeof message, "The %s crashed (%s).", who, strsignal(signal));
-  stop("crash", message);
+  stop("crash", message, __builtin_return_address(0));
 }
 
 // So that a crash in the host program before its first launch gets its line too.
