@@ -57,10 +57,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         wall, cpu = time.perf_counter(), time.process_time()
         profile = Profile(program.kernel, Source.NPULENS, timeline=timeline_of(program, schedule, chip))
-        written = write_simulator_tree(Path(folder), profile, TreeOptions(Window(limit=2 * len(program))))
+        left_out = write_simulator_tree(Path(folder), profile, TreeOptions(Window(limit=2 * len(program))))
         wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
         disk_gb = sum(path.stat().st_size for path in Path(folder).rglob("*")) / 1e9
-    assert written.note is None
+    assert left_out is None
     peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     print(f"{len(program):,} instructions on {CORES} cores, {disk_gb:.2f} GB of files")
     print(f"time         {wall:.1f} s, {cpu:.1f} s of CPU (target {TARGET_SECONDS} s)")

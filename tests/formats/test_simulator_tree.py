@@ -166,13 +166,12 @@ def test_flags_and_throughput_can_be_left_out(tmp_path):
 
 
 def test_a_window_shortens_traces_but_not_tables(tmp_path):
-    result = write_simulator_tree(tmp_path, vector_kernel(4), TreeOptions(Window(limit=6)))
+    note = write_simulator_tree(tmp_path, vector_kernel(4), TreeOptions(Window(limit=6)))
     folder = tmp_path / "simulator"
     assert sum(event["ph"] in "XB" for event in events(folder / "trace.json")) == 6
-    assert json.loads((folder / "trace.json").read_text())["npulens"]["window"] == result.note
+    assert json.loads((folder / "trace.json").read_text())["npulens"]["window"] == note
     assert len(list(folder.glob("*/trace.json"))) == 2
     assert ["MOV_UB_TO_OUT" in path.read_text() for path in folder.glob("*/*instr_exe.csv")] == [True] * 4
-    assert [(core.duration_us, core.running_us) for core in result.cores] == [pytest.approx((3.1, 3.1))] * 4
 
 
 def test_a_users_text_stays_text(tmp_path, source):

@@ -5,7 +5,7 @@ from timelines import Script, add_vector_core, mix_kernel, vector_kernel
 from npulens.errors import InputError
 from npulens.profile.timeline import CorePlace, Lane
 from npulens.profile.totals import core_totals, union_us
-from npulens.profile.window import Window, cut, on_chosen_cores
+from npulens.profile.window import Window, cut, on_chosen_cores, require_chosen_cores
 from npulens.program import CrossCoreScope, Frame, Opcode, Pipe
 
 
@@ -147,8 +147,8 @@ def test_chosen_cores_all_stay():
 
 def test_a_window_with_nothing_in_it_says_where_to_look():
     timeline = vector_kernel(8).timeline
-    with pytest.raises(InputError, match=r"did not run on core 9\. Choose among 0 to 3"):
-        on_chosen_cores(timeline, Window(frozenset({9})))
+    with pytest.raises(InputError, match=r"did not run on core 9, but on core 0 to 3"):
+        require_chosen_cores(timeline, Window(frozenset({9})))
     with pytest.raises(InputError, match=r"from 0\.90 to 4\.00 us"):
         cut(timeline, Window(start_us=5))
 

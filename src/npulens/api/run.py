@@ -19,12 +19,15 @@ from npulens.api.target import (
 from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.formats.opprof import DEFAULT_METRICS, opprof_name
-from npulens.formats.simulator_tree import TreeOptions, write_simulator_tree
+from npulens.formats.simulator_tree import TreeOptions
 from npulens.profile.predicted import profile_of
+from npulens.profile.timeline import timeline_of
+from npulens.profile.window import Window
 from npulens.program import Finding, Program, Severity
 from npulens.program.identity import once_for_equal_programs, without_source
-from npulens.report.folder import place_launches, write_result
+from npulens.report.folder import write_result
 from npulens.report.result import Launch, Result
+from npulens.report.timelines import write_timelines
 from npulens.sim import DeadlockError, L2State, schedule_program
 from npulens.staging import require_writable, staged_folder
 from npulens.toolchain.execute import Selection
@@ -60,6 +63,9 @@ def run(
     l2: Literal["cold", "warm"] = "cold",
     source: bool = True,
     timeline: bool = False,
+    core_ids: Sequence[int] | None = None,
+    timeline_window: tuple[float, float] | None = None,
+    timeline_limit: int | None = None,
     timing_only: bool = False,
     stdout: Stream = None,
 ) -> Result:
@@ -70,13 +76,14 @@ def run(
     """
     if l2 not in tuple(L2State):
         raise InputError(f"l2 is 'cold' or 'warm', not {l2!r}.")
+    window = Window.of(core_ids, timeline_window, timeline_limit)
     settings = Settings(
         choose_chip(soc, chip, npu_arch),
         output=None if output is None else Path(output),
         l2=L2State(l2),
         source=source,
         timing_only=timing_only,
-        timeline=TreeOptions(source=source) if timeline else None,
+        timeline=TreeOptions(window, source=source) if timeline or window != Window() else None,
         stdout=stdout,
     )
     return profile_target(Target.of(target, args, defines, includes), settings)
@@ -97,9 +104,12 @@ def profile_target(target: Target, settings: Settings) -> Result:
     launches = once_for_equal_programs(programs, lambda program: _predict(program, settings))
     launches = with_ending(launches, execution, settings.chip, settings.timing_only)
     result = Result(launches, notes=run_notes(settings.timing_only))
-    if settings.output is None or any(launch.profile.failed for launch in launches):
+    # A program that ran out of time keeps the launches that it had finished.
+    kept = launches[:-1] if execution.fault and execution.fault.rule == "timeout" else launches
+    if settings.output is None or not kept or any(launch.profile.failed for launch in kept):
         return result
-    return _write(replace(result, folder=settings.output / opprof_name()), settings)
+    written = _write(replace(result, launches=kept, folder=settings.output / opprof_name()), settings)
+    return replace(written, launches=(*written.launches, *launches[len(kept) :]))
 
 
 def _predict(program: Program, settings: Settings) -> Launch:
@@ -108,14 +118,14 @@ def _predict(program: Program, settings: Settings) -> Launch:
     except DeadlockError as error:
         finding = Finding("deadlock", Severity.ERROR, str(error), program.stack_of(error.blocked[0]))
         return untimed_launch(program, settings.chip, [finding], failed=True)
-    return Launch(profile_of(program, schedule, settings.chip))
+    timeline = timeline_of(program, schedule, settings.chip) if settings.timeline else None
+    return Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline))
 
 
 def _write(result: Result, settings: Settings) -> Result:
     assert result.folder
     with staged_folder(result.folder) as folder:
         if settings.timeline:
-            for launch in place_launches(result.launches):
-                tree = write_simulator_tree(folder / launch.path, launch.profile, settings.timeline)
-                result = replace(result, notes=(*result.notes, *filter(None, [tree.note])))
+            notes = write_timelines(folder, result, settings.timeline)
+            result = replace(result, notes=(*result.notes, *notes))
         return write_result(folder, result, settings.metrics)

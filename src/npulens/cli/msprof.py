@@ -1,5 +1,7 @@
-"""`msprof op`, with the vendor's flags. Flags come before the program; all after it is the program's."""
+"""`msprof op` and `msprof op simulator`, with the vendor's flags. All after the program is the program's."""
 
+import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -9,12 +11,14 @@ import click
 
 from npulens.api.run import Settings, profile_target
 from npulens.api.target import Target, choose_chip
-from npulens.cli import options
+from npulens.cli import options, timeline_options
 from npulens.cli.main import invoke
 from npulens.cli.printing import show_result
 from npulens.errors import InputError
 from npulens.formats.opprof import parse_metrics
-from npulens.formats.simulator_tree import TreeOptions
+from npulens.formats.simulator_tree import METRICS, TreeOptions
+from npulens.profile.window import Window
+from npulens.report.timelines import core_tables
 from npulens.sim import L2State
 from npulens.toolchain.execute import Selection
 
@@ -31,15 +35,39 @@ NEEDS_A_BOARD = {
 """Flags that are accepted and change nothing, each with the reason that the user is given."""
 
 
+def _shared_flags(function: options.Function) -> options.Function:
+    decorators = [
+        click.argument("program", nargs=-1, metavar="PROGRAM [ARGS]..."),
+        click.option("--application", metavar="COMMAND", help="The program and its arguments, as one word."),
+        click.option("--config", hidden=True),
+        click.option(
+            "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
+        ),
+        click.option(
+            "--kernel-name", metavar="NAMES", default="*", help="Prefixes or * patterns, joined by |."
+        ),
+        click.option(
+            "--launch-count", type=click.IntRange(1, 5000), default=1, help="How many launches to collect."
+        ),
+        click.option(
+            "--soc-version",
+            metavar="NAME",
+            envvar="NPULENS_SOC",
+            help="The chip, as `npulens chips` lists it.",
+        ),
+        click.option("--source/--no-source", default=True, help="Whether source text and paths are written."),
+        timeline_options.window,
+        click.option("--dump", type=SWITCH, hidden=True),
+        click.option("--mstx", type=SWITCH, hidden=True),
+        click.option("--mstx-include", hidden=True),
+    ]
+    for decorator in reversed(decorators):
+        function = decorator(function)
+    return function
+
+
 @click.command("msprof op", context_settings={"allow_interspersed_args": False})
-@click.argument("program", nargs=-1, metavar="PROGRAM [ARGS]...")
-@click.option("--application", metavar="COMMAND", help="The program and its arguments, as one word.")
-@click.option("--config", hidden=True)
-@click.option(
-    "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
-)
-@click.option("--kernel-name", metavar="NAMES", default="*", help="Prefixes or * patterns, joined by |.")
-@click.option("--launch-count", type=click.IntRange(1, 5000), default=1, help="How many launches to collect.")
+@_shared_flags
 @click.option(
     "--launch-skip-before-match", type=click.IntRange(0, 1000), default=0, help="Launches to pass over."
 )
@@ -51,33 +79,80 @@ NEEDS_A_BOARD = {
     default="kernel",
     help="kernel starts with L2 cold; the others, as the same launch left it.",
 )
-@click.option(
-    "--soc-version", metavar="NAME", envvar="NPULENS_SOC", help="The chip, as `npulens chips` lists it."
-)
-@click.option("--core-id", metavar="IDS", help="With TimelineDetail: the cores to trace, joined by |.")
 @click.option("--warm-up", type=click.IntRange(0, 500), hidden=True)
-@click.option("--dump", type=SWITCH, hidden=True)
-@click.option("--mstx", type=SWITCH, hidden=True)
-@click.option("--mstx-include", hidden=True)
 @click.option("--custom-input", hidden=True)
 @click.option("--instr-timeline-pipe", hidden=True)
 def op(**flags: Any) -> int:
-    """Predict the profile of a program built by npulens's bisheng. This is not the vendor's tool."""
-    for name, reason in NEEDS_A_BOARD.items():
-        if flags[name] is not None:
-            click.echo(
-                f"Note: --{name.replace('_', '-')} has no meaning without a board: {reason}.", err=True
-            )
-    metrics = parse_metrics(flags["aic_metrics"])
+    """Predict the profile of a program built by npulens's bisheng. This is not the vendor's tool.
+
+    `msprof op simulator`, or the metric TimelineDetail, gives the instruction timeline.
+    """
+    _note_idle_flags(flags)
+    metrics, tree = parse_metrics(flags["aic_metrics"]), _tree_options(flags)
+    if tree.window != Window() and "TimelineDetail" not in metrics:
+        click.echo("Note: cores and times to trace count only with --aic-metrics=TimelineDetail.", err=True)
     settings = Settings(
         choose_chip(flags["soc_version"], None),
         output=flags["output"],
         l2=L2State.COLD if flags["replay_mode"] == "kernel" else L2State.WARM,
+        source=flags["source"],
         metrics=metrics,
-        timeline=TreeOptions() if "TimelineDetail" in metrics else None,
+        timeline=tree if "TimelineDetail" in metrics else None,
         select=_selection(flags),
     )
     return show_result(profile_target(_target(flags), settings))
+
+
+@click.command("msprof op simulator", context_settings={"allow_interspersed_args": False})
+@_shared_flags
+@click.option("--aic-metrics", metavar="LIST", help=f"What the traces show, of {', '.join(METRICS)}.")
+@click.option("--timeout", metavar="MINUTES", type=click.IntRange(1, 2880), help="Stop the program by then.")
+@click.option("--export", hidden=True)
+def simulator(**flags: Any) -> int:
+    """Predict the timeline of a program built by npulens's bisheng. This is not the vendor's tool."""
+    if flags["export"]:
+        raise InputError(
+            "--export parses the dumps of the vendor's simulator, which npulens cannot read. "
+            "For a folder of traces and tables, use `npulens analyze`."
+        )
+    _note_idle_flags(flags)
+    tree, metrics = _tree_options(flags), flags["aic_metrics"]
+    if metrics is not None:
+        tree = tree.with_metrics(metrics)
+        if "overhead" in metrics.lower():
+            click.echo("Note: Overhead adds nothing: the scalar unit's front end is not modelled.", err=True)
+    settings = Settings(
+        choose_chip(flags["soc_version"] or _soc_on_library_path(), None),
+        output=flags["output"],
+        source=flags["source"],
+        metrics=None,
+        timeline=tree,
+        select=_selection(flags),
+        timeout_s=flags["timeout"] and 60 * flags["timeout"],
+    )
+    result = profile_target(_target(flags), settings)
+    for table in core_tables(result, tree.window):
+        click.echo(table)
+    return show_result(result)
+
+
+def _note_idle_flags(flags: dict[str, Any]) -> None:
+    for name, reason in NEEDS_A_BOARD.items():
+        if flags.get(name) is not None:
+            click.echo(
+                f"Note: --{name.replace('_', '-')} has no meaning without a board: {reason}.", err=True
+            )
+
+
+def _tree_options(flags: dict[str, Any]) -> TreeOptions:
+    window = Window.of(flags["core_ids"], flags["timeline_window"], flags["timeline_limit"])
+    return TreeOptions(window, source=flags["source"])
+
+
+def _soc_on_library_path() -> str | None:
+    """The vendor's tool simulates the chip whose simulator library it finds first."""
+    found = re.search(r"/simulator/(Ascend\w+)/lib", os.environ.get("LD_LIBRARY_PATH", ""))
+    return found[1] if found else None
 
 
 def _target(flags: dict[str, Any]) -> Target:
@@ -102,9 +177,18 @@ def _selection(flags: dict[str, Any]) -> Selection:
     )
 
 
-@click.group("msprof", commands={"op": op})
+class _Msprof(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[:2] == ["op", "simulator"]:
+            return "op simulator", simulator, args[2:]
+        return super().resolve_command(ctx, args)
+
+
+@click.group("msprof", cls=_Msprof, commands={"op": op})
 def msprof() -> None:
-    """npulens's stand-in for the vendor's profiler. It has the `op` command only."""
+    """npulens's stand-in for the vendor's profiler. It has `op` and `op simulator` only."""
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from npulens.cli import options
+from npulens.cli import options, timeline_options
 
 
 @click.command("run", cls=options.ProgramCommand)
@@ -21,6 +21,7 @@ from npulens.cli import options
     help="Empty, as under msprof op (the default), or as the same launch left it.",
 )
 @click.option("--timeline", is_flag=True, help="Also write simulator/: traces and per-line tables.")
+@timeline_options.window
 @click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
 @options.as_json
 def command(as_json: bool, **settings: Any) -> int:

@@ -57,12 +57,17 @@ def launch_folders(kernels: Sequence[str | None]) -> list[PurePosixPath]:
     return folders
 
 
+def launch_stamp(place: PurePosixPath) -> str:
+    """What the names of a launch's tables end in, given its place from `launch_folders`."""
+    return f"_{datetime.now():%Y%m%d%H%M%S%f}"[:-3] if place.parts else ""
+
+
 def write_opprof(
     folder: Path, profiles: Sequence[Profile], metrics: Collection[str] = DEFAULT_METRICS
 ) -> None:
     """Into an existing folder. `metrics` is as from `parse_metrics`."""
     for profile, place in zip(profiles, launch_folders([each.kernel for each in profiles]), strict=True):
-        stamp = f"_{datetime.now():%Y%m%d%H%M%S%f}"[:-3] if place.parts else ""
+        stamp = launch_stamp(place)
         (folder / place).mkdir(parents=True, exist_ok=True)
         board_csv.write_basic_info(folder / place / f"{board_csv.BASIC_INFO}{stamp}.csv", profile)
         for metric, header in HEADERS.items():

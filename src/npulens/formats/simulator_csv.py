@@ -27,9 +27,8 @@ def write_tables(folder: Path, core: str, totals: CoreTotals, stamp: str = "") -
         for each, total in _by_cycles(totals.instructions)
     )
     lines = (f"{_cell(f'{at.file}:{at.line}')},{_figures(total)}" for at, total in _by_cycles(totals.lines))
-    ending = f"_{stamp}.csv" if stamp else ".csv"
-    _write(folder / f"{core}_{INSTRUCTION_TABLE}{ending}", _INSTRUCTION_COLUMNS, instructions)
-    _write(folder / f"{core}_{LINE_TABLE}{ending}", _LINE_COLUMNS, lines)
+    _write(folder / f"{core}_{INSTRUCTION_TABLE}{stamp}.csv", _INSTRUCTION_COLUMNS, instructions)
+    _write(folder / f"{core}_{LINE_TABLE}{stamp}.csv", _LINE_COLUMNS, lines)
 
 
 def read_instructions(path: Path) -> dict[Instruction, Total]:

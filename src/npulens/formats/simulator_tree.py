@@ -11,21 +11,20 @@ The tables cover the whole run of each chosen core, however little of it the tra
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
+from npulens.errors import InputError
 from npulens.formats import trace_dialect, visualize_bin
 from npulens.formats.simulator_bin import simulator_blocks
 from npulens.formats.simulator_csv import write_tables
 from npulens.formats.trace_dialect import FORMAT, Prediction
 from npulens.formats.trace_writer import TraceWriter
-from npulens.profile.disassembly import Rows
 from npulens.profile.profile import Profile
 from npulens.profile.timeline import Timeline
-from npulens.profile.totals import core_totals, union_us
-from npulens.profile.window import Window, cut, on_chosen_cores
+from npulens.profile.totals import core_totals
+from npulens.profile.window import Window, cut, on_chosen_cores, require_chosen_cores
 from npulens.program import Stack
 
 FOLDER_NAME = "simulator"
+METRICS = ("PipeUtilization", "ResourceConflictRatio", "PMSampling", "Overhead")
 
 
 @dataclass(frozen=True)
@@ -37,38 +36,30 @@ class TreeOptions:
     source: bool = True
     """Embed source text and paths."""
 
-
-@dataclass(frozen=True)
-class CoreTime:
-    name: str
-    duration_us: float
-    """From its first instruction's start to its last one's end."""
-    running_us: float
-    """The part of that with some instruction in flight."""
-
-
-@dataclass(frozen=True)
-class WrittenTree:
-    cores: tuple[CoreTime, ...]
-    note: str | None
-    """What the traces keep, if not everything."""
+    def with_metrics(self, text: str) -> "TreeOptions":
+        """As the simulator's `--aic-metrics` chooses."""
+        chosen = {name.strip().lower() for name in text.split(",")}
+        if unknown := chosen - {name.lower() for name in METRICS}:
+            raise InputError(
+                f"The simulator has no metric {min(unknown)!r}. Choose from {', '.join(METRICS)}."
+            )
+        # The first two metrics are on by default, so only PipeUtilization alone drops the flags.
+        flags = "resourceconflictratio" in chosen or "pipeutilization" not in chosen
+        return replace(self, flags=flags, throughput="pmsampling" in chosen)
 
 
-def write_simulator_tree(
-    parent: Path, profile: Profile, options: TreeOptions, stamp: str = ""
-) -> WrittenTree:
-    """Make `parent/simulator` for a prediction. One launch among several has a time `stamp`."""
+def write_simulator_tree(parent: Path, profile: Profile, options: TreeOptions, stamp: str = "") -> str | None:
+    """Make `parent/simulator`, and say what its traces keep, if not all. `stamp` ends tables' names."""
     if profile.timeline is None or profile.timeline.clock_mhz is None:
         raise ValueError("Only a profile with a timeline and a clock can be written as a simulator's.")
     clock_mhz, folder = profile.timeline.clock_mhz, parent / FOLDER_NAME
     timeline = _as_chosen(profile.timeline, options)
     kept = cut(timeline, options.window)
-    totals, times = {}, []
+    totals = {}
     for core, rows in timeline.rows_by_core().items():
         (folder / core).mkdir(parents=True)
         totals[core] = core_totals(timeline, rows, clock_mhz)
         write_tables(folder / core, core, totals[core], stamp)
-        times.append(_core_time(core, timeline, rows))
     prediction = Prediction(
         format=FORMAT,
         predicted=True,
@@ -84,10 +75,11 @@ def write_simulator_tree(
     _write_traces(folder, TraceWriter(kept.timeline, prediction))
     blocks = simulator_blocks(folder / trace_dialect.FILE_NAME, totals)
     visualize_bin.write_blocks(folder / visualize_bin.FILE_NAME, blocks)
-    return WrittenTree(tuple(times), kept.note)
+    return kept.note
 
 
 def _as_chosen(timeline: Timeline, options: TreeOptions) -> Timeline:
+    require_chosen_cores(timeline, options.window)
     timeline = on_chosen_cores(timeline, options.window)
     if not options.flags:
         timeline = timeline.select(~timeline.named("SET_FLAG", "WAIT_FLAG"))
@@ -96,11 +88,6 @@ def _as_chosen(timeline: Timeline, options: TreeOptions) -> Timeline:
     if not options.source:
         timeline = replace(timeline, stacks=(Stack(()),) * len(timeline.stacks))
     return timeline
-
-
-def _core_time(core: str, timeline: Timeline, rows: Rows) -> CoreTime:
-    start, end = timeline.slices["start_us"][rows], timeline.slices["end_us"][rows]
-    return CoreTime(core, float(end.max() - start.min()), float(union_us(start, end, np.zeros_like(rows))[0]))
 
 
 def _write_traces(folder: Path, writer: TraceWriter) -> None:

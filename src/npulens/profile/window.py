@@ -1,6 +1,7 @@
 """The part of a Timeline that a trace keeps, so that viewers can still open it."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,24 @@ class Window:
     limit: int = DEFAULT_LIMIT
     """Of instructions."""
 
+    @staticmethod
+    def of(
+        core_ids: Iterable[int] | None, span_us: tuple[float, float] | None, limit: int | None
+    ) -> "Window":
+        """From a user's options, each None if not given."""
+        start_us, end_us = span_us or (0, math.inf)
+        if not 0 <= start_us < end_us:
+            raise InputError(f"--timeline-window needs 0 <= START < END, not {start_us:g}:{end_us:g}.")
+        if limit is not None and limit < 1:
+            raise InputError(f"--timeline-limit must be at least 1, not {limit}.")
+        return Window(
+            None if core_ids is None else frozenset(core_ids), start_us, end_us, limit or DEFAULT_LIMIT
+        )
+
+
+class EmptyWindowError(InputError):
+    """Nothing of a launch runs on the chosen cores, or at the chosen time."""
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -34,14 +53,14 @@ class Cut:
 def on_chosen_cores(timeline: Timeline, window: Window) -> Timeline:
     if window.groups is None:
         return timeline
-    groups = _groups(timeline)
-    chosen = np.isin(groups, list(window.groups))
-    if not chosen.any():
-        raise InputError(
-            f"The kernel did not run on core {_listed(sorted(window.groups))}. "
-            f"Choose among {_listed(np.unique(groups).tolist())}."
+    return timeline.select(np.isin(_groups(timeline), list(window.groups)))
+
+
+def require_chosen_cores(timeline: Timeline, window: Window) -> None:
+    if window.groups is not None and window.groups.isdisjoint(used := np.unique(_groups(timeline)).tolist()):
+        raise EmptyWindowError(
+            f"The kernel did not run on core {_listed(sorted(window.groups))}, but on core {_listed(used)}."
         )
-    return timeline.select(chosen)
 
 
 def cut(timeline: Timeline, window: Window) -> Cut:
@@ -49,7 +68,7 @@ def cut(timeline: Timeline, window: Window) -> Cut:
     start, end, groups = timeline.slices["start_us"], timeline.slices["end_us"], _groups(timeline)
     keep = (end >= window.start_us) & (start <= window.end_us)
     if len(keep) and not keep.any():
-        raise InputError(
+        raise EmptyWindowError(
             f"Nothing runs in that window: the kernel runs from {start.min():.2f} to {end.max():.2f} us."
         )
     over_limit = np.count_nonzero(keep) > window.limit
