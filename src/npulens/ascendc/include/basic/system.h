@@ -15,11 +15,6 @@ struct BuiltIn {
 // The part of a workspace that the API keeps for itself.
 constexpr uint64_t kSystemWorkspaceBytes = 16 << 20;
 
-// The control register, which holds the saturation switches among others.
-struct ControlRegister {
-  uint64_t bits = 0;
-};
-
 // GetSystemCycle(): it only ever grows. Times are predicted after the run, so it cannot be one of them.
 int64_t system_ticks();
 

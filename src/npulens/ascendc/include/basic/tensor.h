@@ -128,6 +128,12 @@ class LocalTensor : public npulens::TensorView {
     return element<PrimType>(index, npulens::kByReference);
   }
 
+  // `dst = src0 + src1`
+  template <class Formula>
+  auto operator=(const Formula& formula) const -> decltype(formula.assign_to(*this)) {
+    formula.assign_to(*this);
+  }
+
   LocalTensor operator[](uint32_t offset) const {
     LocalTensor rest = *this;
     rest.advance(npulens::bytes_in<PrimType>(offset));

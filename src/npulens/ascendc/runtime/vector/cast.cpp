@@ -1,0 +1,168 @@
+// Conversions between formats.
+#include <algorithm>
+
+#include "sweep.h"
+
+namespace npulens::vec {
+namespace {
+
+// A bit for each Rounding.
+constexpr uint8_t kPlain = 0x01, kRounded = 0x3E, kOdd = 0x40;
+
+struct Conversion {
+  DType from, to;
+  uint8_t roundings;
+};
+
+constexpr Conversion kConversions[] = {
+    {DType::kFp16, DType::kFp32, kPlain},
+    {DType::kFp16, DType::kInt32, kRounded},
+    {DType::kFp16, DType::kInt16, kRounded},
+    {DType::kFp16, DType::kInt8, kPlain | kRounded},
+    {DType::kFp16, DType::kUint8, kPlain | kRounded},
+    {DType::kFp16, DType::kInt4, kPlain | kRounded},
+    {DType::kFp32, DType::kFp16, kPlain | kRounded | kOdd},
+    {DType::kFp32, DType::kBf16, kRounded},
+    {DType::kFp32, DType::kFp32, kRounded},
+    {DType::kFp32, DType::kInt64, kRounded},
+    {DType::kFp32, DType::kInt32, kRounded},
+    {DType::kFp32, DType::kInt16, kRounded},
+    {DType::kBf16, DType::kFp32, kPlain},
+    {DType::kBf16, DType::kInt32, kRounded},
+    {DType::kInt4, DType::kFp16, kPlain},
+    {DType::kInt8, DType::kFp16, kPlain},
+    {DType::kUint8, DType::kFp16, kPlain},
+    {DType::kInt16, DType::kFp16, kPlain | kRounded},
+    {DType::kInt16, DType::kFp32, kPlain},
+    {DType::kInt32, DType::kFp16, kPlain | kRounded | kOdd},  // It ignores the mode.
+    {DType::kInt32, DType::kFp32, kPlain | kRounded},
+    {DType::kInt32, DType::kInt16, kPlain},
+    {DType::kInt32, DType::kInt64, kPlain},
+    {DType::kInt64, DType::kFp32, kRounded},
+    {DType::kInt64, DType::kInt32, kPlain},
+};
+
+void require_conversion(DType from, DType to, Rounding rounding) {
+  constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
+  for (const Conversion& known : kConversions) {
+    if (known.from != from || known.to != to) continue;
+    if (known.roundings >> int(rounding) & 1) return;
+    fault("bad-argument", "Cast from %s to %s has no mode CAST_%s on dav-2201. Use CAST_%s.", name_of(from),
+          name_of(to), kNames[int(rounding) % 8], kNames[known.roundings & kPlain ? 0 : 1]);
+  }
+  fault("bad-argument", "dav-2201 has no Cast from %s to %s. Most types convert through half or float.",
+        name_of(from), name_of(to));
+}
+
+// The last bit kept, the first dropped, and whether any other is set are rounded as a number from 0 to 2.
+float round_to_float(int64_t value, Rounding rounding) {
+  const uint64_t size = value < 0 ? -uint64_t(value) : value;
+  const int dropped = 40 - __builtin_clzll(size | 1);
+  if (dropped <= 0 || rounding <= Rounding::kNearestEven) return float(value);
+  const bool sticky = size & ((uint64_t(1) << (dropped - 1)) - 1);
+  const float tail = (size >> (dropped - 1) & 3) * 0.5f + sticky * 0.25f, sign = value < 0 ? -1 : 1;
+  const float units =
+      sign * float(size >> dropped & ~uint64_t(1)) + round_to_integer(splat(sign * tail), rounding)[0];
+  return units * float(uint64_t(1) << dropped);
+}
+
+// Floats cannot hold every wide integer, so these conversions go one element at a time.
+void convert_wide_ints(const Lanewise& work, const Batch& batch, Rounding rounding, bool wraps) {
+  for (size_t lane = 0; lane < batch.lanes; ++lane) {
+    const int64_t value = work.dtype == DType::kInt64 ? load_as<int64_t>(batch.a + 8 * lane)
+                                                      : load_as<int32_t>(batch.a + 4 * lane);
+    const int64_t limit = int64_t(1) << (std::min(bits_in(work.result_dtype), 32u) - 1);
+    if (work.result_dtype == DType::kFp32)
+      put(batch.target + 4 * lane, round_to_float(value, rounding));
+    else
+      with_type<int16_t, int32_t, int64_t>(work.result_dtype, [&](auto type) {
+        put(batch.target + sizeof type * lane,
+            decltype(type)(wraps ? value : std::clamp(value, -limit, limit - 1)));
+      });
+  }
+}
+
+bool needs_wide_ints(const Lanewise& work, Rounding rounding, const Overflow& overflow) {
+  if (work.dtype != DType::kInt32) return work.dtype == DType::kInt64;
+  return work.result_dtype == DType::kInt64 || rounding > Rounding::kNearestEven || overflow.casts_wrap;
+}
+
+void scale_to_halves(const Extent& extent, const Stream& target, const Stream& source) {
+  const float scale = read_float(registers().dequant_scale, DType::kFp16);
+  const Overflow overflow = current_overflow();
+  execute(lanewise(Opcode::kVconvdeq, extent, target, source), [&](const Batch& batch) {
+    Run<float> values;
+    map_packs<float, Ints>(values, batch.a, batch.lanes, [=](Ints x) { return to_floats(x) * scale; });
+    write_floats(batch.target, DType::kFp16, batch.lanes, values, overflow);
+  });
+}
+
+// The scale keeps ten bits of its fraction, and the product is rounded to nine bits before the offset.
+uint8_t dequantise(int16_t value, uint64_t word) {
+  const float scale = float_of(word & 0xFFFFE000);
+  const int64_t offset = int64_t(word << 18) >> 55, is_signed = word >> 46 & 1;
+  const int64_t scaled = std::clamp<int64_t>(saturate_to_int64(__builtin_rintf(value * scale)), -256, 255);
+  return std::clamp<int64_t>(scaled + offset, is_signed ? -128 : 0, is_signed ? 127 : 255);
+}
+
+}  // namespace
+
+void cast(const Extent& extent, const Stream& target, const Stream& source, Rounding rounding) {
+  require_conversion(source.dtype, target.dtype, rounding);
+  if (source.dtype == DType::kInt32 && target.dtype == DType::kFp16)
+    return scale_to_halves(extent, target, source);
+  const Lanewise work = lanewise(Opcode::kVconv, extent, target, source);
+  const Overflow overflow = current_overflow();
+  if (source.dtype == DType::kInt4 || target.dtype == DType::kInt4) {
+    constexpr Lanes kEvenLanes = kAllLanes / 3;
+    if ((work.sweep.last_mask ^ work.sweep.last_mask >> 1) & kEvenLanes)
+      fault("bad-argument", "Two int4b_t share a byte, so the count or mask must cover both or neither.");
+  }
+  if (needs_wide_ints(work, rounding, overflow))
+    return execute(
+        work, [&](const Batch& batch) { convert_wide_ints(work, batch, rounding, overflow.casts_wrap); });
+  execute(work, [&](const Batch& batch) {
+    Run<float> spare;
+    const float* values = read_floats(batch.a, source.dtype, batch.lanes, spare);
+    if (source.dtype == target.dtype) {
+      // Adding zero turns -0 into +0, as the device does here.
+      map_packs<float, Floats>(spare, values, batch.lanes,
+                               [=](Floats x) { return round_to_integer(x + 0.f, rounding); });
+      values = spare;
+    }
+    write_floats(batch.target, target.dtype, batch.lanes, values, overflow, rounding);
+  });
+}
+
+uint64_t cast_scalar(float value, DType dtype, Rounding rounding) {
+  const Floats values = splat(value);
+  uint64_t results[kPackLanes] = {};
+  write_floats(results, dtype, kPackLanes, reinterpret_cast<const float*>(&values), {}, rounding);
+  return results[0] & leading_lanes(bits_in(dtype));
+}
+
+void cast_dequant(const Extent& extent, const Stream& target, const Stream& source, bool scale_per_lane,
+                  bool upper_half) {
+  if (source.dtype == DType::kInt32) return scale_to_halves(extent, target, source);
+  constexpr uint32_t kBlockLanes = kBlockBytes / sizeof(int16_t);
+  Stream blocks = target;
+  if (blocks.repeat_stride == Stream::kPacked) blocks.repeat_stride = kRepeatBlocks;
+  Lanewise work = lanewise(scale_per_lane ? Opcode::kVconvvdeq : Opcode::kVconvdeq, extent, blocks, source);
+  work.target.burst_bytes = kBlockLanes;
+  work.target.place = work.target.place + (upper_half ? kBlockLanes : 0);
+
+  const uint64_t* words = &registers().dequant_scale;
+  Operand table;
+  if (scale_per_lane) {
+    words = reinterpret_cast<const uint64_t*>(on_chip(Memory::kUb, *words));
+    table = packed_region(words, Access::kRead, kBlockLanes * sizeof *words);
+    work.extra_source = &table;
+  }
+  execute(work, [&](const Batch& batch) {
+    for (size_t lane = 0; lane < batch.lanes; ++lane)
+      batch.target[lane] =
+          dequantise(load_as<int16_t>(batch.a + 2 * lane), words[scale_per_lane ? lane % kBlockLanes : 0]);
+  });
+}
+
+}  // namespace npulens::vec

@@ -1,0 +1,102 @@
+// Sorting and merging pairs of a score and an index. Equal scores keep their order.
+#include <algorithm>
+
+#include "sweep.h"
+
+namespace npulens::vec {
+namespace {
+
+constexpr uint32_t kRunPairs = 32, kPairBytes = 8, kMostListPairs = 4095;
+
+// A number that grows with the score, and is the same for both zeros.
+int32_t rank_of(uint64_t pair, DType dtype) {
+  const uint32_t bits = dtype == DType::kFp16 ? uint32_t(pair) << 16 : uint32_t(pair);
+  return bits & kSignBit ? -int32_t(bits & ~kSignBit) : int32_t(bits);
+}
+
+using Counts = uint32_t[kMergeWays];
+
+// Merges lists that start `offset` pairs in. With no target, it only counts what it would take.
+void merge_once(uint64_t* target, const Merge& merge, uint64_t offset, DType dtype, Counts& taken) {
+  constexpr int64_t kEnded = INT64_MIN;
+  const auto head = [&](uint32_t way) { return merge.lists[way].as<uint64_t>()[offset + taken[way]]; };
+  const auto rank = [&](uint32_t way) {
+    return taken[way] < merge.lengths[way] ? rank_of(head(way), dtype) : kEnded;
+  };
+  int64_t ranks[kMergeWays];
+  for (uint32_t way = 0; way < kMergeWays; ++way)
+    taken[way] = 0, ranks[way] = way < merge.ways ? rank(way) : kEnded;
+  for (;;) {
+    const uint32_t way = std::max_element(ranks, ranks + kMergeWays) - ranks;
+    if (ranks[way] == kEnded) return;
+    if (target) *target++ = head(way);
+    ++taken[way];
+    ranks[way] = rank(way);
+    if (ranks[way] == kEnded && merge.stops_when_one_ends) return;
+  }
+}
+
+}  // namespace
+
+void sort_runs(Place target, Place scores, Place indices, DType dtype, uint32_t repeats) {
+  const Sweep sweep = Sweep::whole(kRunPairs, repeats);
+  const Track sorted = packed_track("the destination", target, 8 * kPairBytes, kRunPairs);
+  const Track keys = packed_track("the scores", scores, bits_in(dtype), kRunPairs);
+  const Track labels = packed_track("the indices", indices, 32, kRunPairs);
+  if (!issue_vector(Opcode::kVbitsort, dtype, repeats, Mode::kNone,
+                    {region_of(sorted, Access::kWrite, sweep), region_of(keys, Access::kRead, sweep),
+                     region_of(labels, Access::kRead, sweep)}))
+    return;
+  for (uint32_t repeat = 0; repeat < repeats; ++repeat) {
+    uint64_t pairs[kRunPairs];
+    int32_t ranks[kRunPairs];
+    for (uint32_t lane = 0; lane < kRunPairs; ++lane) {
+      const uint8_t* const key = keys.repeat(repeat) + lane * keys.lane_bits / 8;
+      const uint64_t index = load_as<uint32_t>(labels.repeat(repeat) + 4 * lane);
+      pairs[lane] = index << 32 | (dtype == DType::kFp16 ? load_as<uint16_t>(key) : load_as<uint32_t>(key));
+      ranks[lane] = rank_of(pairs[lane], dtype);
+    }
+    // A pair's place is the number of pairs ahead of it. Counting them needs no branches.
+    for (uint32_t lane = 0; lane < kRunPairs; ++lane) {
+      uint32_t ahead = 0;
+      for (uint32_t other = 0; other < kRunPairs; ++other)
+        ahead += (ranks[other] > ranks[lane]) | ((ranks[other] == ranks[lane]) & (other < lane));
+      put(sorted.repeat(repeat) + ahead * kPairBytes, pairs[lane]);
+    }
+  }
+}
+
+void merge(Place target, DType dtype, const Merge& merge) {
+  if (on_cube_core()) return;
+  require_place("the destination", target, Memory::kUb);
+  Counts taken = {};
+  for (uint32_t way = 0; way < merge.ways; ++way) {
+    taken[way] = merge.lengths[way];
+    if (taken[way] > kMostListPairs)
+      fault("bad-argument", "MrgSort takes lists of at most %u pairs, but list %u has %u.", kMostListPairs,
+            way + 1, taken[way]);
+    if (taken[way]) require_place("a list", merge.lists[way], Memory::kUb, kPairBytes);
+    if (taken[way] && merge.stops_when_one_ends)
+      require_readable("a list", merge.lists[way], taken[way] * kPairBytes);
+  }
+  if (merge.stops_when_one_ends) merge_once(nullptr, merge, 0, dtype, taken);
+
+  const uint32_t pairs = taken[0] + taken[1] + taken[2] + taken[3];
+  const uint32_t repeats = merge.stops_when_one_ends ? std::min(merge.repeats, 1u) : merge.repeats;
+  Operand operands[1 + kMergeWays] = {
+      packed_region(target, Access::kWrite, uint64_t(pairs) * repeats * kPairBytes)};
+  size_t count = 1;
+  uint64_t counts = 0;
+  for (uint32_t way = 0; way < merge.ways; ++way) {
+    counts |= uint64_t(taken[way]) << 16 * way;
+    if (taken[way])
+      operands[count++] =
+          region(merge.lists[way], Access::kRead, taken[way] * kPairBytes, 1, 0, repeats, pairs * kPairBytes);
+  }
+  registers().merge_counts.set(counts);
+  if (!issue_vector(Opcode::kVmrgsort, dtype, dtype, pairs * repeats, Mode::kNone, operands, count)) return;
+  for (uint64_t repeat = 0; repeat < repeats; ++repeat)
+    merge_once(target.as<uint64_t>() + repeat * pairs, merge, repeat * pairs, dtype, taken);
+}
+
+}  // namespace npulens::vec
