@@ -66,7 +66,10 @@ __global__ __vector__ void arrays(uint32_t* out) {
   __ubuf__ float first[4][16], second[8];
   __ubuf__ float* pointer = second;
   out[0] = sizeof first, out[1] = (uint64_t)pointer - (uint64_t)first;
-  out[2] = npulens::memory_of(second) == npulens::Memory::kUb;
+  const uint32_t address = (uint32_t)(uint64_t)pointer;
+  *(__ubuf__ float*)address = 3;
+  reinterpret_cast<__ubuf__ float*>(address + 4)[0] = sizeof(__ubuf__ char*);
+  out[2] = ((const __ubuf__ float*)second)[0] * second[1];
 }
 
 __global__ __vector__ void workspace(__kfc_workspace__ GM_ADDR area) { *area = GetSysWorkSpacePtr() == area; }
@@ -151,8 +154,8 @@ def test_loops_keep_their_meaning_and_are_counted():
     assert ran.program.cores["loop_turns"].tolist() == [150]
 
 
-def test_on_chip_arrays_lie_in_their_memory_one_after_another():
-    assert KERNELS.run("arrays", outputs={"out": (np.uint32, 3)})["out"].tolist() == [256, 256, 1]
+def test_on_chip_arrays_lie_one_after_another_at_addresses_that_casts_reach():
+    assert KERNELS.run("arrays", outputs={"out": (np.uint32, 3)})["out"].tolist() == [256, 256, 3 * 8]
 
 
 def test_the_marked_argument_is_the_system_workspace():

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from npulens.errors import InputError
@@ -57,8 +58,9 @@ def cached(shelf: str, key: str, fill: Callable[[Path], object]) -> Path:
 def keep_recent(shelf: str, count: int) -> None:
     """Remove all but the entries touched last."""
     entries = [path for path in (cache_folder() / shelf).iterdir() if not path.suffix]
-    for stale in sorted(entries, key=lambda path: path.stat().st_mtime)[:-count]:
-        shutil.rmtree(stale, ignore_errors=True)
+    with suppress(FileNotFoundError):  # Another process is doing the same.
+        for stale in sorted(entries, key=lambda path: path.stat().st_mtime)[:-count]:
+            shutil.rmtree(stale, ignore_errors=True)
 
 
 def write_tree(folder: Path, files: dict[str, bytes]) -> None:

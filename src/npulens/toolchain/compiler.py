@@ -13,7 +13,8 @@ from npulens.errors import InputError
 from npulens.toolchain.cache import cached, digest
 from npulens.toolchain.processes import run_tool
 
-INSTALL_HINT = "Install g++ or clang (`sudo apt install g++`, or `sudo dnf install gcc-c++`)"
+OLDEST_VERSIONS = {"__GNUC__": 11, "__clang_major__": 10}
+INSTALL_HINT = "Install g++ 11 or clang 10, or newer (`sudo apt install g++`, or `sudo dnf install gcc-c++`)"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,6 @@ class Compiler:
     identity: str
     """Changes with the compiler and with the CPU that it tunes for."""
     is_clang: bool
-    major_version: int
 
     @property
     def machine_flags(self) -> list[str]:
@@ -39,8 +39,7 @@ class Compiler:
             own += ["-mllvm", "-simplifycfg-hoist-common=false", "-mllvm", "-simplifycfg-sink-common=false"]
         else:
             own = ["-g1", "-w", "-fpermissive", "-ftrack-macro-expansion=0", "-fno-gnu-unique"]
-            own += ["-fno-diagnostics-show-caret"]
-            own += ["-fdiagnostics-column-unit=byte"] if self.major_version >= 11 else []
+            own += ["-fno-diagnostics-show-caret", "-fdiagnostics-column-unit=byte"]
         return ["-O1", *self.machine_flags, *own]
 
     def run(self, *arguments: str | Path, folder: Path | None = None) -> tuple[int, str]:
@@ -85,8 +84,10 @@ def _probe(command: tuple[str, ...]) -> Compiler:
     identity = digest(command, program.st_size, program.st_mtime_ns, _cpu_features())
     macros = (cached("compilers", identity, save_macros) / "macros").read_text(encoding="utf-8")
     versions = dict(re.findall(r"#define (__clang_major__|__GNUC__) (\d+)", macros))
-    major = versions.get("__clang_major__") or versions.get("__GNUC__", "0")
-    return Compiler(command, identity, "__clang_major__" in versions, int(major))
+    family = "__clang_major__" if "__clang_major__" in versions else "__GNUC__"
+    if int(versions.get(family, 0)) < OLDEST_VERSIONS[family]:
+        raise InputError(f"`{command[0]}` is too old. {INSTALL_HINT}, and name it in NPULENS_CXX.")
+    return Compiler(command, identity, family == "__clang_major__")
 
 
 def _cpu_features() -> str:

@@ -7,6 +7,7 @@ from npulens.toolchain.preprocessed import Preprocessed
 DEVICE_QUALIFIERS = frozenset(
     {"__global__", "__aicore__", "__host_aicore__", "__simd_vf__", "__simd_callee__", "aicore"}
 )
+CLASS_KEYS = ("struct", "class", "union")
 _NOT_NAMES = {
     "__attribute__",
     "operator",
@@ -61,6 +62,16 @@ def is_name(word: str) -> bool:
     return word.isidentifier()
 
 
+def angle_brackets(source: Preprocessed, opening: int) -> range:
+    """The tokens from a `<` to its `>`."""
+    depth = 0
+    for index in source.outside_brackets(opening):
+        depth += (source.words[index] == "<") - (source.words[index] == ">")
+        if not depth or source.words[index] == ";":
+            break
+    return range(opening, index + 1)
+
+
 def split_at_commas(source: Preprocessed, first: int, last: int) -> list[list[int]]:
     """Each declaration's tokens, apart from those inside brackets or template arguments."""
     groups: list[list[int]] = [[]]
@@ -103,6 +114,15 @@ def declaration_start(source: Preprocessed, index: int) -> int:
     while index and source.words[index - 1] not in (";", "{", "}"):
         index -= 1
     return index
+
+
+def enclosing_class(source: Preprocessed, index: int) -> int:
+    """Its opening brace, or 0 outside a class."""
+    words = source.words
+    while index > 0 and words[index] != "{":
+        index = min(index, source.partner.get(index, index)) - 1
+    head = words[declaration_start(source, index) : index] if index > 0 else []
+    return index if any(key in head for key in CLASS_KEYS) and index in source.partner else 0
 
 
 def _definition_at(source: Preprocessed, qualifier: int) -> DeviceFunction | None:

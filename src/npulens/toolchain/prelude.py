@@ -51,7 +51,7 @@ def prelude(compiler: Compiler, flags: list[str], macros: Mapping[str, str]) -> 
     source = cached(
         "preludes", digest(text), lambda folder: (folder / "prelude.h").write_bytes(text.encode())
     )
-    common = (*flags, "-isystem", include)
+    common = (*flags, "-isystem", str(include))
 
     def precompile(folder: Path) -> None:
         (folder / "prelude.h").symlink_to(source / "prelude.h")

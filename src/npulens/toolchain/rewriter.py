@@ -78,6 +78,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
             edits += _kernel(source, function, unit, role)
         edits += _loops(source, function)
         edits += _on_chip_arrays(source, function)
+        edits += _on_chip_casts(source, function)
     return apply(source.text, edits)
 
 
@@ -155,6 +156,9 @@ def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role
     for name, words in parameters.items():
         if "__kfc_workspace__" in words:
             call += f" ::npulens::use_system_workspace({name});"
+    for index in kernel.body:
+        if source.words[index] in ("__func__", "__FUNCTION__"):
+            yield replace(source, index, index, f'"{kernel.name}"')
     yield after(source, opening, call)
     yield before(source, closing, "});")
 
@@ -170,6 +174,25 @@ def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
             yield after(source, closing + 1, f"{_TURN};")
         else:
             yield after(source, closing, f" if ({_TURN}, false) {{}} else ")
+
+
+def _on_chip_casts(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
+    """`(__ubuf__ float*)256` points 256 bytes into the running core's UB."""
+    words = source.words
+    for index in function.body:
+        if words[index] not in MEMORY_OF_SPACE:
+            continue
+        address = f"(::npulens::AddressIn<::npulens::Memory::{MEMORY_OF_SPACE[words[index]]}>)"
+        opening = index - 1 - (words[index - 1] in ("const", "volatile"))
+        if words[opening - 1 : opening + 1] == ["reinterpret_cast", "<"]:
+            closing = outline.angle_brackets(source, opening)[-1]
+            if words[closing - 1] == "*" and closing + 1 in source.partner:
+                yield after(source, closing + 1, f"(void*){address}(")
+                yield before(source, source.partner[closing + 1], ")")
+        elif words[opening] == "(" and words[(closing := source.partner.get(opening, index)) - 1] == "*":
+            follows_name = outline.is_name(words[opening - 1]) and words[opening - 1] != "return"
+            if not follows_name and words[opening - 1] != "]" and re.match(r"[\w(]|::", words[closing + 1]):
+                yield after(source, closing, f"(void*){address}")
 
 
 def _on_chip_arrays(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:

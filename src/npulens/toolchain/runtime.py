@@ -109,6 +109,4 @@ def _show_progress(files: Iterator[str], total: int) -> None:
 def _require(result: tuple[int, str]) -> None:
     status, output = result
     if status:
-        raise InputError(
-            f"The npulens runtime did not build. It needs g++ 9 or clang 10, or newer.\n{output[:4000]}"
-        )
+        raise InputError(f"The npulens runtime did not build.\n{output[:4000]}")

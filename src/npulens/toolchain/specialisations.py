@@ -19,8 +19,6 @@ from npulens.toolchain import outline
 from npulens.toolchain.edits import Edit, before, replace
 from npulens.toolchain.preprocessed import Preprocessed
 
-_CLASS_KEYS = ("struct", "class", "union")
-
 
 @dataclass(frozen=True)
 class Member:
@@ -35,7 +33,7 @@ class Member:
 def member_specialisations(source: Preprocessed) -> Iterator[Edit]:
     words = source.words
     explicit = (index for index, word in enumerate(words) if word == "template" and words[index + 2] == ">")
-    for body in {_enclosing_class(source, index) for index in explicit} - {0}:
+    for body in {outline.enclosing_class(source, index) for index in explicit} - {0}:
         primaries: dict[str, Member] = {}
         special: dict[Member, list[Member]] = defaultdict(list)
         for member in _members(source, body):
@@ -47,24 +45,15 @@ def member_specialisations(source: Preprocessed) -> Iterator[Edit]:
             yield from (_class_edits if primary.is_class else _function_edits)(source, primary, members)
 
 
-def _enclosing_class(source: Preprocessed, index: int) -> int:
-    """Its opening brace, or 0 outside a class."""
-    words = source.words
-    while index > 0 and words[index] != "{":
-        index = min(index, source.partner.get(index, index)) - 1
-    head = words[outline.declaration_start(source, index) : index] if index > 0 else []
-    return index if any(key in head for key in _CLASS_KEYS) and index in source.partner else 0
-
-
 def _members(source: Preprocessed, body: int) -> Iterator[Member]:
     words = source.words
     for index in source.outside_brackets(body + 1, source.partner[body]):
         if words[index : index + 2] != ["template", "<"] or words[index - 1] in ("<", ","):
             continue
-        parameters = _angles(source, index + 1)
-        if words[parameters.stop] in _CLASS_KEYS:
+        parameters = outline.angle_brackets(source, index + 1)
+        if words[parameters.stop] in outline.CLASS_KEYS:
             name = parameters.stop + 1
-            arguments = _angles(source, name + 1) if words[name + 1] == "<" else None
+            arguments = outline.angle_brackets(source, name + 1) if words[name + 1] == "<" else None
             yield Member(words[name], True, parameters, arguments)
         elif opening := outline.parameter_list(source, parameters.stop):
             name = outline.name_start(source, opening - 1)
@@ -72,15 +61,6 @@ def _members(source: Preprocessed, body: int) -> Iterator[Member]:
             yield Member(
                 words[name], False, parameters, range(first, opening) if words[first] == "<" else None
             )
-
-
-def _angles(source: Preprocessed, opening: int) -> range:
-    depth = 0
-    for index in source.outside_brackets(opening):
-        depth += (source.words[index] == "<") - (source.words[index] == ">")
-        if not depth or source.words[index] == ";":
-            break
-    return range(opening, index + 1)
 
 
 def _class_edits(source: Preprocessed, primary: Member, members: list[Member]) -> Iterator[Edit]:

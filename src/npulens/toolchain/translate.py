@@ -92,6 +92,8 @@ class Translation:
         has_kernels = any(each.is_kernel for each in [*whole.functions, *host.functions])
         if not tests_core and (host.host_words() == whole.host_words() or not has_kernels):
             return [whole]
+        if not has_kernels:
+            _refuse_exported(whole)
         return [host, self._preprocess(Role.CUBE), self._preprocess(Role.VECTOR)]
 
     def _hoist_switches(self, written: str) -> bool:
@@ -154,6 +156,18 @@ class Translation:
                 self.compiler.run("-r", "-nostdlib", "-Wl,--force-group-allocation", part, "-o", private)
             )
             _localise(private, part)
+
+
+def _refuse_exported(whole: Pass) -> None:
+    """Another file's kernel could only link to the host pass's version of a device function."""
+    for function in whole.functions:
+        is_private = {"inline", "static", "template", "constexpr", "__inline__"} & {*function.head}
+        if not is_private and not outline.enclosing_class(whole.source, function.parameters):
+            raise InputError(
+                f"{whole.source.place_of(function.parameters)}: {function.name} is in a file that tests the core "
+                "type at compile time but holds no kernel. That is not supported by npulens yet: make it "
+                "inline, in a header."
+            )
 
 
 def _without_include_stack(text: str) -> str:

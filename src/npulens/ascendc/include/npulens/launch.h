@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <typeinfo>
 
-#include "npulens/device.h"
+#include "npulens/machine.h"
 
 namespace npulens {
 
@@ -60,6 +60,21 @@ void run_device_part(const KernelFacts&, Body body) {
 // ---- Inside a kernel ----
 
 inline void use_system_workspace(const void* workspace) { system_workspace = (uint8_t*)workspace; }
+
+// What is cast to an on-chip pointer. An integer is an address in the running core's memory.
+template <Memory memory>
+struct AddressIn {
+  void* pointer;
+  template <class T>
+  AddressIn(const T& value) {
+    if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      pointer = uint64_t(value) >> 32 ? (void*)uint64_t(value) : on_chip(memory, uint64_t(value));
+    } else {
+      pointer = (void*)value;
+    }
+  }
+  operator void*() const { return pointer; }
+};
 
 template <class Array>
 Array& on_chip_array(Memory memory, const void* site) {
