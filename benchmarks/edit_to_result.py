@@ -1,4 +1,4 @@
-"""From saving a small kernel to its prediction: `npulens run` on a freshly edited copy of examples/add.asc."""
+"""From saving a small kernel to its prediction: `npulens run` on an edited copy of examples/add.asc."""
 
 import statistics
 import subprocess

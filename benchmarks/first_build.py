@@ -1,4 +1,4 @@
-"""The first run on a machine: the runtime, the precompiled headers and every Numba loop that a large run needs."""
+"""The first run on a machine: the runtime, the precompiled headers and the Numba loops."""
 
 import os
 import subprocess
@@ -42,8 +42,8 @@ def main() -> None:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=empty, cwd=folder)
         long_s = time.perf_counter() - start
     print(
-        f"first build: {small_s + long_s:.0f} s on {len(os.sched_getaffinity(0))} CPUs, of which {small_s:.0f} s "
-        f"for a first small kernel and {long_s:.0f} s for a first long one (target {TARGET_S:g} s)"
+        f"first build: {small_s + long_s:.0f} s on {len(os.sched_getaffinity(0))} CPUs, of which "
+        f"{small_s:.0f} s for a small kernel and {long_s:.0f} s for a long one (target {TARGET_S:g} s)"
     )
 
 

@@ -65,7 +65,7 @@ def shell(folder: Path, script: str) -> subprocess.CompletedProcess:
         """bisheng -c kernel.asc -o kernel.asc.o --npu-arch=dav-2201 --run-mode=sim -D VALUE=5
         bisheng -c main.cpp -I$ASCEND_HOME_PATH/include
         bisheng -Wl,--disable-new-dtags -L/tools/simulator/dav_2201/lib -Wl,-rpath,/tools/simulator \\
-          -lruntime_camodel -lnpu_drv_camodel -lm -lstdc++ -lascendcl -lnpu_drv kernel.asc.o main.o -o demo""",
+          -lruntime_camodel -lnpu_drv_camodel -lm -lstdc++ -lascendcl kernel.asc.o main.o -o demo""",
         "bisheng -lib kernel.asc -o libk.a -DVALUE=5; bisheng main.cpp -L. -lk -o demo",
     ],
 )

@@ -163,10 +163,10 @@ def _refuse_exported(whole: Pass) -> None:
     for function in whole.functions:
         is_private = {"inline", "static", "template", "constexpr", "__inline__"} & {*function.head}
         if not is_private and not outline.enclosing_class(whole.source, function.parameters):
+            place = whole.source.place_of(function.parameters)
             raise InputError(
-                f"{whole.source.place_of(function.parameters)}: {function.name} is in a file that tests the core "
-                "type at compile time but holds no kernel. That is not supported by npulens yet: make it "
-                "inline, in a header."
+                f"{place}: {function.name} is in a file that tests the core type at compile time but holds "
+                "no kernel. That is not supported by npulens yet: make it inline, in a header."
             )
 
 
