@@ -1,11 +1,15 @@
 """Matrices through L1, L0 and Fixpipe, against NumPy."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from kernels import Kernels
+from kernels import Kernels, compile_program
 from ml_dtypes import bfloat16
 
+from npulens.chips import load_chip
 from npulens.program import Access, Memory, Mode, Opcode, Pipe
+from npulens.toolchain.execute import execute
 
 SOURCE = """
 using namespace AscendC;
@@ -361,3 +365,9 @@ def test_misuse_is_reported_at_its_line(which, shape, rule, text):
     ).fault
     assert (fault.rule, fault.stack.line.line) == (rule, KERNELS.line_of(f"which == {which}"))
     assert text in fault.message
+
+
+def test_the_example_passes_its_own_check():
+    source = (Path(__file__).parents[2] / "examples" / "cube_matmul.asc").read_text()
+    execution = execute(compile_program(source, ["-DSIZE=512"]), [], load_chip("Ascend910B1"))
+    assert (execution.exit_status, len(rows_of(execution.programs[0], Opcode.MMAD))) == (0, 4 * 2 * 8)
