@@ -25,7 +25,7 @@ def build(
     for target in targets:
         if not target.exists():
             raise InputError(f"{target} does not exist.")
-    if all(target.suffix in SOURCE_SUFFIXES and target.is_file() for target in targets):
+    if all(target.suffix.lower() in SOURCE_SUFFIXES and target.is_file() for target in targets):
         return _build_sources(targets, work, arch, defines, includes)
     if len(targets) > 1:
         raise InputError("Name source files, or one CMake project folder, or one executable.")

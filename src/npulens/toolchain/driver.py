@@ -53,7 +53,9 @@ def _compile(source: Source, options: Options, compiler: Compiler, scratch: Path
     if b"\0" in text:
         raise InputError(f"{source.path} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
     host = _host_arguments(source, options, compiler)
-    if {source.language, source.path.suffix[1:]} & {"asc", "cce"} or _holds_device_code(host, compiler):
+    if {source.language, source.path.suffix[1:].lower()} & {"asc", "cce"} or _holds_device_code(
+        host, compiler
+    ):
         Translation(source.path, options, compiler, scratch).run(target)
         if "-MF" in options.dependency_flags:
             _drop_own_dependencies(Path(options.dependency_flags[options.dependency_flags.index("-MF") + 1]))

@@ -90,7 +90,9 @@ def parse_options(arguments: Sequence[str]) -> Options:
             language = "" if value == "none" else value
         elif flag:
             _apply(options, flag, value)
-        elif value.endswith(SOURCE_SUFFIXES) or (language and not re.search(r"\.(o|a|so[.\d]*)$", value)):
+        elif value.lower().endswith(SOURCE_SUFFIXES) or (
+            language and not re.search(r"\.(o|a|so[.\d]*)$", value)
+        ):
             options.inputs.append(Source(Path(value), language))
         else:
             options.inputs.append(value)
