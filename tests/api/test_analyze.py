@@ -104,7 +104,7 @@ def test_soc_serves_only_where_the_files_name_no_chip(tmp_path):
     (tmp_path / "npulens.json").unlink()
     (named,) = npulens.analyze(tmp_path, soc="ascend910b4").launches
     assert (named.soc, named.profile.source) == ("Ascend910B1", Source.NPULENS)
-    assert named.profile.notes == ("The files name Ascend910B1, so Ascend910B4 is not used.",)
+    assert named.profile.notes[-1:] == ("The files name Ascend910B1, so Ascend910B4 is not used.",)
     (tmp_path / "visualize_data.bin").unlink()
     assert npulens.analyze(tmp_path).launches[0].soc is None
     assert npulens.analyze(tmp_path, soc="ascend910b4").launches[0].profile.limits.vector_cores == 40
@@ -127,6 +127,7 @@ def test_a_record_of_another_run_is_ignored(tmp_path):
         ("visualize_data.bin", lambda data: data[:-9], "visualize_data.bin is truncated: the block at byte"),
         ("Memory.csv", lambda data: data[:-40], "Memory.csv is truncated: line 3"),
         ("Memory.csv", lambda data: b"", "Memory.csv has no header"),
+        ("OpBasicInfo.csv", lambda data: data + b"Total,,5.0,\n", "OpBasicInfo.csv:3: .* is not a launch"),
         ("L2Cache.csv", lambda data: data.replace(b"\n1,", b"\n0,"), "L2Cache.csv:3 repeats a core"),
     ],
 )
@@ -142,6 +143,18 @@ def test_a_csv_cut_between_rows_is_noted(tmp_path):
     (tmp_path / "Memory.csv").write_text("".join((tmp_path / "Memory.csv").read_text().splitlines(True)[:2]))
     (launch,) = npulens.analyze(tmp_path).launches
     assert launch.profile.notes == ("Memory.csv has 1 of the 3 blocks; totals cover only those.",)
+
+
+def test_an_mskpp_model_has_its_named_cores(tmp_path):
+    rows = ["Total,10.5,-", "aic0-PIPE-M,9.5,-", "aiv0-PIPE-MTE2,2.5,4096", "Sum,1.5,-"]
+    (tmp_path / "Pipe_statistic.csv").write_text("\n".join(["Pipe,Duration(us),Size(B)", *rows]))
+    profile = npulens.analyze(tmp_path).launches[0].profile
+    assert (profile.source, profile.duration_us) == (Source.MSKPP, 10.5)
+    assert [(core.name, core.counters) for core in profile.cores] == [
+        ("cube0", {Counter.CUBE_US: 9.5}),
+        ("vector0", {Counter.MTE2_US: 2.5, Counter.GM_READ_BYTES: 4096}),
+    ]
+    assert profile.notes == ("Pipe_statistic.csv:5 is left out: it names no known pipe.",)
 
 
 def test_a_folder_without_a_profile_says_so(tmp_path):

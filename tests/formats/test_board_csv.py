@@ -34,7 +34,7 @@ def test_headers_equal_a_boards(shared, tmp_path, name):
     "folder", ["a2-vector-add-8blocks", "a2-mix-vecadd-1block-cann852", "a2-mix-gemv-rowmajor-2025-03"]
 )
 def test_a_boards_counters_written_again_give_its_cells(shared, tmp_path, folder):
-    """Checks every formula against the vendor's, but for peaks, which differ by release, and L2's channels."""
+    """Every formula against the vendor's, but for L2's channels and older releases' peaks."""
     real = shared / "profiles" / folder
     write_opprof(tmp_path, [replace(read_one(real), limits=Limits.of(load_chip("Ascend910B1")))])
     compared = 0

@@ -47,6 +47,13 @@ def test_a_core_with_no_instructions_has_no_traffic():
     assert predict(vector_program((0, 1, 0))).values(Counter.GM_WRITE_BYTES) == [0, TILE_BYTES, 0]
 
 
+def test_many_loop_turns_without_calls_make_the_prediction_a_lower_bound():
+    program = vector_program()
+    assert not any("lower bound" in note for note in predict(program).notes)
+    program.cores["loop_turns"] = 1_000_000
+    assert any("lower bound" in note for note in predict(program).notes)
+
+
 def test_hot_lines_carry_their_text_and_pipe(tmp_path):
     source = tmp_path / "add.asc"
     source.write_bytes(b"  DataCopy(x, gm, n); // \xb0\xe1\r\n  Add(z, x, y, n);\r\n")

@@ -99,6 +99,8 @@ def kernel_kind(op_type: str | None) -> KernelKind | None:
 
 def _basic_profile(row: Row) -> Profile:
     name, duration_us = row.text("Op Name"), row.number(BASIC_INFO_KEY)
+    if row.table.has("Op Type") and row.text("Op Type") is None:  # Even a failed run has one.
+        raise row.error("Op Type", "shows that this row is not a launch. Remove the row")
     failed = name is None and duration_us is None
     return Profile(
         kernel=name,

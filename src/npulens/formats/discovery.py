@@ -18,7 +18,6 @@ from npulens.formats import board_csv, mskpp_reader
 from npulens.formats.board_bin_reader import read_board_blocks
 from npulens.formats.board_columns import HEADERS
 from npulens.formats.csv_table import CsvTable, find_table
-from npulens.formats.simulator_reader import is_simulator_table, read_simulator
 from npulens.formats.visualize_bin import BlockType, read_blocks
 from npulens.profile import Profile
 
@@ -27,6 +26,7 @@ MAX_DEPTH = 8
 
 _SKIPPED_FOLDERS = ("dump", "outputs", "__MACOSX")
 _SIMULATOR_FOLDER = re.compile(r"simulator|core\d+(\.?(cube|vec)core\d+)?", re.IGNORECASE)
+_SIMULATOR_TABLE = re.compile(r"(instr|code)_exe", re.IGNORECASE)
 _STAMP = re.compile(r"_\d{17}\b")
 _KNOWN_CSV = re.compile(
     rf"({'|'.join((board_csv.BASIC_INFO, *HEADERS, 'Pipe_statistic', 'Instruction_statistic'))})(_\d+)?\.csv",
@@ -116,7 +116,7 @@ def _read_launch(files: Sequence[Path], chip: Chip | None, alone: bool) -> list[
             blocks = read_blocks(file)
             from_bins += [profile] if (profile := read_board_blocks(blocks)) else []
             simulated += [file] * any(block.type == BlockType.TIMELINE for block in blocks)
-        elif file.suffix.lower() == ".json" or is_simulator_table(file):
+        elif file.suffix.lower() == ".json" or _SIMULATOR_TABLE.search(file.name):
             simulated.append(file)
         elif table := _read_csv(file, wanted=alone):
             tables.append(table)
@@ -127,6 +127,8 @@ def _read_launch(files: Sequence[Path], chip: Chip | None, alone: bool) -> list[
     profiles = boards or ([mskpp_reader.read_mskpp(models)] if models else [])
     if not simulated:
         return profiles
+    from npulens.formats.simulator_reader import read_simulator  # Slow to import, and no board needs it.
+
     trace = read_simulator(simulated, chip)
     # The trace has its own numbering of cores, so it adds only what no table has.
     addition = replace(trace, cores=(), notes=(), duration_us=None)

@@ -5,7 +5,7 @@ A pipe's row is named `PIPE-MTE2`, or `aic0-PIPE-MTE2` where the model names its
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from npulens.formats.csv_table import CsvTable, Row
 from npulens.profile import BUSY, Core, Counter, HotInstruction, Profile, Source
@@ -28,6 +28,7 @@ _GM_TRAFFIC = {
 def read_mskpp(tables: Sequence[CsvTable]) -> Profile:
     pipes = [row for table in tables if table.has("Pipe") for row in table.rows]
     totals = [row for row in pipes if (row.text("Pipe") or "").lower() == "total"]
+    known = {row: place for row in pipes if (place := _place(row))}
     instructions = [
         HotInstruction(name, time_us)
         for table in tables
@@ -38,19 +39,27 @@ def read_mskpp(tables: Sequence[CsvTable]) -> Profile:
         kernel=None,
         source=Source.MSKPP,
         duration_us=totals[0].number(_DURATION) if totals else None,
-        cores=_cores([row for row in pipes if row not in totals]),
+        cores=_cores(known),
+        notes=tuple(
+            f"{row.table.path.name}:{row.line} is left out: it names no known pipe."
+            for row in pipes
+            if row not in totals and row not in known
+        ),
         instructions=tuple(sorted(instructions, key=lambda each: -each.time_us)),
     )
 
 
-def _cores(rows: Sequence[Row]) -> tuple[Core, ...]:
+def _place(row: Row) -> tuple[str, Pipe] | None:
+    """The core's name, which may be empty, and the pipe."""
+    name = _PIPE_ROW.fullmatch((row.text("Pipe") or "").upper())
+    pipe = name and (Pipe.V if name["register_unit"] else Pipe.__members__.get(name["pipe"]))
+    return None if name is None or pipe is None or pipe not in BUSY else (name["core"] or "", pipe)
+
+
+def _cores(rows: Mapping[Row, tuple[str, Pipe]]) -> tuple[Core, ...]:
     by_name: dict[str, dict[Counter, float]] = defaultdict(dict)
-    for row in rows:
-        name = _PIPE_ROW.fullmatch((row.text("Pipe") or "").upper())
-        pipe = name and (Pipe.V if name["register_unit"] else Pipe.__members__.get(name["pipe"]))
-        if name is None or pipe is None or pipe not in BUSY:
-            continue
-        counters = by_name[name["core"] or ""]
+    for row, (core_name, pipe) in rows.items():
+        counters = by_name[core_name]
         if (time_us := row.number(_DURATION)) is not None:  # Register units work side by side.
             counters[BUSY[pipe]] = max(time_us, counters.get(BUSY[pipe], 0))
         if pipe in _GM_TRAFFIC and (moved := row.integer("Size(B)")) is not None:

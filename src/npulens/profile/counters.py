@@ -7,6 +7,8 @@ from npulens.program import CoreKind, Pipe
 
 
 class Counter(Enum):
+    __hash__ = object.__hash__  # Enum hashes in Python, which shows with thousands of cores.
+
     TIME_US = auto()  # From the core's first instruction to its last.
     CYCLES = auto()
 

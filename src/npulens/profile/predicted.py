@@ -27,12 +27,13 @@ from npulens.program import (
     Program,
 )
 from npulens.program.layout import Table
-from npulens.sim.schedule import Schedule
+from npulens.sim import ExpectedError, Schedule, expected_error, unseen_scalar_share
 
 Column = NDArray[np.float64]
 Numbers = NDArray[np.integer]
 
 _CHUNK = 1 << 16
+_NOTABLE_UNSEEN_SHARE = 0.1
 _ANY = slice(None)
 _READ, _WRITE = 0, 1
 
@@ -110,6 +111,7 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         _count_instructions(totals, rows, core)
         _count_vector_work(totals, rows, core)
         _count_cube_work(totals, rows, core)
+    error = expected_error(program, chip)
     return Profile(
         kernel=program.kernel,
         source=Source.NPULENS,
@@ -123,8 +125,20 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
             sorted(_cores(program, totals.columns | _timings(schedule)), key=lambda core: core.place)
         ),
         lines=hot_lines(program, schedule),
+        expected_error_percent=error.measured.left_out_mean_percent if error.measured else None,
+        notes=tuple(_caveats(error, unseen_scalar_share(program, schedule, chip))),
         limits=Limits.of(chip),
     )
+
+
+def _caveats(error: ExpectedError, unseen_share: float) -> Iterator[str]:
+    if error.measured:
+        yield str(error)
+    if unseen_share > _NOTABLE_UNSEEN_SHARE:
+        yield (
+            "The prediction is a lower bound: much of a core's time goes to the kernel's own loops, whose "
+            "scalar arithmetic npulens does not see and prices at its least."
+        )
 
 
 class _Totals:

@@ -122,6 +122,9 @@ def indented(part: RenderableType) -> Padding:
 
 
 def _summary(profile: Profile, remark: str, block: str) -> Iterator[RenderableType]:
+    if profile.failed and profile.source is Source.NPULENS:
+        yield Text("Failed run: ", "bold red") + plain(f"{profile.kernel or 'the program'} did not finish.")
+        return
     if profile.failed:
         yield Text("Failed run: ", "bold red") + Text(
             "the profiler recorded no kernel name and no duration. The kernel crashed, timed out or never "
