@@ -1,0 +1,4 @@
+// The high-level Matmul object.
+#pragma once
+
+#include "highlevel/matmul/matmul.h"

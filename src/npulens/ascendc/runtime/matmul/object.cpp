@@ -1,0 +1,356 @@
+// The caller's side of a Matmul object. It keeps the place in the walk over C, and hands work to the Engine:
+// at once on a cube core, or as a request from a vector core.
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <utility>
+
+#include "matmul/engine.h"
+#include "matmul/service.h"
+#include "npulens/transfer.h"
+
+namespace npulens::matmul {
+namespace {
+
+enum class Role {
+  kDirect,  // A cube core that drives itself.
+  kClient,  // A vector core whose cube core serves it.
+  kIdle,    // The kind of core that skips these calls.
+};
+
+// What the cube core keeps for an object. Requests may outlive the object that made them.
+struct Remote {
+  Engine engine;
+  std::deque<Link> replies;
+};
+
+constexpr uint32_t kMasterEvent = 0;
+
+// GM through which UB and the cube core exchange data: C, A, B, the bias and the scales each have a piece.
+Place staging(uint32_t object, uint32_t piece) {
+  static std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, void*> pieces;
+  void*& memory = pieces[{running.block, running.sub_block, object, piece}];
+  if (!memory) memory = device_allocate(chip().capacity_bytes(Memory::kUb));
+  if (!memory) fault("limit", "There is no device memory left for Matmul's workspace.");
+  return memory;
+}
+
+struct ObjectCount {
+  uint32_t value = 0;
+};
+
+// The library's copies have no queue around them, so they order themselves against the vector pipe.
+void copy_to_ub(Place ub, Place gm, DType dtype, const Bursts& bursts) {
+  order(Pipe::kV, Pipe::kMte2);
+  copy(ub, gm, dtype, bursts, bursts.bytes % kBlockBytes ? Mode::kPadded : Mode::kNone);
+  order(Pipe::kMte2, Pipe::kV);
+  order(Pipe::kMte2, Pipe::kMte3);
+}
+
+void copy_to_ub(Place ub, Place gm, DType dtype, uint64_t bytes) { copy_to_ub(ub, gm, dtype, {1, uint32_t(bytes), 0, 0}); }
+
+// Brings a tile that lies packed in GM to its place in a UB tensor that holds this core's whole share of C.
+void scatter_to_ub(const Job& job, const Tile& tile, Place ub, Place gm) {
+  const DType dtype = job.kind->c.dtype;
+  const Span rows = job.rows(tile), columns = job.columns(tile);
+  const uint32_t pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
+  const bool nz = job.kind->c.format == CubeFormat::NZ;
+  const uint32_t scale = nz ? kFractalRows : 1, length = job.packed_pitch(rows.count, columns.count) * scale;
+  const uint32_t bytes = bytes_of(dtype, length), count = nz ? ceil_div(columns.count, kFractalRows) : rows.count;
+  copy_to_ub(ub + offset_in_c(job, pitch, rows.first, columns.first), gm, dtype, {count, bytes, bytes, int64_t(bytes_of(dtype, pitch * scale))});
+}
+
+}  // namespace
+
+struct State {
+  Role role = running.kind == CoreKind::kCube ? Role::kDirect : Role::kIdle;
+  bool follows_cube = false;  // With enableMixDualMaster, both kinds of core run the calls and meet in IterateAll.
+  const uint32_t number = core_state<ObjectCount>().value++;
+  std::shared_ptr<Remote> remote = std::make_shared<Remote>();
+  uint32_t replies_due = 0;
+  bool has_unawaited_work = false;
+
+  // The walk over C.
+  std::shared_ptr<const Job> job;
+  std::vector<Tile> tiles;
+  size_t iterated = 0, fetched = 0;
+  bool buffered = false;  // All tiles have been sent to the workspace.
+  Place buffered_next;
+  uint32_t rounds_fetched = 0;
+
+  // `work` takes the Remote, and runs on the cube core.
+  template <class Work>
+  void on_cube(Work work, Turn turn = Turn::kAny) {
+    if (role == Role::kClient) {
+      has_unawaited_work = true;
+      return post([work, kept = remote] { work(*kept); }, turn);
+    }
+    attribute_to(current_stack());
+    work(*remote);
+    attribute_to(kNone);
+  }
+
+  // The same, followed by a reply if `reply` asks for one.
+  template <class Work>
+  void on_cube(Reply reply, Work work, Turn turn = Turn::kAny) {
+    const bool replies = role == Role::kClient && reply != Reply::kNone;
+    replies_due += replies;
+    on_cube([=](Remote& cube) {
+      work(cube);
+      if (replies) cube.replies.push_back(mark_results());
+    }, turn);
+    if (replies && reply == Reply::kAwaited) await_all();
+  }
+
+  void await_one() {
+    block_until("the cube core to finish a Matmul call", [this] { return !remote->replies.empty(); });
+    wait_for(Pipe::kS, remote->replies.front());
+    remote->replies.pop_front();
+    --replies_due;
+  }
+  void await_all() {
+    while (replies_due) await_one();
+    has_unawaited_work = false;
+  }
+
+  void require_client(const char* what) const {
+    if (role != Role::kClient)
+      fault("wrong-core", "%s needs a Matmul that a vector core drives: a mix kernel without ASCENDC_CUBE_ONLY.", what);
+  }
+};
+
+State& Object::state() {
+  if (!state_) fault("bad-argument", "This Matmul has no tiling. Call REGIST_MATMUL_OBJ or Init first.");
+  return *state_;
+}
+
+Object::~Object() {
+  if (state_ && state_->role == Role::kDirect) core_state<OnChip>().drain();
+  delete state_;
+}
+
+void Object::become_served() {
+  if (!state_) state_ = new State;
+  state_->follows_cube = has_two_masters();
+  if (!has_two_masters()) state_->role = running.kind == CoreKind::kVector ? Role::kClient : Role::kIdle;
+}
+
+void Object::Init(const TCubeTiling* tiling, const void*) {
+  if (!state_) state_ = new State;
+  if (state_->role == Role::kIdle && running.kernel_kind == KernelKind::kVector)
+    fault("wrong-core", "Matmul needs a cube core, but the kernel runs on vector cores only. Declare it __mix__(1, 2).");
+  TCubeTiling& t = problem_.tiling;
+  t = tiling ? *tiling : TCubeTiling{};
+#define NPULENS_FIELD(name) \
+  if (kind_.fixed.name != -1) t.name = kind_.fixed.name;
+  NPULENS_CUBE_TILING_FIELDS(NPULENS_FIELD)
+#undef NPULENS_FIELD
+  if (!t.M) t.M = t.singleCoreM, t.N = t.singleCoreN, t.Ka = t.Kb = t.singleCoreK;
+  if (kind_.fixed.cfg.iterateOrder != IterateOrder::UNDEF) t.iterateOrder = int(kind_.fixed.cfg.iterateOrder);
+  problem_.c_columns = 0;
+  if (running.kind == CoreKind::kCube) library_call(bookkeeping(kind_).init);
+  restart();
+}
+
+void Object::End() {
+  if (!state_) return;
+  restart();
+  if (state_->role == Role::kDirect) core_state<OnChip>().drain();
+  if (state_->role == Role::kClient) post([] { core_state<OnChip>().drain(); });
+}
+
+// Kernels may set shapes and tensors before they register the object.
+void Object::restart() {
+  if (!state_ || state_->role == Role::kIdle) return;
+  library_call(kSetterCalls);
+  state_->job.reset();
+}
+
+void Object::SetOrgShape(int m, int n, int ka, int kb, int kc) {
+  TCubeTiling& t = problem_.tiling;
+  t.M = m, t.N = n, t.Ka = ka, t.Kb = kb, problem_.c_columns = kc;
+  restart();
+}
+
+void Object::SetTail(int m, int n, int k) {
+  TCubeTiling& t = problem_.tiling;
+  if (m != -1) t.singleCoreM = m;
+  if (n != -1) t.singleCoreN = n;
+  if (k != -1) t.singleCoreK = k;
+  restart();
+}
+
+void Object::set_input(Operand operand, Place place, uint64_t bytes, bool transposed) {
+  if (place.memory() == Memory::kUb && state().role != Role::kIdle) {
+    State& s = state();
+    s.require_client("An input in UB");
+    if (s.has_unawaited_work) s.on_cube(Reply::kAwaited, [](Remote&) {}, Turn::kKeepsCube);
+    const Place gm = staging(s.number, 1 + uint32_t(operand));
+    order(Pipe::kV, Pipe::kMte3);
+    order(Pipe::kMte2, Pipe::kMte3);
+    copy(gm, place, DType::kUint8, {1, uint32_t(round_up(bytes, kBlockBytes)), 0, 0});
+    order(Pipe::kMte3, Pipe::kV);
+    order(Pipe::kMte3, Pipe::kMte2);
+    place = gm;
+  }
+  if (operand == Operand::kA) problem_.a = {place, transposed};
+  if (operand == Operand::kB) problem_.b = {place, transposed};
+  if (operand == Operand::kBias) problem_.bias = place;
+  if (operand == Operand::kQuantVector) problem_.quant_vector = place;
+  restart();
+}
+
+void Object::await_reply(const char* call) {
+  State& s = state();
+  if (s.follows_cube && s.role == Role::kIdle) return wait_cross_core(kMasterEvent);
+  if (s.role != Role::kClient) return;
+  if (!s.replies_due) fault("deadlock", "%s waits for ever: no call has asked for a reply. Set that call's wait argument to true.", call);
+  s.await_one();
+}
+
+void Object::WaitGetTensorC() { state().await_all(); }
+
+bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
+  State& s = state();
+  if (s.role == Role::kIdle) return false;
+  if (kind_.fixed.cfg.scheduleType == ScheduleType::OUTER_PRODUCT) unsupported("Iterate with ScheduleType::OUTER_PRODUCT");
+  const bool starts = !s.job;
+  if (starts) {
+    s.job = std::make_shared<Job>(kind_, problem_);
+    s.tiles = s.job->tiles();
+    s.iterated = s.fetched = 0;
+    s.buffered = !sync && s.role == Role::kClient && workspace_.data && kind_.c.memory == Memory::kUb;
+  }
+  if (s.iterated == s.tiles.size()) return false;
+  const Tile tile = s.tiles[s.iterated++];
+  if (!s.buffered) {
+    // A lone tile may be added to by the next Iterate, so it cannot be promised to Fixpipe.
+    const bool fetch_follows = s.tiles.size() > 1;
+    s.on_cube([=, job = s.job](Remote& cube) {
+      if (starts) cube.engine.begin(*job);
+      cube.engine.compute(*job, tile, accumulates, fetch_follows, accumulator);
+    }, Turn::kKeepsCube);
+  } else if (starts) {
+    s.await_all();
+    s.replies_due = s.tiles.size();
+    s.on_cube([=, job = s.job, tiles = s.tiles, workspace = workspace_](Remote& cube) {
+      cube.engine.begin(*job);
+      Place next = workspace;
+      for (const Tile& each : tiles) {
+        cube.engine.compute(*job, each, accumulates, true);
+        cube.engine.fetch(*job, each, {next, 0, true});
+        cube.replies.push_back(mark_results());
+        next = next + job->packed_bytes(job->rows(each).count, job->columns(each).count);
+      }
+    });
+    s.buffered_next = workspace_;
+  }
+  return true;
+}
+
+Place Object::next_buffered_tile() {
+  State& s = state();
+  if (s.role == Role::kIdle) return {};
+  if (!s.job || !s.buffered) fault("bad-argument", "This GetTensorC needs SetWorkspace and Iterate<false> before it, with C at VECIN.");
+  if (s.fetched == s.tiles.size()) fault("deadlock", "GetTensorC waits for ever: all %zu tiles have been fetched.", s.tiles.size());
+  const Tile& tile = s.tiles[s.fetched++];
+  s.await_one();
+  return std::exchange(s.buffered_next, s.buffered_next + s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count));
+}
+
+void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
+  State& s = state();
+  if (s.role == Role::kIdle) return;
+  if (!s.job || !s.iterated) fault("bad-argument", "GetTensorC has no tile to fetch. Call Iterate first.");
+  const DType dtype = kind_.c.dtype;
+  const bool to_ub = output.place.memory() == Memory::kUb;
+  if (to_ub || also_to_ub.data) s.require_client("An output in UB");
+  const auto bytes_in_tile = [&](const Tile& tile) { return s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count); };
+  if (s.buffered) {
+    if (!to_ub) unsupported("GetTensorC into GM after Iterate<false> with a workspace");
+    const Place tile = next_buffered_tile();
+    return copy_to_ub(output.place, tile, dtype, bytes_in_tile(s.tiles[s.fetched - 1]));
+  }
+  // After one Iterate<false>, each GetTensorC<false> asks for the next tile.
+  if (reply != Reply::kAwaited && s.fetched == s.iterated && !iterate(false, false))
+    fault("deadlock", "GetTensorC waits for ever: all %zu tiles have been fetched.", s.tiles.size());
+  s.fetched = s.iterated;
+  const Tile tile = s.tiles[s.iterated - 1];
+  const Place ub = to_ub ? output.place : also_to_ub;
+  const Place staged = ub.data ? staging(s.number, 0) : Place{};
+  s.on_cube(ub.data ? Reply::kAwaited : reply, [=, job = s.job](Remote& cube) {
+    if (!to_ub) cube.engine.fetch(*job, tile, output);
+    if (staged.data) cube.engine.fetch(*job, tile, {staged, 0, true});
+  });
+  if (!ub.data) return;
+  if (output.sequential || !to_ub || reply != Reply::kAwaited) return copy_to_ub(ub, staged, dtype, bytes_in_tile(tile));
+  scatter_to_ub(*s.job, tile, ub, staged);
+}
+
+void Object::iterate_all(Reply reply, const Output& output, bool computes) {
+  State& s = state();
+  if (s.follows_cube) {
+    if (s.role == Role::kIdle) set_cross_core(CrossCoreScope::kBlock, Pipe::kMte3, kMasterEvent);
+    if (s.role == Role::kDirect || reply == Reply::kAwaited) wait_cross_core(kMasterEvent);
+  }
+  if (s.role == Role::kIdle) return;
+  if (output.place.memory() == Memory::kL1) unsupported("IterateAll into TSCM");
+  s.job.reset();
+  const bool paired = kind_.a.shared && kind_.b.shared;
+  if (!computes || (paired && running.sub_block)) return s.on_cube(reply, [](Remote&) {}, paired ? Turn::kPaired : Turn::kAny);
+
+  Job job(kind_, problem_);
+  if (output.place.memory() == Memory::kUb) {
+    s.require_client("An output in UB");
+    job.c_pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
+    const Place staged = staging(s.number, 0);
+    s.on_cube(Reply::kAwaited, [=](Remote& cube) { cube.engine.run(job, {staged}); });
+    return copy_to_ub(output.place, staged, kind_.c.dtype, job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+  }
+  s.on_cube(reply, [=](Remote& cube) { cube.engine.run(job, output); }, paired ? Turn::kPaired : Turn::kAny);
+  if (s.follows_cube && reply != Reply::kNone) set_cross_core(CrossCoreScope::kBlock, Pipe::kFix, kMasterEvent);
+}
+
+void Object::iterate_batches(Reply reply, const Output& output, const Batches& batches, uint32_t rounds, bool accumulates) {
+  State& s = state();
+  if (s.role == Role::kIdle) return;
+  const uint32_t count = std::max(batches.a_count, batches.b_count);
+  if (!batches.a_count || !batches.b_count || count % batches.a_count || count % batches.b_count)
+    fault("bad-argument", "A batch of %u matrices A and %u matrices B needs one count to divide the other.", batches.a_count, batches.b_count);
+  if (!output.place.data) fault("bad-argument", "IterateNBatch writes to the workspace. Call SetWorkspace first.");
+  const bool to_ub = output.place.memory() == Memory::kUb;
+  if (to_ub) s.require_client("An output in UB");
+  const Job job(kind_, problem_);
+  const Output target{to_ub ? staging(s.number, 0) : output.place, output.atomic};
+  const Batches all{batches.a_count * rounds, batches.b_count * rounds, batches.a_stride, batches.b_stride};
+  // GetBatchTensorC collects the rounds one by one.
+  const bool reply_each_round = kind_.fixed.cfg.isNBatch && reply == Reply::kNone && s.role == Role::kClient;
+  if (reply_each_round) s.replies_due += rounds;
+  s.job.reset();
+  s.rounds_fetched = 0;
+  s.on_cube(to_ub ? Reply::kAwaited : reply, [=](Remote& cube) {
+    for (uint32_t index = 0; index < count * rounds; ++index) {
+      Output part = target;
+      const Job member = job.batch_member(all, index, part);
+      if (part.atomic != target.atomic) barrier(Pipe::kFix);
+      cube.engine.run(member, part, accumulates);
+      if (reply_each_round && (index + 1) % count == 0) cube.replies.push_back(mark_results());
+    }
+  });
+  if (to_ub) copy_to_ub(output.place, target.place, kind_.c.dtype, count * job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+}
+
+Place Object::next_batch_round(const Batches& batches, Place also_to_ub) {
+  State& s = state();
+  if (s.role == Role::kIdle) return {};
+  s.require_client("GetBatchTensorC");
+  if (!s.replies_due) fault("deadlock", "GetBatchTensorC waits for ever: IterateNBatch<false> has no round left.");
+  s.await_one();
+  const Job job(kind_, problem_);
+  const uint64_t bytes = std::max(batches.a_count, batches.b_count) * job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN);
+  const Place round = workspace_ + s.rounds_fetched++ * bytes;
+  if (also_to_ub.data) copy_to_ub(also_to_ub, round, kind_.c.dtype, bytes);
+  return round;
+}
+
+}  // namespace npulens::matmul
