@@ -34,6 +34,12 @@ Arena& pipe_arena(Memory memory);
 // The address of `bytes` more. A fault, naming `api`, if they are not there.
 uint32_t take(Arena& arena, Memory memory, uint64_t bytes, const char* api);
 
+// On a vector core, while its cube core serves Matmul calls: that core's L1, and a way to issue there.
+struct ServingCube {
+  Arena* l1 = nullptr;
+  bool (*issue)(const Instruction& instruction, const Operand* operands, size_t count) = nullptr;
+};
+
 // They live until the core ends.
 Slot* make_slots(uint32_t count);
 void place_slot(Slot& slot, Memory memory, uint32_t address, uint32_t bytes, int32_t queue);

@@ -2,6 +2,7 @@
 #include <cinttypes>
 
 #include "core.h"
+#include "npulens/queues.h"
 
 namespace npulens {
 
@@ -144,7 +145,10 @@ void append(Instruction instruction, const Operand* operands, size_t count, uint
 
 bool issue(const Instruction& instruction, const Operand* operands, size_t count) {
   Fiber& fiber = *this_core().fiber;
-  if (is_skipped(instruction, operands, count)) return false;
+  if (is_skipped(instruction, operands, count)) {
+    const auto forward = count && operands->memory == Memory::kL1 ? core_state<ServingCube>().issue : nullptr;
+    return forward && instruction.pipe == Pipe::kMte2 && forward(instruction, operands, count);
+  }
   const bool scalar = instruction.pipe == Pipe::kS;
   for (const Operand* operand = operands; operand != operands + count && !scalar; ++operand) {
     if (!operand->size_bytes) continue;

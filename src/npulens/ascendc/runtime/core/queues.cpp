@@ -63,7 +63,10 @@ Slot& held_slot(Slot* slot, const char* api) {
 
 }  // namespace
 
-Arena& pipe_arena(Memory memory) { return core_state<Buffers>().arenas[int(memory)]; }
+Arena& pipe_arena(Memory memory) {
+  Arena* const lent = memory == Memory::kL1 ? core_state<ServingCube>().l1 : nullptr;
+  return lent ? *lent : core_state<Buffers>().arenas[int(memory)];
+}
 
 uint32_t take(Arena& arena, Memory memory, uint64_t bytes, const char* api) {
   const uint32_t address = arena.next;

@@ -58,8 +58,6 @@ void Engine::plan(const Job& job, Side side, Stream& stream) {
   } else if (k_steps > slots && slots > 2) {
     stream.kept_slots = slots - 2;
   }
-  // Consecutive members of a batch take turns in L1.
-  if (job.tiling.BatchNum > 1 && 2 * job.tiling.shareL1Size <= chip().capacity_bytes(Memory::kL1) && job.tiling.shareL1Size > 0 && !stream.kept_slots) slots *= 2;
   stream.slot_bytes = input.in_l1() ? 0 : input.padded_bytes(stream.tiles * input.base, stream.k_steps * job.tiling.baseK);
   stream.slot_count = slots;
   stream.l0_buffers = l0_buffers_for(input.l0, input.padded_bytes(input.base, job.tiling.baseK), input.l0_buffers,

@@ -104,6 +104,8 @@ class Search {
     t.shareL0CSize = t.dbL0C * accumulator_bytes(base);
     t.batchM = t.batchN = t.singleBatchM = t.singleBatchN = 1;
     fill_l1(t);
+    // One member of a batch loads while the last is multiplied.
+    if (t.BatchNum > 1 && 2 * t.shareL1Size <= int64_t(request_.space.l1Size)) t.depthA1 *= 2, t.depthB1 *= 2, t.shareL1Size *= 2;
     return t;
   }
 
