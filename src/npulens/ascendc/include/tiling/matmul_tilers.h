@@ -1,7 +1,6 @@
 // The host's Matmul tilers. They only collect a Request; docs/matmul.md says how it is answered.
 #pragma once
 
-
 #include "register/tilingdata_base.h"
 #include "tiling/matmul_request.h"
 
@@ -27,7 +26,11 @@ struct MatmulConfigParams {
   MatmulConfigParams(int32_t configType = 1, bool l1CachesUb = false,
                      ScheduleType schedule = ScheduleType::INNER_PRODUCT,
                      MatrixTraverse order = MatrixTraverse::NOSET, bool vectorNd2Nz = false)
-      : mmConfigType(configType), enableL1CacheUB(l1CachesUb), scheduleType(schedule), traverse(order), enVecND2NZ(vectorNd2Nz) {}
+      : mmConfigType(configType),
+        enableL1CacheUB(l1CachesUb),
+        scheduleType(schedule),
+        traverse(order),
+        enVecND2NZ(vectorNd2Nz) {}
 
   int32_t mmConfigType;
   bool enableL1CacheUB;
@@ -58,13 +61,17 @@ class MatmulApiTilingBase {
   int32_t EnableBias(bool isBias = false) { return set(request_.given.isBias, int32_t{isBias}); }
   int32_t SetBias(bool isBias = false) { return EnableBias(isBias); }
   int32_t SetSparse(bool isSparse = false) { return set(request_.sparse, isSparse); }
-  int32_t SetDequantType(DequantType type) { return set(request_.has_quant_vector, type == DequantType::TENSOR); }
+  int32_t SetDequantType(DequantType type) {
+    return set(request_.has_quant_vector, type == DequantType::TENSOR);
+  }
   int32_t SetTraverse(MatrixTraverse traverse) { return set(request_.traverse, traverse); }
 
   virtual int32_t SetShape(int32_t m, int32_t n, int32_t k) { return set(request_.shape, {m, n, k}); }
   int32_t SetOrgShape(int32_t m, int32_t n, int32_t k) { return SetOrgShape(m, n, k, k); }
   int32_t SetOrgShape(int32_t m, int32_t n, int32_t ka, int32_t kb);
-  int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return set(request_.base, {m, n, k}); }
+  int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
+    return set(request_.base, {m, n, k});
+  }
   int32_t SetSplitRange(int32_t maxM = -1, int32_t maxN = -1, int32_t maxK = -1, int32_t minM = -1,
                         int32_t minN = -1, int32_t minK = -1) {
     request_.base_max = {maxM, maxN, maxK};
@@ -91,7 +98,8 @@ class MatmulApiTilingBase {
   int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }  // Reserved.
 
   int64_t GetTiling(::TCubeTiling& tiling, const char* file = __builtin_FILE(), int line = __builtin_LINE());
-  int64_t GetTiling(optiling::TCubeTiling& tiling, const char* file = __builtin_FILE(), int line = __builtin_LINE());
+  int64_t GetTiling(optiling::TCubeTiling& tiling, const char* file = __builtin_FILE(),
+                    int line = __builtin_LINE());
 
   int32_t GetBaseM() const { return result_ ? result_->baseM : -1; }
   int32_t GetBaseN() const { return result_ ? result_->baseN : -1; }
@@ -120,7 +128,9 @@ class MultiCoreMatmulTiling : public MatmulApiTilingBase {
   using MatmulApiTilingBase::MatmulApiTilingBase;
 
   int32_t SetDim(int32_t dim) { return set(request_.core_count, dim); }
-  int32_t SetSingleShape(int32_t m = -1, int32_t n = -1, int32_t k = -1) { return set(request_.single, {m, n, k}); }
+  int32_t SetSingleShape(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
+    return set(request_.single, {m, n, k});
+  }
   int32_t SetSingleRange(int32_t maxM = -1, int32_t maxN = -1, int32_t maxK = -1, int32_t minM = -1,
                          int32_t minN = -1, int32_t minK = -1) {
     request_.single_max = {maxM, maxN, maxK};
@@ -131,7 +141,9 @@ class MultiCoreMatmulTiling : public MatmulApiTilingBase {
   void SetSplitK(bool flag) { EnableMultiCoreSplitK(flag); }
 
   int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const { return get_single_shape(m, n, k); }
-  int32_t GetCoreNum(int32_t& dim, int32_t& mDim, int32_t& nDim) const { return get_core_counts(dim, mDim, nDim); }
+  int32_t GetCoreNum(int32_t& dim, int32_t& mDim, int32_t& nDim) const {
+    return get_core_counts(dim, mDim, nDim);
+  }
 };
 
 class BatchMatmulTiling : public MatmulApiTilingBase {
@@ -139,7 +151,8 @@ class BatchMatmulTiling : public MatmulApiTilingBase {
   using MatmulApiTilingBase::MatmulApiTilingBase;
 
   int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const { return get_single_shape(m, n, k); }
-  int32_t GetCoreNum(int32_t& dim, int32_t& mDim, int32_t& nDim, int32_t& batchCoreM, int32_t& batchCoreN) const {
+  int32_t GetCoreNum(int32_t& dim, int32_t& mDim, int32_t& nDim, int32_t& batchCoreM,
+                     int32_t& batchCoreN) const {
     batchCoreM = batchCoreN = 1;
     return get_core_counts(dim, mDim, nDim);
   }

@@ -21,7 +21,8 @@ OnChip& on_chip_state() { return core_state<OnChip>(); }
 uint32_t l0_buffers_for(Memory memory, uint64_t block_bytes, int32_t wanted, const char* fields) {
   const uint64_t capacity = chip().capacity_bytes(memory);
   if (block_bytes > capacity) {
-    fault("capacity", "Matmul's base block needs %lu bytes of %s, but %s has %lu. Use a smaller %s.", block_bytes, name_of(memory), chip().name, capacity, fields);
+    fault("capacity", "Matmul's base block needs %lu bytes of %s, but %s has %lu. Use a smaller %s.",
+          block_bytes, name_of(memory), chip().name, capacity, fields);
   }
   return wanted != 1 && 2 * block_bytes <= capacity ? 2 : 1;
 }
@@ -35,9 +36,7 @@ uint32_t first_k_step(const Job& job, const Tile& tile) {
 
 }  // namespace
 
-void OnChip::drain() {
-  l1.drain(), scales.drain(), l0c.drain(), l0_emptied.drain();
-}
+void OnChip::drain() { l1.drain(), scales.drain(), l0c.drain(), l0_emptied.drain(); }
 
 void Engine::Region::reserve(SharedSpace& space, uint64_t wanted, const char* remedy) {
   if (wanted > bytes) address = space.reserve(wanted, remedy), bytes = wanted;
@@ -53,15 +52,18 @@ void Engine::plan(const Job& job, Side side, Stream& stream) {
   uint32_t slots = input.depth;
   if (job.loads_runs() && !input.sparse) {
     stream.k_steps = std::min(input.step_k, k_steps);
-    if (input.step_k >= k_steps && input.padded(input.base) == input.base) stream.tiles = std::min<uint32_t>(input.step, ceil_div(input.length, input.base));
+    if (input.step_k >= k_steps && input.padded(input.base) == input.base)
+      stream.tiles = std::min<uint32_t>(input.step, ceil_div(input.length, input.base));
     slots = std::clamp(input.depth / (input.step * input.step_k), 1u, 2u);
   } else if (k_steps > slots && slots > 2) {
     stream.kept_slots = slots - 2;
   }
-  stream.slot_bytes = input.in_l1() ? 0 : input.padded_bytes(stream.tiles * input.base, stream.k_steps * job.tiling.baseK);
+  stream.slot_bytes =
+      input.in_l1() ? 0 : input.padded_bytes(stream.tiles * input.base, stream.k_steps * job.tiling.baseK);
   stream.slot_count = slots;
-  stream.l0_buffers = l0_buffers_for(input.l0, input.padded_bytes(input.base, job.tiling.baseK), input.l0_buffers,
-                                     side == Side::kA ? "baseM or baseK" : "baseN or baseK");
+  stream.l0_buffers =
+      l0_buffers_for(input.l0, input.padded_bytes(input.base, job.tiling.baseK), input.l0_buffers,
+                     side == Side::kA ? "baseM or baseK" : "baseN or baseK");
 
   OnChip::Offer& offer = shared.offers[int(side)];
   const bool offered = input.kind.shared && offer.matrix == input.place.data && offer.owner != this;
@@ -75,10 +77,13 @@ void Engine::begin(const Job& job) {
   plan(job, Side::kA, a_);
   plan(job, Side::kB, b_);
   const uint32_t columns = InputView(job, Side::kB).padded(t.baseN);
-  const uint64_t a_bytes = uint64_t{a_.slot_bytes} * a_.slot_count, b_bytes = uint64_t{b_.slot_bytes} * b_.slot_count;
-  const uint32_t bias_bytes = job.bias.data ? round_up(bytes_of(job.kind->bias.dtype, columns), kBiasBurstBytes) : 0;
+  const uint64_t a_bytes = uint64_t{a_.slot_bytes} * a_.slot_count,
+                 b_bytes = uint64_t{b_.slot_bytes} * b_.slot_count;
+  const uint32_t bias_bytes =
+      job.bias.data ? round_up(bytes_of(job.kind->bias.dtype, columns), kBiasBurstBytes) : 0;
   const uint32_t scale_bytes = job.quant_vector.data ? columns * sizeof(uint64_t) : 0;
-  l1_.reserve(shared.l1_space, a_bytes + b_bytes + bias_bytes + scale_bytes, "Lower depthA1 or depthB1, or use a smaller base block.");
+  l1_.reserve(shared.l1_space, a_bytes + b_bytes + bias_bytes + scale_bytes,
+              "Lower depthA1 or depthB1, or use a smaller base block.");
   a_.address = l1_.address;
   b_.address = a_.address + a_bytes;
   bias_address_ = b_.address + b_bytes;
@@ -87,7 +92,8 @@ void Engine::begin(const Job& job) {
   l0c_tile_bytes_ = round_up(t.baseM, kFractalRows) * columns * kAccumulatorBytes;
   l0c_buffers_ = l0_buffers_for(Memory::kL0C, l0c_tile_bytes_, t.dbL0C == 2 ? 2 : 1, "baseM or baseN");
   if (job.bias.data) l0_buffers_for(Memory::kBt, columns * kAccumulatorBytes, 1, "baseN");
-  if (job.kind->c.memory != Memory::kL0C) l0c_.reserve(shared.l0c_space, l0c_tile_bytes_ * l0c_buffers_, "Use a smaller baseM or baseN.");
+  if (job.kind->c.memory != Memory::kL0C)
+    l0c_.reserve(shared.l0c_space, l0c_tile_bytes_ * l0c_buffers_, "Use a smaller baseM or baseN.");
 }
 
 // Null for an input that the kernel has put in L1 itself.
@@ -105,12 +111,15 @@ Block* Engine::bring_to_l1(const Job& job, Stream& stream, uint32_t tile, uint32
   return &block;
 }
 
-Place Engine::bring_to_l0(const Job& job, const Stream& stream, Block* block, uint32_t tile, uint32_t k_step) {
+Place Engine::bring_to_l0(const Job& job, const Stream& stream, Block* block, uint32_t tile,
+                          uint32_t k_step) {
   OnChip& shared = on_chip_state();
   const InputView input(job, stream.side);
   OnChip::L0& l0 = stream.side == Side::kA ? shared.l0a : shared.l0b;
   const bool whole = stream.l0_buffers == 1;
-  const auto place_of = [&](uint32_t half) { return on_chip(input.l0, half * chip().capacity_bytes(input.l0) / 2); };
+  const auto place_of = [&](uint32_t half) {
+    return on_chip(input.l0, half * chip().capacity_bytes(input.l0) / 2);
+  };
   const auto occupy = [&](uint32_t half, const Tag& tag) {
     l0.tags[half] = tag;
     l0.emptied_tickets[half] = shared.l0_emptied.ticket();
@@ -118,12 +127,17 @@ Place Engine::bring_to_l0(const Job& job, const Stream& stream, Block* block, ui
   // A base block that holds all of K stays in L0 for as long as the tiles that use it follow one another.
   const Tag tag{job.k_step_count() == 1 ? stream.generation : 0, tile, k_step};
   const uint32_t last = whole ? 0 : l0.next ^ 1;
-  const bool resident = tag.generation && l0.tags[last].generation == tag.generation && l0.tags[last].outer == tile;
+  const bool resident =
+      tag.generation && l0.tags[last].generation == tag.generation && l0.tags[last].outer == tile;
   const uint32_t half = resident || whole ? last : std::exchange(l0.next, last);
   if (!resident) {
-    shared.l0_emptied.await(whole ? std::max(l0.emptied_tickets[0], l0.emptied_tickets[1]) : l0.emptied_tickets[half]);
-    const Chunk chunk = block ? input.chunk(shared.l1.place_of(*block), block->tag.outer, stream.tiles, block->tag.k, stream.k_steps) : input.whole_in_l1();
-    load_to_l0(input, place_of(half), chunk, Job::part(tile, input.base, input.length), Job::part(k_step, job.tiling.baseK, job.tiling.singleCoreK));
+    shared.l0_emptied.await(whole ? std::max(l0.emptied_tickets[0], l0.emptied_tickets[1])
+                                  : l0.emptied_tickets[half]);
+    const Chunk chunk = block ? input.chunk(shared.l1.place_of(*block), block->tag.outer, stream.tiles,
+                                            block->tag.k, stream.k_steps)
+                              : input.whole_in_l1();
+    load_to_l0(input, place_of(half), chunk, Job::part(tile, input.base, input.length),
+               Job::part(k_step, job.tiling.baseK, job.tiling.singleCoreK));
     if (block) shared.l1.note_read(*block);
   }
   occupy(half, tag);
@@ -138,7 +152,8 @@ void Engine::preload(const Job& job, const Tile& tile, uint32_t& loads) {
   Stream& stream = along_m ? a_ : b_;
   const InputView input(job, stream.side);
   const uint32_t next = ((along_m ? tile.row : tile.column) / stream.tiles + 1) * stream.tiles;
-  if (stream.slot_count < 2 || stream.k_steps < job.k_step_count() || next * input.base >= input.length) return;
+  if (stream.slot_count < 2 || stream.k_steps < job.k_step_count() || next * input.base >= input.length)
+    return;
   const uint32_t before = loads;
   bring_to_l1(job, stream, next, 0, loads);
   if (loads != before) on_chip_state().l1.filled.signal();
@@ -171,24 +186,29 @@ Place Engine::bring_scales(const Job& job, Span columns) {
 
 Place Engine::claim_l0c(const Job& job, bool accumulates, bool unit_flagged) {
   OnChip& shared = on_chip_state();
-  if (job.kind->c.memory == Memory::kL0C) fault("bad-argument", "A Matmul whose C is at CO1 needs Iterate(enPartialSum, tensor).");
+  if (job.kind->c.memory == Memory::kL0C)
+    fault("bad-argument", "A Matmul whose C is at CO1 needs Iterate(enPartialSum, tensor).");
   if (Block* held = accumulates ? shared.l0c.find(held_) : nullptr) {
     shared.l0c.emptied.await(held->emptied_ticket);
     held->unit_flagged = false;
     return shared.l0c.place_of(*held);
   }
-  if (accumulates) fault("uninitialized", "enPartialSum adds to the tile in L0C, but this Matmul has none there. Pass false the first time.");
+  if (accumulates)
+    fault("uninitialized",
+          "enPartialSum adds to the tile in L0C, but this Matmul has none there. Pass false the first time.");
   held_ = {++shared.generation_count};
   const uint32_t address = l0c_.address + next_l0c_++ % l0c_buffers_ * l0c_tile_bytes_;
   return shared.l0c.place_of(shared.l0c.claim(address, l0c_tile_bytes_, held_, unit_flagged));
 }
 
-void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fetch_follows, Place accumulator) {
+void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fetch_follows,
+                     Place accumulator) {
   OnChip& shared = on_chip_state();
   const Bookkeeping& costs = bookkeeping(*job.kind);
   const Span rows = job.rows(tile), columns = job.columns(tile);
   const bool unit_flagged = job.config().enUnitFlag && fetch_follows && !accumulates && !accumulator.data;
-  const bool self_ordering = ceil_div(rows.count, kFractalRows) * ceil_div(columns.count, kFractalRows) >= kSelfOrderingFractals;
+  const bool self_ordering =
+      ceil_div(rows.count, kFractalRows) * ceil_div(columns.count, kFractalRows) >= kSelfOrderingFractals;
   library_call(costs.tile);
   if (!accumulator.data) accumulator = claim_l0c(job, accumulates, unit_flagged);
   if (job.hf32) set_hf32(true, job.hf32_rounds_away);
@@ -215,7 +235,10 @@ void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fe
     if (!self_ordering && (accumulates || !first)) barrier(Pipe::kM);
     const Start from = biased ? Start::kBias : first && !accumulates ? Start::kZero : Start::kAccumulator;
     const uint32_t k = Job::part(k_step, job.tiling.baseK, job.tiling.singleCoreK).count;
-    multiply(job, accumulator, a, b, rows.count, columns.count, k, from, !unit_flagged ? UnitFlag::kOff : last ? UnitFlag::kLast : UnitFlag::kOn);
+    multiply(job, accumulator, a, b, rows.count, columns.count, k, from,
+             !unit_flagged ? UnitFlag::kOff
+             : last        ? UnitFlag::kLast
+                           : UnitFlag::kOn);
     if (biased) shared.bias_table_ticket = shared.l0_emptied.ticket();
     shared.l0_emptied.signal();
   }
@@ -226,7 +249,9 @@ void Engine::fetch(const Job& job, const Tile& tile, const Output& output) {
   OnChip& shared = on_chip_state();
   Block* const block = shared.l0c.find(held_);
   if (!block) {
-    fault("capacity", "Another Matmul has overwritten this tile in L0C, which has no room for both. Call GetTensorC before the other's Iterate.");
+    fault("capacity",
+          "Another Matmul has overwritten this tile in L0C, which has no room for both. Call GetTensorC "
+          "before the other's Iterate.");
   }
   const Place scales = bring_scales(job, job.columns(tile));
   if (!block->unit_flagged) order(Pipe::kM, Pipe::kFix);

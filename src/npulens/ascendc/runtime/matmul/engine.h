@@ -37,7 +37,8 @@ class Engine {
   // Forgets what L1 and L0 hold of earlier inputs, and lays out buffers for these.
   void begin(const Job& job);
   // Leaves the tile in L0C. With `fetch_follows`, Fixpipe may trail the last Mmad by unit flags.
-  void compute(const Job& job, const Tile& tile, bool accumulates, bool fetch_follows, Place accumulator = {});
+  void compute(const Job& job, const Tile& tile, bool accumulates, bool fetch_follows,
+               Place accumulator = {});
   // Writes the tile that compute() left.
   void fetch(const Job& job, const Tile& tile, const Output& output);
   // Every tile in turn. A sequential output gets them a base block apart.

@@ -17,13 +17,15 @@ void require_positive(const char* field, int32_t value) {
 
 void require_multiple(const char* field, int32_t value, uint32_t unit, DType dtype) {
   if (value % unit == 0) return;
-  fault("bad-argument", "Matmul's %s is %d, but for these %s matrices it must be a multiple of %u.", field, value, name_of(dtype), unit);
+  fault("bad-argument", "Matmul's %s is %d, but for these %s matrices it must be a multiple of %u.", field,
+        value, name_of(dtype), unit);
 }
 
 void validate(const Kind& kind, const Problem& problem) {
   const TCubeTiling& t = problem.tiling;
 #define POSITIVE(field) require_positive(#field, t.field)
-  POSITIVE(baseM), POSITIVE(baseN), POSITIVE(baseK), POSITIVE(singleCoreM), POSITIVE(singleCoreN), POSITIVE(singleCoreK);
+  POSITIVE(baseM), POSITIVE(baseN), POSITIVE(baseK), POSITIVE(singleCoreM), POSITIVE(singleCoreN),
+      POSITIVE(singleCoreK);
   POSITIVE(M), POSITIVE(N), POSITIVE(Ka), POSITIVE(Kb);
   POSITIVE(stepM), POSITIVE(stepN), POSITIVE(stepKa), POSITIVE(stepKb), POSITIVE(depthA1), POSITIVE(depthB1);
 #undef POSITIVE
@@ -33,11 +35,14 @@ void validate(const Kind& kind, const Problem& problem) {
     fault("bad-argument", "A sparse Matmul needs SetSparseIndex, and B transposed.");
 
   const DType dtype = kind.a.dtype;
-  if (dtype == DType::kInt4 && problem.a.transposed) fault("bad-argument", "Matmul cannot transpose an A of int4b_t.");
+  if (dtype == DType::kInt4 && problem.a.transposed)
+    fault("bad-argument", "Matmul cannot transpose an A of int4b_t.");
   const uint32_t wide = std::max(kFractalRows, fractal_columns(dtype));
   const bool k_is_inner = !problem.a.transposed && problem.b.transposed;
   // A base block that covers its whole axis has no neighbour to misalign.
-  const auto unit = [&](const MatrixKind& matrix, bool is_inner) { return is_inner && matrix.format == CubeFormat::NZ ? wide : kFractalRows; };
+  const auto unit = [&](const MatrixKind& matrix, bool is_inner) {
+    return is_inner && matrix.format == CubeFormat::NZ ? wide : kFractalRows;
+  };
   const uint32_t k_unit = (k_is_inner ? fractal_columns(dtype) : wide) * (kind.sparse ? 2 : 1);
   if (t.baseM < t.singleCoreM) require_multiple("baseM", t.baseM, unit(kind.a, problem.a.transposed), dtype);
   if (t.baseN < t.singleCoreN) require_multiple("baseN", t.baseN, unit(kind.b, !problem.b.transposed), dtype);
@@ -56,8 +61,10 @@ struct Axes {
 };
 
 // Moves to member `index`, and sets the pitch where other members lie between the rows.
-uint64_t locate(const MatrixKind& matrix, const Axes& axes, uint64_t member_elements, uint32_t index, uint32_t& pitch) {
-  if (matrix.layout != LayoutMode::BSNGD && matrix.layout != LayoutMode::SBNGD) return index * member_elements;
+uint64_t locate(const MatrixKind& matrix, const Axes& axes, uint64_t member_elements, uint32_t index,
+                uint32_t& pitch) {
+  if (matrix.layout != LayoutMode::BSNGD && matrix.layout != LayoutMode::SBNGD)
+    return index * member_elements;
   if (!axes.heads || !axes.width)
     fault("bad-argument", "This layout needs SetALayout, SetBLayout and SetCLayout in the tiling.");
   if (matrix.layout == LayoutMode::SBNGD) {
@@ -93,10 +100,12 @@ uint64_t Job::packed_bytes(uint32_t rows, uint32_t columns) const {
   return bytes_of(kind->c.dtype, across * packed_pitch(rows, columns));
 }
 
-// With M first, each band of stepN columns is finished from top to bottom, a row at a time; N first mirrors it.
+// With M first, each band of stepN columns is finished from top to bottom, a row at a time; N first mirrors
+// it.
 std::vector<Tile> Job::tiles() const {
   const bool m_first = tiling.iterateOrder != 1;
-  const uint32_t rows = ceil_div(tiling.singleCoreM, tiling.baseM), columns = ceil_div(tiling.singleCoreN, tiling.baseN);
+  const uint32_t rows = ceil_div(tiling.singleCoreM, tiling.baseM),
+                 columns = ceil_div(tiling.singleCoreN, tiling.baseN);
   const uint32_t along = m_first ? rows : columns, across = m_first ? columns : rows;
   const uint32_t band = m_first ? tiling.stepN : tiling.stepM;
   const uint32_t k_steps = k_step_count(), k_run = config().isPartialOutput ? 1 : k_steps;
@@ -121,24 +130,26 @@ Job Job::batch_member(const Batches& batches, uint32_t index, Output& output) co
     return Axes{uint32_t(b), uint32_t(s), uint32_t(heads * groups), uint32_t(d)};
   };
   Job member = *this;
-  const auto move_input = [&](const MatrixKind& matrix, const Axes& layout, Input& input, uint32_t& pitch, uint32_t rows,
-                              uint32_t columns, uint32_t members, uint64_t stride) {
+  const auto move_input = [&](const MatrixKind& matrix, const Axes& layout, Input& input, uint32_t& pitch,
+                              uint32_t rows, uint32_t columns, uint32_t members, uint64_t stride) {
     if (input.transposed) std::swap(rows, columns);
     const uint32_t own = index / (count / members);
     const uint64_t offset = locate(matrix, layout, elements_of(matrix, rows, columns), own, pitch);
     input.place = input.place + bytes_of(matrix.dtype, stride ? own * stride : offset);
   };
-  move_input(kind->a, axes(t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD), member.a,
-             member.a_pitch, m, k, batches.a_count, batches.a_stride);
-  move_input(kind->b, axes(t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD), member.b,
-             member.b_pitch, k, n, batches.b_count, batches.b_stride);
+  move_input(kind->a, axes(t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD),
+             member.a, member.a_pitch, m, k, batches.a_count, batches.a_stride);
+  move_input(kind->b, axes(t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD),
+             member.b, member.b_pitch, k, n, batches.b_count, batches.b_stride);
 
   // A C with no G axis is the sum over that axis.
-  const uint32_t summed = t.CLayoutInfoG == 1 ? std::clamp<uint32_t>(std::max(t.ALayoutInfoG, t.BLayoutInfoG), 1, count) : 1;
+  const uint32_t summed =
+      t.CLayoutInfoG == 1 ? std::clamp<uint32_t>(std::max(t.ALayoutInfoG, t.BLayoutInfoG), 1, count) : 1;
   const uint32_t own = index / summed;
   member.c_pitch = pitch_of(kind->c, m, n);
   const Axes c_axes = axes(t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2);
-  output.place = output.place + bytes_of(kind->c.dtype, locate(kind->c, c_axes, elements_of(kind->c, m, n), own, member.c_pitch));
+  output.place = output.place + bytes_of(kind->c.dtype, locate(kind->c, c_axes, elements_of(kind->c, m, n),
+                                                               own, member.c_pitch));
   if (bias.data && config().isBiasBatch) member.bias = bias + bytes_of(kind->bias.dtype, uint64_t{own} * n);
   if (index % summed) output.atomic = uint8_t(AtomicOp::kAdd), member.bias = {};
   return member;

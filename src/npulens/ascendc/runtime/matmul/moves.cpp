@@ -20,15 +20,21 @@ void call_back(Call call) {
   attribute_to(stack);
 }
 
-void copy_rows(Place l1, Place gm, DType dtype, uint32_t rows, uint32_t columns, uint32_t gm_pitch, uint32_t l1_pitch) {
+void copy_rows(Place l1, Place gm, DType dtype, uint32_t rows, uint32_t columns, uint32_t gm_pitch,
+               uint32_t l1_pitch) {
   const uint32_t packing = dtype == DType::kInt4 ? 2 : 1;
-  copy_nd_to_nz(l1, gm, dtype, AscendC::Nd2NzParams(1, rows, ceil_div(columns, packing), 0, gm_pitch / packing, l1_pitch, 1, 0));
+  copy_nd_to_nz(
+      l1, gm, dtype,
+      AscendC::Nd2NzParams(1, rows, ceil_div(columns, packing), 0, gm_pitch / packing, l1_pitch, 1, 0));
 }
 
-Place sparse_indices_of(const Chunk& chunk) { return chunk.place + chunk.pitch * round_up(chunk.k.count, kSparseGroupK) / 2; }
+Place sparse_indices_of(const Chunk& chunk) {
+  return chunk.place + chunk.pitch * round_up(chunk.k.count, kSparseGroupK) / 2;
+}
 
 // An NZ matrix read as a feature map one pixel high gives its fractals in L0's order, in one instruction.
-void load_as_image(Place l0, Place column, DType dtype, uint32_t pitch, Span rows, uint32_t columns, bool transposes) {
+void load_as_image(Place l0, Place column, DType dtype, uint32_t pitch, Span rows, uint32_t columns,
+                   bool transposes) {
   constexpr uint8_t kNoPadding[AscendC::PAD_SIZE] = {};
   core_state<CubeRegisters>().feature_maps[0] = FeatureMap(kNoPadding, 1, pitch);
   const ColumnWindow window{uint16_t(columns), uint16_t(rows.count), 0, uint16_t(rows.first)};
@@ -38,22 +44,27 @@ void load_as_image(Place l0, Place column, DType dtype, uint32_t pitch, Span row
 // B stored as N by K already has L0B's fractals, a column of them for each step along K.
 void load_fractals(Place l0, Place corner, DType dtype, uint32_t pitch, uint32_t down, uint32_t across) {
   const uint32_t source_stride = pitch / kFractalRows;
-  if (source_stride == down) return load_2d(l0, corner, dtype, AscendC::LoadData2DParams(0, down * across, 1, 0, 0, false, 0));
+  if (source_stride == down)
+    return load_2d(l0, corner, dtype, AscendC::LoadData2DParams(0, down * across, 1, 0, 0, false, 0));
   for (uint32_t i = 0; i < across; ++i)
-    load_2d(l0 + i * down * kFractalBytes, corner + i * source_stride * kFractalBytes, dtype, AscendC::LoadData2DParams(0, down, 1, 0, 0, false, 0));
+    load_2d(l0 + i * down * kFractalBytes, corner + i * source_stride * kFractalBytes, dtype,
+            AscendC::LoadData2DParams(0, down, 1, 0, 0, false, 0));
 }
 
 // Elements of a byte or less are transposed a square at a time.
-void load_squares(const InputView& input, Place l0, Place corner, uint32_t pitch, uint32_t outer, uint32_t k) {
+void load_squares(const InputView& input, Place l0, Place corner, uint32_t pitch, uint32_t outer,
+                  uint32_t k) {
   const uint32_t fractals = input.square / kFractalRows, square_bytes = fractals * kFractalBytes;
   const uint32_t down = ceil_div(k, input.square), across = ceil_div(outer, input.square);
   const DType dtype = input.kind.dtype;
   if (input.l0 == Memory::kL0A) {
     for (uint32_t i = 0; i < across; ++i)
-      load_transposed(l0 + i * down * square_bytes, corner + i * pitch * kBlockBytes, dtype, AscendC::LoadData2dTransposeParams(0, down, 1, 0, down - 1));
+      load_transposed(l0 + i * down * square_bytes, corner + i * pitch * kBlockBytes, dtype,
+                      AscendC::LoadData2dTransposeParams(0, down, 1, 0, down - 1));
   } else {
     for (uint32_t i = 0; i < down; ++i)
-      load_transposed(l0 + i * across * square_bytes, corner + i * square_bytes, dtype, AscendC::LoadData2dTransposeParams(0, across, pitch / input.square, fractals - 1, 0));
+      load_transposed(l0 + i * across * square_bytes, corner + i * square_bytes, dtype,
+                      AscendC::LoadData2dTransposeParams(0, across, pitch / input.square, fractals - 1, 0));
   }
 }
 
@@ -62,10 +73,12 @@ QuantMode_t conversion_for(const Job& job) {
   if (to == from) return NoQuant;
   if (from == DType::kFp32 && bits_in(to) == 16) return to == DType::kFp16 ? F322F16 : F322BF16;
   if (bits_in(to) != 8 && to != DType::kFp16)
-    fault("bad-argument", "A Matmul of %s matrices cannot give a C of %s.", name_of(job.kind->a.dtype), name_of(to));
+    fault("bad-argument", "A Matmul of %s matrices cannot give a C of %s.", name_of(job.kind->a.dtype),
+          name_of(to));
   const bool per_column = job.quant_vector.data;
   if (!per_column && !job.has_quant_scalar)
-    fault("bad-argument", "A Matmul of %s matrices needs SetQuantScalar or SetQuantVector for a C of %s.", name_of(job.kind->a.dtype), name_of(to));
+    fault("bad-argument", "A Matmul of %s matrices needs SetQuantScalar or SetQuantVector for a C of %s.",
+          name_of(job.kind->a.dtype), name_of(to));
   if (to == DType::kFp16) return per_column ? VDEQF16 : DEQF16;
   if (from == DType::kFp32) return per_column ? VQF322B8_PRE : QF322B8_PRE;
   return per_column ? VREQ8 : REQ8;
@@ -84,7 +97,8 @@ void set_atomic(AtomicOp op, DType dtype) {
 
 }  // namespace
 
-InputView::InputView(const Job& job, Side side) : Input(side == Side::kA ? job.a : job.b), kind(side == Side::kA ? job.kind->a : job.kind->b) {
+InputView::InputView(const Job& job, Side side)
+    : Input(side == Side::kA ? job.a : job.b), kind(side == Side::kA ? job.kind->a : job.kind->b) {
   const TCubeTiling& t = job.tiling;
   const bool is_a = side == Side::kA;
   l0 = is_a ? Memory::kL0A : Memory::kL0B;
@@ -111,36 +125,55 @@ Chunk InputView::chunk(Place l1, uint32_t index, uint32_t tiles, uint32_t k_inde
 void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk) {
   const bool is_a = input.l0 == Memory::kL0A;
   if (const CopyIn own = is_a ? job.kind->copy_a : job.kind->copy_b) {
-    const AscendC::LocalTensor<int8_t> l1(chunk.place, input.padded_bytes(chunk.outer.count, chunk.k.count), is_a ? AscendC::TPosition::A1 : AscendC::TPosition::B1);
-    Span rows{chunk.outer.first / input.base, chunk.outer.count}, columns{chunk.k.first / input.base_k, chunk.k.count};
+    const AscendC::LocalTensor<int8_t> l1(chunk.place, input.padded_bytes(chunk.outer.count, chunk.k.count),
+                                          is_a ? AscendC::TPosition::A1 : AscendC::TPosition::B1);
+    Span rows{chunk.outer.first / input.base, chunk.outer.count},
+        columns{chunk.k.first / input.base_k, chunk.k.count};
     if (!is_a) std::swap(rows, columns);
-    return call_back([&] { own(l1, input.place.data, rows.first, columns.first, rows.count, columns.count, job.user_info, job.user_data); });
+    return call_back([&] {
+      own(l1, input.place.data, rows.first, columns.first, rows.count, columns.count, job.user_info,
+          job.user_data);
+    });
   }
   const DType dtype = input.kind.dtype;
   const Span k = input.sparse ? Span{chunk.k.first / 2, chunk.k.count / 2} : chunk.k;
   const Span rows = input.k_is_inner ? chunk.outer : k, columns = input.k_is_inner ? k : chunk.outer;
   if (input.kind.format == CubeFormat::NZ) {
     const uint32_t width = fractal_columns(dtype);
-    const Place corner = input.place + (uint64_t{columns.first / width} * input.pitch + rows.first) * kBlockBytes;
-    copy(chunk.place, corner, dtype, {uint32_t(ceil_div(columns.count, width)), rows.count * kBlockBytes, int64_t{input.pitch} * kBlockBytes, chunk.pitch * kBlockBytes});
+    const Place corner =
+        input.place + (uint64_t{columns.first / width} * input.pitch + rows.first) * kBlockBytes;
+    copy(chunk.place, corner, dtype,
+         {uint32_t(ceil_div(columns.count, width)), rows.count * kBlockBytes,
+          int64_t{input.pitch} * kBlockBytes, chunk.pitch * kBlockBytes});
   } else {
-    const auto row_start = [&](uint64_t row) { return input.place + bytes_of(dtype, (rows.first + row) * input.pitch + columns.first); };
+    const auto row_start = [&](uint64_t row) {
+      return input.place + bytes_of(dtype, (rows.first + row) * input.pitch + columns.first);
+    };
     // The instruction's row pitch has 16 bits.
     const uint32_t together = input.pitch <= UINT16_MAX ? rows.count : 1;
     if (together < rows.count && !job.config().intrinsicsCheck)
-      fault("bad-argument", "The rows of Matmul's %s are %u elements apart, but the most is 65535. Set intrinsicsCheck in its MatmulConfig.", is_a ? "A" : "B", input.pitch);
+      fault("bad-argument",
+            "The rows of Matmul's %s are %u elements apart, but the most is 65535. Set intrinsicsCheck in "
+            "its MatmulConfig.",
+            is_a ? "A" : "B", input.pitch);
     for (uint32_t row = 0; row < rows.count; row += together)
-      copy_rows(chunk.place + row * kBlockBytes, row_start(row), dtype, together, columns.count, input.pitch, chunk.pitch);
+      copy_rows(chunk.place + row * kBlockBytes, row_start(row), dtype, together, columns.count, input.pitch,
+                chunk.pitch);
   }
   if (input.sparse) {
     const uint64_t all_rows = round_up(job.tiling.N, kFractalRows);
     const uint32_t bytes = chunk.pitch * kSparseGroupBytes;
-    const Place corner = job.sparse_index + (chunk.k.first / kSparseGroupK * all_rows + rows.first) * kSparseGroupBytes;
-    copy(sparse_indices_of(chunk), corner, DType::kUint8, {uint32_t(ceil_div(chunk.k.count, kSparseGroupK)), bytes, int64_t(all_rows * kSparseGroupBytes), bytes});
+    const Place corner =
+        job.sparse_index + (chunk.k.first / kSparseGroupK * all_rows + rows.first) * kSparseGroupBytes;
+    copy(sparse_indices_of(chunk), corner, DType::kUint8,
+         {uint32_t(ceil_div(chunk.k.count, kSparseGroupK)), bytes, int64_t(all_rows * kSparseGroupBytes),
+          bytes});
   }
 }
 
-void copy_row_to_l1(Place l1, Place gm, DType dtype, uint32_t elements) { copy_rows(l1, gm, dtype, 1, elements, elements, 1); }
+void copy_row_to_l1(Place l1, Place gm, DType dtype, uint32_t elements) {
+  copy_rows(l1, gm, dtype, 1, elements, elements, 1);
+}
 
 void load_to_l0(const InputView& input, Place l0, const Chunk& chunk, Span outer, Span k) {
   const DType dtype = input.kind.dtype;
@@ -154,7 +187,8 @@ void load_to_l0(const InputView& input, Place l0, const Chunk& chunk, Span outer
     load_fractals(l0, corner, dtype, kFractalRows, 1, ceil_div(bytes_of(dtype, k.count), kFractalBytes));
   } else if (input.sparse) {
     const uint32_t fractals = outer_count / kFractalRows * ceil_div(k.count, kSparseGroupK);
-    load_sparse(l0, chunk.place, sparse_indices_of(chunk), AscendC::LoadData2DParams(0, fractals, 1, 0, 0, false, 0));
+    load_sparse(l0, chunk.place, sparse_indices_of(chunk),
+                AscendC::LoadData2DParams(0, fractals, 1, 0, 0, false, 0));
   } else if (input.k_is_inner && input.l0 == Memory::kL0A) {
     load_as_image(l0, column, dtype, chunk.pitch, {rows.first, outer_count}, k_count, false);
   } else if (input.k_is_inner) {
@@ -167,7 +201,8 @@ void load_to_l0(const InputView& input, Place l0, const Chunk& chunk, Span outer
 }
 
 void load_bias_table(Place l1, DType dtype, DType accumulator, uint32_t elements) {
-  copy_bias(on_chip(Memory::kBt, 0), accumulator, l1, dtype, {1, ceil_div(bytes_of(dtype, elements), kBiasBurstBytes), 0, 0});
+  copy_bias(on_chip(Memory::kBt, 0), accumulator, l1, dtype,
+            {1, ceil_div(bytes_of(dtype, elements), kBiasBurstBytes), 0, 0});
 }
 
 void set_hf32(bool on, bool rounds_away) {
@@ -175,43 +210,60 @@ void set_hf32(bool on, bool rounds_away) {
   registers.hf32 = on, registers.hf32_ties_away = rounds_away;
 }
 
-void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n, uint32_t k, Start start, UnitFlag unit_flag) {
+void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n, uint32_t k, Start start,
+              UnitFlag unit_flag) {
   const DType dtype = job.kind->a.dtype;
   // One row would have Mmad read A as a plain vector, and B's padding decides where its fractals lie.
   if (m == 1 && job.kind->a.format != CubeFormat::VECTOR) m = kFractalRows;
   if (const uint32_t padded = InputView(job, Side::kB).padded(n); padded >= n + kFractalRows) n = padded;
   AscendC::MmadParams params(m, n, k, uint8_t(unit_flag), start == Start::kBias, start == Start::kZero);
   params.kDirectionAlign = job.a.transposed;
-  mmad({c, accumulator_of(dtype)}, {a, dtype}, {b, dtype}, params, nullptr, job.kind->sparse ? Mode::kSparse : Mode::kNone);
+  mmad({c, accumulator_of(dtype)}, {a, dtype}, {b, dtype}, params, nullptr,
+       job.kind->sparse ? Mode::kSparse : Mode::kNone);
 }
 
 uint64_t offset_in_c(const Job& job, uint32_t pitch, uint32_t row, uint32_t column) {
   const bool nz = job.kind->c.format == CubeFormat::NZ;
-  return bytes_of(job.kind->c.dtype, nz ? uint64_t{column} * pitch + row * c_fractal_columns(job) : uint64_t{row} * pitch + column);
+  return bytes_of(job.kind->c.dtype, nz ? uint64_t{column} * pitch + row * c_fractal_columns(job)
+                                        : uint64_t{row} * pitch + column);
 }
 
-void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales, bool unit_flagged) {
+void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales,
+                bool unit_flagged) {
   const DType dtype = job.kind->c.dtype;
   const Span rows = job.rows(tile), columns = job.columns(tile);
   const bool nz = job.kind->c.format == CubeFormat::NZ;
   const uint32_t pitch = output.sequential ? job.packed_pitch(rows.count, columns.count) : job.c_pitch;
-  const Place target = output.sequential ? output.place : output.place + offset_in_c(job, pitch, rows.first, columns.first);
+  const Place target =
+      output.sequential ? output.place : output.place + offset_in_c(job, pitch, rows.first, columns.first);
   const uint32_t stride = nz ? bytes_of(dtype, pitch * c_fractal_columns(job)) / kBlockBytes : pitch;
-  const uint32_t padded_rows = round_up(rows.count, kFractalRows), fractals = ceil_div(columns.count, kFractalRows);
-  if (output.atomic > uint8_t(AtomicOp::kMin)) fault("bad-argument", "enAtomic is %u, but must be from 0 to 3.", output.atomic);
+  const uint32_t padded_rows = round_up(rows.count, kFractalRows),
+                 fractals = ceil_div(columns.count, kFractalRows);
+  if (output.atomic > uint8_t(AtomicOp::kMin))
+    fault("bad-argument", "enAtomic is %u, but must be from 0 to 3.", output.atomic);
   if (output.atomic) set_atomic(AtomicOp(output.atomic), dtype);
   if (job.kind->copy_out) {
     constexpr uint32_t kBlocksPerRow = kFractalRows * kAccumulatorBytes / kBlockBytes;
-    const AscendC::DataCopyOutParams params{uint16_t(fractals), uint16_t(rows.count * kBlocksPerRow), uint16_t((padded_rows - rows.count) * kBlocksPerRow),
-        stride, uint16_t(columns.count), unit_flagged, job.quant_scalar, uint64_t(scales.data)};
-    const AscendC::LocalTensor<int8_t> sums(l0c, padded_rows * fractals * kFractalRows * kAccumulatorBytes, AscendC::TPosition::CO1);
+    const AscendC::DataCopyOutParams params{uint16_t(fractals),
+                                            uint16_t(rows.count * kBlocksPerRow),
+                                            uint16_t((padded_rows - rows.count) * kBlocksPerRow),
+                                            stride,
+                                            uint16_t(columns.count),
+                                            unit_flagged,
+                                            job.quant_scalar,
+                                            uint64_t(scales.data)};
+    const AscendC::LocalTensor<int8_t> sums(l0c, padded_rows * fractals * kFractalRows * kAccumulatorBytes,
+                                            AscendC::TPosition::CO1);
     call_back([&] { job.kind->copy_out(target.data, sums, &params, job.user_info, job.user_data); });
   } else {
     // NZ has room for the padding of a last, short fractal, and gets it.
     const uint32_t unit = nz ? std::min(c_fractal_columns(job), kFractalRows) : 1;
-    const AscendC::FixpipeParamsV220 params(round_up(columns.count, unit), rows.count, padded_rows, stride, job.config().enableRelu, conversion_for(job),
-        job.quant_scalar, 1, 0, 0, uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff), nz && job.config().isEnableChannelSplit);
-    fixpipe({target, dtype}, {l0c, accumulator_of(job.kind->a.dtype)}, scales, nz ? AscendC::CO2Layout::NZ : AscendC::CO2Layout::ROW_MAJOR, params);
+    const AscendC::FixpipeParamsV220 params(round_up(columns.count, unit), rows.count, padded_rows, stride,
+                                            job.config().enableRelu, conversion_for(job), job.quant_scalar, 1,
+                                            0, 0, uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff),
+                                            nz && job.config().isEnableChannelSplit);
+    fixpipe({target, dtype}, {l0c, accumulator_of(job.kind->a.dtype)}, scales,
+            nz ? AscendC::CO2Layout::NZ : AscendC::CO2Layout::ROW_MAJOR, params);
   }
   if (output.atomic) set_atomic(AtomicOp::kNone, dtype);
 }

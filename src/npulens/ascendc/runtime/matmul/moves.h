@@ -23,8 +23,12 @@ struct InputView : Input {
   bool in_l1() const { return place.memory() == Memory::kL1; }
   // Lengths as they lie in L1 and L0, where a transposing load takes whole squares.
   uint32_t padded(uint32_t outer) const { return round_up(outer, k_is_inner ? kFractalRows : square); }
-  uint32_t padded_k(uint32_t k) const { return round_up(k, k_is_inner ? fractal_columns(kind.dtype) : square); }
-  uint64_t padded_bytes(uint32_t outer, uint32_t k) const { return bytes_of(kind.dtype, uint64_t{padded(outer)} * padded_k(k)); }
+  uint32_t padded_k(uint32_t k) const {
+    return round_up(k, k_is_inner ? fractal_columns(kind.dtype) : square);
+  }
+  uint64_t padded_bytes(uint32_t outer, uint32_t k) const {
+    return bytes_of(kind.dtype, uint64_t{padded(outer)} * padded_k(k));
+  }
   // Chunk (`index`, `k_index`) of those that are `tiles` by `k_steps` base blocks.
   Chunk chunk(Place l1, uint32_t index, uint32_t tiles, uint32_t k_index, uint32_t k_steps) const;
   Chunk whole_in_l1() const { return chunk_of(place, {0, length}, {0, k_length}); }
@@ -49,10 +53,12 @@ void set_hf32(bool on, bool rounds_away);
 
 enum class Start { kZero, kBias, kAccumulator };
 enum class UnitFlag : uint8_t { kOff = 0, kOn = 2, kLast = 3 };
-void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n, uint32_t k, Start start, UnitFlag unit_flag);
+void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n, uint32_t k, Start start,
+              UnitFlag unit_flag);
 
 // In bytes from the start of a C matrix with this pitch.
 uint64_t offset_in_c(const Job& job, uint32_t pitch, uint32_t row, uint32_t column);
-void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales, bool unit_flagged);
+void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales,
+                bool unit_flagged);
 
 }  // namespace npulens::matmul

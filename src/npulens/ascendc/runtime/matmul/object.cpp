@@ -47,7 +47,9 @@ void copy_to_ub(Place ub, Place gm, DType dtype, const Bursts& bursts) {
   order(Pipe::kMte2, Pipe::kMte3);
 }
 
-void copy_to_ub(Place ub, Place gm, DType dtype, uint64_t bytes) { copy_to_ub(ub, gm, dtype, {1, uint32_t(bytes), 0, 0}); }
+void copy_to_ub(Place ub, Place gm, DType dtype, uint64_t bytes) {
+  copy_to_ub(ub, gm, dtype, {1, uint32_t(bytes), 0, 0});
+}
 
 // Brings a tile that lies packed in GM to its place in a UB tensor that holds this core's whole share of C.
 void scatter_to_ub(const Job& job, const Tile& tile, Place ub, Place gm) {
@@ -56,15 +58,18 @@ void scatter_to_ub(const Job& job, const Tile& tile, Place ub, Place gm) {
   const uint32_t pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
   const bool nz = job.kind->c.format == CubeFormat::NZ;
   const uint32_t scale = nz ? kFractalRows : 1, length = job.packed_pitch(rows.count, columns.count) * scale;
-  const uint32_t bytes = bytes_of(dtype, length), count = nz ? ceil_div(columns.count, kFractalRows) : rows.count;
-  copy_to_ub(ub + offset_in_c(job, pitch, rows.first, columns.first), gm, dtype, {count, bytes, bytes, int64_t(bytes_of(dtype, pitch * scale))});
+  const uint32_t bytes = bytes_of(dtype, length),
+                 count = nz ? ceil_div(columns.count, kFractalRows) : rows.count;
+  copy_to_ub(ub + offset_in_c(job, pitch, rows.first, columns.first), gm, dtype,
+             {count, bytes, bytes, int64_t(bytes_of(dtype, pitch * scale))});
 }
 
 }  // namespace
 
 struct State {
   Role role = running.kind == CoreKind::kCube ? Role::kDirect : Role::kIdle;
-  bool follows_cube = false;  // With enableMixDualMaster, both kinds of core run the calls and meet in IterateAll.
+  bool follows_cube =
+      false;  // With enableMixDualMaster, both kinds of core run the calls and meet in IterateAll.
   const uint32_t number = core_state<ObjectCount>().value++;
   std::shared_ptr<Remote> remote = std::make_shared<Remote>();
   uint32_t replies_due = 0;
@@ -95,10 +100,12 @@ struct State {
   void on_cube(Reply reply, Work work, Turn turn = Turn::kAny) {
     const bool replies = role == Role::kClient && reply != Reply::kNone;
     replies_due += replies;
-    on_cube([=](Remote& cube) {
-      work(cube);
-      if (replies) cube.replies.push_back(mark_results());
-    }, turn);
+    on_cube(
+        [=](Remote& cube) {
+          work(cube);
+          if (replies) cube.replies.push_back(mark_results());
+        },
+        turn);
     if (replies && reply == Reply::kAwaited) await_all();
   }
 
@@ -115,7 +122,8 @@ struct State {
 
   void require_client(const char* what) const {
     if (role != Role::kClient)
-      fault("wrong-core", "%s needs a Matmul that a vector core drives: a mix kernel without ASCENDC_CUBE_ONLY.", what);
+      fault("wrong-core",
+            "%s needs a Matmul that a vector core drives: a mix kernel without ASCENDC_CUBE_ONLY.", what);
   }
 };
 
@@ -138,7 +146,8 @@ void Object::become_served() {
 void Object::Init(const TCubeTiling* tiling, const void*) {
   if (!state_) state_ = new State;
   if (state_->role == Role::kIdle && running.kernel_kind == KernelKind::kVector)
-    fault("wrong-core", "Matmul needs a cube core, but the kernel runs on vector cores only. Declare it __mix__(1, 2).");
+    fault("wrong-core",
+          "Matmul needs a cube core, but the kernel runs on vector cores only. Declare it __mix__(1, 2).");
   TCubeTiling& t = problem_.tiling;
   t = tiling ? *tiling : TCubeTiling{};
 #define NPULENS_FIELD(name) \
@@ -204,7 +213,9 @@ void Object::await_reply(const char* call) {
   State& s = state();
   if (s.follows_cube && s.role == Role::kIdle) return wait_cross_core(kMasterEvent);
   if (s.role != Role::kClient) return;
-  if (!s.replies_due) fault("deadlock", "%s waits for ever: no call has asked for a reply. Set that call's wait argument to true.", call);
+  if (!s.replies_due)
+    fault("deadlock",
+          "%s waits for ever: no call has asked for a reply. Set that call's wait argument to true.", call);
   s.await_one();
 }
 
@@ -213,7 +224,8 @@ void Object::WaitGetTensorC() { state().await_all(); }
 bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
   State& s = state();
   if (s.role == Role::kIdle) return false;
-  if (kind_.fixed.cfg.scheduleType == ScheduleType::OUTER_PRODUCT) unsupported("Iterate with ScheduleType::OUTER_PRODUCT");
+  if (kind_.fixed.cfg.scheduleType == ScheduleType::OUTER_PRODUCT)
+    unsupported("Iterate with ScheduleType::OUTER_PRODUCT");
   const bool starts = !s.job;
   if (starts) {
     s.job = std::make_shared<Job>(kind_, problem_);
@@ -226,10 +238,12 @@ bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
   if (!s.buffered) {
     // A lone tile may be added to by the next Iterate, so it cannot be promised to Fixpipe.
     const bool fetch_follows = s.tiles.size() > 1;
-    s.on_cube([=, job = s.job](Remote& cube) {
-      if (starts) cube.engine.begin(*job);
-      cube.engine.compute(*job, tile, accumulates, fetch_follows, accumulator);
-    }, Turn::kKeepsCube);
+    s.on_cube(
+        [=, job = s.job](Remote& cube) {
+          if (starts) cube.engine.begin(*job);
+          cube.engine.compute(*job, tile, accumulates, fetch_follows, accumulator);
+        },
+        Turn::kKeepsCube);
   } else if (starts) {
     s.await_all();
     s.replies_due = s.tiles.size();
@@ -251,11 +265,15 @@ bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
 Place Object::next_buffered_tile() {
   State& s = state();
   if (s.role == Role::kIdle) return {};
-  if (!s.job || !s.buffered) fault("bad-argument", "This GetTensorC needs SetWorkspace and Iterate<false> before it, with C at VECIN.");
-  if (s.fetched == s.tiles.size()) fault("deadlock", "GetTensorC waits for ever: all %zu tiles have been fetched.", s.tiles.size());
+  if (!s.job || !s.buffered)
+    fault("bad-argument",
+          "This GetTensorC needs SetWorkspace and Iterate<false> before it, with C at VECIN.");
+  if (s.fetched == s.tiles.size())
+    fault("deadlock", "GetTensorC waits for ever: all %zu tiles have been fetched.", s.tiles.size());
   const Tile& tile = s.tiles[s.fetched++];
   s.await_one();
-  return std::exchange(s.buffered_next, s.buffered_next + s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count));
+  return std::exchange(s.buffered_next, s.buffered_next + s.job->packed_bytes(s.job->rows(tile).count,
+                                                                              s.job->columns(tile).count));
 }
 
 void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
@@ -265,7 +283,9 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
   const DType dtype = kind_.c.dtype;
   const bool to_ub = output.place.memory() == Memory::kUb;
   if (to_ub || also_to_ub.data) s.require_client("An output in UB");
-  const auto bytes_in_tile = [&](const Tile& tile) { return s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count); };
+  const auto bytes_in_tile = [&](const Tile& tile) {
+    return s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count);
+  };
   if (s.buffered) {
     if (!to_ub) unsupported("GetTensorC into GM after Iterate<false> with a workspace");
     const Place tile = next_buffered_tile();
@@ -283,7 +303,8 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
     if (staged.data) cube.engine.fetch(*job, tile, {staged, 0, true});
   });
   if (!ub.data) return;
-  if (output.sequential || !to_ub || reply != Reply::kAwaited) return copy_to_ub(ub, staged, dtype, bytes_in_tile(tile));
+  if (output.sequential || !to_ub || reply != Reply::kAwaited)
+    return copy_to_ub(ub, staged, dtype, bytes_in_tile(tile));
   scatter_to_ub(*s.job, tile, ub, staged);
 }
 
@@ -297,7 +318,8 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
   if (output.place.memory() == Memory::kL1) unsupported("IterateAll into TSCM");
   s.job.reset();
   const bool paired = kind_.a.shared && kind_.b.shared;
-  if (!computes || (paired && running.sub_block)) return s.on_cube(reply, [](Remote&) {}, paired ? Turn::kPaired : Turn::kAny);
+  if (!computes || (paired && running.sub_block))
+    return s.on_cube(reply, [](Remote&) {}, paired ? Turn::kPaired : Turn::kAny);
 
   Job job(kind_, problem_);
   if (output.place.memory() == Memory::kUb) {
@@ -305,19 +327,24 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
     job.c_pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
     const Place staged = staging(s.number, 0);
     s.on_cube(Reply::kAwaited, [=](Remote& cube) { cube.engine.run(job, {staged}); });
-    return copy_to_ub(output.place, staged, kind_.c.dtype, job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+    return copy_to_ub(output.place, staged, kind_.c.dtype,
+                      job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
   }
   s.on_cube(reply, [=](Remote& cube) { cube.engine.run(job, output); }, paired ? Turn::kPaired : Turn::kAny);
-  if (s.follows_cube && reply != Reply::kNone) set_cross_core(CrossCoreScope::kBlock, Pipe::kFix, kMasterEvent);
+  if (s.follows_cube && reply != Reply::kNone)
+    set_cross_core(CrossCoreScope::kBlock, Pipe::kFix, kMasterEvent);
 }
 
-void Object::iterate_batches(Reply reply, const Output& output, const Batches& batches, uint32_t rounds, bool accumulates) {
+void Object::iterate_batches(Reply reply, const Output& output, const Batches& batches, uint32_t rounds,
+                             bool accumulates) {
   State& s = state();
   if (s.role == Role::kIdle) return;
   const uint32_t count = std::max(batches.a_count, batches.b_count);
   if (!batches.a_count || !batches.b_count || count % batches.a_count || count % batches.b_count)
-    fault("bad-argument", "A batch of %u matrices A and %u matrices B needs one count to divide the other.", batches.a_count, batches.b_count);
-  if (!output.place.data) fault("bad-argument", "IterateNBatch writes to the workspace. Call SetWorkspace first.");
+    fault("bad-argument", "A batch of %u matrices A and %u matrices B needs one count to divide the other.",
+          batches.a_count, batches.b_count);
+  if (!output.place.data)
+    fault("bad-argument", "IterateNBatch writes to the workspace. Call SetWorkspace first.");
   const bool to_ub = output.place.memory() == Memory::kUb;
   if (to_ub) s.require_client("An output in UB");
   const Job job(kind_, problem_);
@@ -337,17 +364,21 @@ void Object::iterate_batches(Reply reply, const Output& output, const Batches& b
       if (reply_each_round && (index + 1) % count == 0) cube.replies.push_back(mark_results());
     }
   });
-  if (to_ub) copy_to_ub(output.place, target.place, kind_.c.dtype, count * job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+  if (to_ub)
+    copy_to_ub(output.place, target.place, kind_.c.dtype,
+               count * job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
 }
 
 Place Object::next_batch_round(const Batches& batches, Place also_to_ub) {
   State& s = state();
   if (s.role == Role::kIdle) return {};
   s.require_client("GetBatchTensorC");
-  if (!s.replies_due) fault("deadlock", "GetBatchTensorC waits for ever: IterateNBatch<false> has no round left.");
+  if (!s.replies_due)
+    fault("deadlock", "GetBatchTensorC waits for ever: IterateNBatch<false> has no round left.");
   s.await_one();
   const Job job(kind_, problem_);
-  const uint64_t bytes = std::max(batches.a_count, batches.b_count) * job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN);
+  const uint64_t bytes = std::max(batches.a_count, batches.b_count) *
+                         job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN);
   const Place round = workspace_ + s.rounds_fetched++ * bytes;
   if (also_to_ub.data) copy_to_ub(also_to_ub, round, kind_.c.dtype, bytes);
   return round;

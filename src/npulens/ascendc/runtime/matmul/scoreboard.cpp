@@ -29,7 +29,8 @@ void Handoff::await(uint64_t ticket) {
 Block* Scoreboard::find(const Tag& tag) {
   if (!tag.generation) return nullptr;
   for (Block& block : blocks_)
-    if (block.tag.generation == tag.generation && block.tag.outer == tag.outer && block.tag.k == tag.k) return &block;
+    if (block.tag.generation == tag.generation && block.tag.outer == tag.outer && block.tag.k == tag.k)
+      return &block;
   return nullptr;
 }
 
@@ -51,8 +52,8 @@ uint32_t SharedSpace::reserve(uint64_t bytes, const char* remedy) {
   if (address + bytes > arena.end) {
     const uint32_t limit = last_taken ? arena.end : end_;
     if (start_ + bytes > limit) {
-      fault("capacity", "Matmul needs %lu bytes of %s, but %u of the %lu that %s has are free. %s", bytes, name_of(memory_),
-            limit - start_, chip().capacity_bytes(memory_), chip().name, remedy);
+      fault("capacity", "Matmul needs %lu bytes of %s, but %u of the %lu that %s has are free. %s", bytes,
+            name_of(memory_), limit - start_, chip().capacity_bytes(memory_), chip().name, remedy);
     }
     address = start_;
   }

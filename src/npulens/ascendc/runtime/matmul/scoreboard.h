@@ -1,7 +1,8 @@
 // What Matmul objects have put in a cube core's memories, and the flags that guard it.
 //
 // A buffer that pipe P fills and pipe C reads needs a flag each way. All objects of a core share one
-// Scoreboard per memory, so objects whose buffers overlap wait for each other like any two uses of one buffer:
+// Scoreboard per memory, so objects whose buffers overlap wait for each other like any two uses of one
+// buffer:
 //
 //   Block& block = l1.claim(address, bytes, tag);   // MTE2 waits for the last readers of that range
 //   ... copy ...;  l1.filled.signal();
@@ -48,7 +49,8 @@ struct Block {
 
 class Scoreboard {
  public:
-  Scoreboard(Memory memory, Pipe producer, Pipe consumer) : filled(producer, consumer), emptied(consumer, producer), memory_(memory) {}
+  Scoreboard(Memory memory, Pipe producer, Pipe consumer)
+      : filled(producer, consumer), emptied(consumer, producer), memory_(memory) {}
 
   Block* find(const Tag& tag);
   // Makes the producer wait until the range may be overwritten, and forgets what was there. Two

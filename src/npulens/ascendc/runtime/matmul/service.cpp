@@ -39,7 +39,8 @@ class Server {
     box_.l1 = &pipe_arena(Memory::kL1);
     for (uint32_t client = 0; client < client_count_; ++client) present_[client] = true;
     while (present_[0] || present_[1]) {
-      block_until("a Matmul call from a vector core, or for each to reach and then leave REGIST_MATMUL_OBJ", [this] { return next_client().has_value(); });
+      block_until("a Matmul call from a vector core, or for each to reach and then leave REGIST_MATMUL_OBJ",
+                  [this] { return next_client().has_value(); });
       const uint32_t client = *next_client();
       if (box_.from[client].front().turn == Turn::kPaired && present_[0] && present_[1]) {
         wait_for(Pipe::kS, box_.from[1].front().posted);
@@ -56,7 +57,8 @@ class Server {
   bool is_ready(uint32_t client) const {
     const auto &own = box_.from[client], &other = box_.from[client ^ 1];
     if (!present_[client] || own.empty()) return false;
-    return own.front().turn != Turn::kPaired || !present_[client ^ 1] || (!other.empty() && other.front().turn == Turn::kPaired);
+    return own.front().turn != Turn::kPaired || !present_[client ^ 1] ||
+           (!other.empty() && other.front().turn == Turn::kPaired);
   }
 
   std::optional<uint32_t> next_client() const {

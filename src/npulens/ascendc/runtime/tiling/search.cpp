@@ -46,10 +46,18 @@ int32_t or_else(int32_t value, int64_t fallback) { return is_set(value) ? value 
 
 int64_t bits_of(const MatrixType& matrix) {
   switch (matrix.dtype) {
-    case DataType::DT_INT4: return 4;
-    case DataType::DT_INT8: case DataType::DT_UINT8: return 8;
-    case DataType::DT_FLOAT16: case DataType::DT_BF16: case DataType::DT_BFLOAT16: return 16;
-    case DataType::DT_FLOAT: case DataType::DT_INT32: return 32;
+    case DataType::DT_INT4:
+      return 4;
+    case DataType::DT_INT8:
+    case DataType::DT_UINT8:
+      return 8;
+    case DataType::DT_FLOAT16:
+    case DataType::DT_BF16:
+    case DataType::DT_BFLOAT16:
+      return 16;
+    case DataType::DT_FLOAT:
+    case DataType::DT_INT32:
+      return 32;
     default:
       throw Unmet("data type " + to_string(static_cast<int>(matrix.dtype)) +
                   " is not one that the cube takes. Use half, bfloat16, float, int8 or int4");
@@ -62,7 +70,7 @@ struct Axis {
   int64_t length;
   int64_t unit;  // Base blocks are multiples of this.
   bool divisible;
-  int32_t Shape::*field;
+  int32_t Shape::* field;
 };
 
 // How much of A or B is in L1 at once, in base blocks.
@@ -72,7 +80,7 @@ struct Residency {
 };
 
 struct Side {
-  int64_t tiles;        // Along M for A, along N for B.
+  int64_t tiles;  // Along M for A, along N for B.
   int64_t block_bytes;
 };
 
@@ -82,7 +90,8 @@ class Search {
       : request_(request),
         bits_(bits_of(request.a)),
         m_(make_axis("M", &Shape::m, request.given.M, request.a.transposed, !on_chip(request.a))),
-        n_(make_axis("N", &Shape::n, request.given.N, !request.b.transposed, !on_chip(request.a) && !on_chip(request.b))),
+        n_(make_axis("N", &Shape::n, request.given.N, !request.b.transposed,
+                     !on_chip(request.a) && !on_chip(request.b))),
         k_(make_axis("K", &Shape::k, request.given.Ka, true, request.splits_k)) {
     if (bits_of(request.b) != bits_) throw Unmet("A and B must have the same data type");
     if (request.core_count < 1) throw Unmet("SetDim needs at least one core");
@@ -105,7 +114,8 @@ class Search {
     t.batchM = t.batchN = t.singleBatchM = t.singleBatchN = 1;
     fill_l1(t);
     // One member of a batch loads while the last is multiplied.
-    if (t.BatchNum > 1 && 2 * t.shareL1Size <= int64_t(request_.space.l1Size)) t.depthA1 *= 2, t.depthB1 *= 2, t.shareL1Size *= 2;
+    if (t.BatchNum > 1 && 2 * t.shareL1Size <= int64_t(request_.space.l1Size))
+      t.depthA1 *= 2, t.depthB1 *= 2, t.shareL1Size *= 2;
     return t;
   }
 
@@ -114,9 +124,12 @@ class Search {
   static int32_t buffers_in(int64_t capacity, int64_t bytes) { return 2 * bytes <= capacity ? 2 : 1; }
   static int64_t accumulator_bytes(Shape base) { return int64_t{base.m} * base.n * kAccumulatorBytes; }
   int64_t bytes(int64_t rows, int64_t columns) const { return rows * columns * bits_ / 8; }
-  bool c_goes_to_ub() const { return request_.c.position != TPosition::GM && request_.c.position != TPosition::CO1; }
+  bool c_goes_to_ub() const {
+    return request_.c.position != TPosition::GM && request_.c.position != TPosition::CO1;
+  }
 
-  Axis make_axis(const char* name, int32_t Shape::*field, int32_t original, bool innermost, bool divisible) const {
+  Axis make_axis(const char* name, int32_t Shape::* field, int32_t original, bool innermost,
+                 bool divisible) const {
     const int32_t given = request_.shape.*field;
     const int64_t length = given == kUnset ? or_else(original, request_.single.*field) : given;
     if (length <= 0) throw Unmet(std::string(name) + " is not positive. Give it to SetShape or SetOrgShape");
@@ -131,18 +144,22 @@ class Search {
 
   // The lengths that one core's share of an axis may have, longest first.
   std::vector<int32_t> shares(const Axis& axis) const {
-    if (const int32_t fixed = request_.single.*axis.field; is_set(fixed)) return {int32_t(std::min<int64_t>(fixed, axis.length))};
-    const int64_t unit = or_else(request_.single_alignment.*axis.field, or_else(request_.base.*axis.field, axis.unit));
+    if (const int32_t fixed = request_.single.*axis.field; is_set(fixed))
+      return {int32_t(std::min<int64_t>(fixed, axis.length))};
+    const int64_t unit =
+        or_else(request_.single_alignment.*axis.field, or_else(request_.base.*axis.field, axis.unit));
     const int64_t least = std::min<int64_t>(request_.single_min.*axis.field, axis.length);
     const int64_t most = or_else(request_.single_max.*axis.field, axis.length);
     std::vector<int32_t> result;
     for (int64_t cuts = 1; cuts <= (axis.divisible ? request_.core_count : 1); ++cuts) {
       for (const int64_t coarse : {kLongSide, kShortSide, unit}) {
-        const int64_t share = std::min(axis.length, round_up(round_up(ceil_div(axis.length, cuts), coarse), unit));
+        const int64_t share =
+            std::min(axis.length, round_up(round_up(ceil_div(axis.length, cuts), coarse), unit));
         if (share >= least && share <= most) result.push_back(share);
       }
     }
-    if (result.empty()) throw Unmet(std::string("no share of ") + axis.name + " lies within SetSingleRange on this many cores");
+    if (result.empty())
+      throw Unmet(std::string("no share of ") + axis.name + " lies within SetSingleRange on this many cores");
     std::sort(result.rbegin(), result.rend());
     result.erase(std::unique(result.begin(), result.end()), result.end());
     return result;
@@ -161,7 +178,8 @@ class Search {
     const double compute = area * single.k * bits_ / kCubeBitsPerCycle;
     const double store = area * bits_of(request_.c) / 8 / kGmBytesPerCycle;
     const bool ragged = m_.length % single.m || n_.length % single.n || k_.length % single.k;
-    return (std::max(load, compute) + store) * (ragged ? kRaggedPenalty : 1) + kCyclesPerExtraCore * cores_for(single);
+    return (std::max(load, compute) + store) * (ragged ? kRaggedPenalty : 1) +
+           kCyclesPerExtraCore * cores_for(single);
   }
 
   // Equal estimates cut M, which keeps rows long; with a fixed base block rows are fixed too, and they cut N.
@@ -171,7 +189,8 @@ class Search {
     const auto along_m = shares(m_), along_n = shares(n_), along_k = shares(k_);
     const int64_t fewest = cores_for({along_m[0], along_n[0], along_k[0]});
     if (fewest > request_.core_count && !pinned) {
-      throw Unmet("SetSingleRange needs " + to_string(fewest) + " cores, but SetDim allows " + to_string(request_.core_count));
+      throw Unmet("SetSingleRange needs " + to_string(fewest) + " cores, but SetDim allows " +
+                  to_string(request_.core_count));
     }
     Shape best;
     double best_cycles = std::numeric_limits<double>::infinity();
@@ -180,7 +199,8 @@ class Search {
         for (const int32_t k : along_k) {
           if (cores_for({m, n, k}) > std::max<int64_t>(fewest, request_.core_count)) break;
           const double cycles = estimate_cycles({m, n, k});
-          if (cycles < best_cycles || (cycles == best_cycles && ties_cut_m)) best = {m, n, k}, best_cycles = cycles;
+          if (cycles < best_cycles || (cycles == best_cycles && ties_cut_m))
+            best = {m, n, k}, best_cycles = cycles;
         }
       }
     }
@@ -190,7 +210,8 @@ class Search {
   int32_t base_side(const Axis& axis, int64_t share, int64_t wanted) const {
     if (is_set(request_.base.*axis.field)) return request_.base.*axis.field;
     wanted = std::min<int64_t>(wanted, or_else(request_.base_max.*axis.field, wanted));
-    wanted = std::max(wanted / axis.unit * axis.unit, round_up(or_else(request_.base_min.*axis.field, 1), axis.unit));
+    wanted = std::max(wanted / axis.unit * axis.unit,
+                      round_up(or_else(request_.base_min.*axis.field, 1), axis.unit));
     return std::min(wanted, round_up(share, axis.unit));
   }
 
@@ -199,7 +220,9 @@ class Search {
     int64_t area = space.l0CSize / kAccumulatorBytes;
     // Half of UB, since a kernel needs room for its own result beside the tile.
     if (c_goes_to_ub()) area = std::min<int64_t>(area, space.ubSize / 2 * 8 / bits_of(request_.c));
-    const auto side_beside = [&](int64_t other) { return std::min(kLongSide, power_of_two_below(area / other)); };
+    const auto side_beside = [&](int64_t other) {
+      return std::min(kLongSide, power_of_two_below(area / other));
+    };
     Shape base;
     base.m = base_side(m_, single.m, kShortSide);
     base.n = base_side(n_, single.n, side_beside(base.m));
@@ -217,31 +240,39 @@ class Search {
   }
 
   int64_t l1_beside_inputs(Shape base) const {
-    return base.n * ((request_.given.isBias ? bits_of(request_.bias) / 8 : 0) + (request_.has_quant_vector ? kQuantScaleBytes : 0));
+    return base.n * ((request_.given.isBias ? bits_of(request_.bias) / 8 : 0) +
+                     (request_.has_quant_vector ? kQuantScaleBytes : 0));
   }
-  int64_t l1_for_inputs(Shape base) const { return static_cast<int64_t>(request_.space.l1Size) - l1_beside_inputs(base); }
+  int64_t l1_for_inputs(Shape base) const {
+    return static_cast<int64_t>(request_.space.l1Size) - l1_beside_inputs(base);
+  }
 
   void check_capacity(Shape base) const {
-    const std::string block = "a base block of " + to_string(base.m) + " x " + to_string(base.n) + " x " + to_string(base.k);
-    if (base.m % kFractalRows || base.n % kFractalRows) throw Unmet(block + " is not whole fractals. Give SetFixSplit multiples of 16");
+    const std::string block =
+        "a base block of " + to_string(base.m) + " x " + to_string(base.n) + " x " + to_string(base.k);
+    if (base.m % kFractalRows || base.n % kFractalRows)
+      throw Unmet(block + " is not whole fractals. Give SetFixSplit multiples of 16");
     const auto require = [&](const char* memory, int64_t needed, int64_t capacity) {
       if (needed > capacity) {
-        throw Unmet(block + " needs " + to_string(needed) + " bytes of " + memory + ", but there are " + to_string(capacity) +
-                    ". Use a smaller SetFixSplit or a larger SetBufferSpace");
+        throw Unmet(block + " needs " + to_string(needed) + " bytes of " + memory + ", but there are " +
+                    to_string(capacity) + ". Use a smaller SetFixSplit or a larger SetBufferSpace");
       }
     };
     require("L0C", accumulator_bytes(base), request_.space.l0CSize);
     require("L0A", bytes(base.m, base.k), request_.space.l0ASize);
     require("L0B", bytes(base.n, base.k), request_.space.l0BSize);
     require("L1", bytes(base.m + base.n, base.k) + l1_beside_inputs(base), request_.space.l1Size);
-    if (request_.given.isBias) require("the bias table", base.n * kAccumulatorBytes, request_.bias_table_bytes);
-    if (c_goes_to_ub()) require("UB", int64_t{base.m} * base.n * bits_of(request_.c) / 8, request_.space.ubSize);
+    if (request_.given.isBias)
+      require("the bias table", base.n * kAccumulatorBytes, request_.bias_table_bytes);
+    if (c_goes_to_ub())
+      require("UB", int64_t{base.m} * base.n * bits_of(request_.c) / 8, request_.space.ubSize);
   }
 
   // From most resident to least: the whole share, all of K for one tile, then ever shorter runs of K.
   static std::vector<Residency> residencies(Side side, int64_t k_steps, int64_t longest_run) {
     std::vector<Residency> result{{side.tiles, k_steps, 1}, {1, k_steps, 2}, {1, k_steps, 1}};
-    for (int64_t run = power_of_two_below(std::min(longest_run, k_steps)); run >= 1; run /= 2) result.push_back({1, run, 2});
+    for (int64_t run = power_of_two_below(std::min(longest_run, k_steps)); run >= 1; run /= 2)
+      result.push_back({1, run, 2});
     result.push_back({1, 1, 1});
     return result;
   }
@@ -251,7 +282,8 @@ class Search {
     const bool whole_k = held.step_k == k_steps;
     const bool read_once = whole_k && (held.step == side.tiles || !moves_first);
     const bool stalls = held.buffers == 1 && !read_once;  // Its loads cannot overlap the cube's work.
-    return 1.0 * side.block_bytes * k_steps * side.tiles * (read_once ? 1 : other_tiles) * (stalls ? kStallPenalty : 1);
+    return 1.0 * side.block_bytes * k_steps * side.tiles * (read_once ? 1 : other_tiles) *
+           (stalls ? kStallPenalty : 1);
   }
 
   void fill_l1(::TCubeTiling& t) const {
@@ -261,16 +293,19 @@ class Search {
     const Side b{ceil_div(t.singleCoreN, t.baseN), bytes(t.baseN, t.baseK)};
     // When both stream, A comes in efficient rows and B gets half of L1, as in the vendor's published tiling.
     const auto a_options = residencies(a, k_steps, ceil_div(kEfficientRowBytes, bytes(1, t.baseK)));
-    const auto b_options = residencies(b, k_steps, std::max<int64_t>(1, request_.space.l1Size / 4 / b.block_bytes));
+    const auto b_options =
+        residencies(b, k_steps, std::max<int64_t>(1, request_.space.l1Size / 4 / b.block_bytes));
     double least = std::numeric_limits<double>::infinity();
     for (const bool m_first : orders()) {
       for (const Residency& in_a : a_options) {
         for (const Residency& in_b : b_options) {
           const int64_t used = in_a.depth() * a.block_bytes + in_b.depth() * b.block_bytes;
-          // A step across the traversal interleaves tiles, and kernels that fetch tiles expect the plain order.
+          // A step across the traversal interleaves tiles, and kernels that fetch tiles expect the plain
+          // order.
           const bool reorders = (m_first ? in_b.step : in_a.step) > 1;
           if (used > capacity || (reorders && request_.c.position != TPosition::GM)) continue;
-          const double cost = traffic(a, in_a, k_steps, b.tiles, m_first) + traffic(b, in_b, k_steps, a.tiles, !m_first);
+          const double cost =
+              traffic(a, in_a, k_steps, b.tiles, m_first) + traffic(b, in_b, k_steps, a.tiles, !m_first);
           if (cost >= least) continue;
           least = cost;
           t.stepM = in_a.step, t.stepKa = in_a.step_k, t.depthA1 = in_a.depth();

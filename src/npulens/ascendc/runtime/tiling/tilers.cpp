@@ -9,7 +9,8 @@
 void npulens::tiling::save(const void* fields, size_t size_bytes, void* buffer, size_t capacity_bytes,
                            const char* file, int line) {
   if (capacity_bytes < size_bytes) {
-    std::fprintf(stderr, "%s:%d: SaveToBuffer needs %zu bytes, but the buffer has %zu. Size it with GetDataSize().\n",
+    std::fprintf(stderr,
+                 "%s:%d: SaveToBuffer needs %zu bytes, but the buffer has %zu. Size it with GetDataSize().\n",
                  file, line, size_bytes, capacity_bytes);
     std::exit(EXIT_FAILURE);
   }
@@ -34,9 +35,10 @@ uint64_t size_of(const PlatformAscendC& platform, CoreMemType memory) {
 MatmulApiTilingBase::MatmulApiTilingBase() : MatmulApiTilingBase(*PlatformAscendCManager::GetInstance()) {}
 
 MatmulApiTilingBase::MatmulApiTilingBase(const PlatformAscendC& platform)
-    : MatmulApiTilingBase(PlatformInfo{platform.GetSocVersion(), size_of(platform, CoreMemType::L1),
-                                       size_of(platform, CoreMemType::L0_C), size_of(platform, CoreMemType::UB),
-                                       size_of(platform, CoreMemType::L0_A), size_of(platform, CoreMemType::L0_B)}) {}
+    : MatmulApiTilingBase(
+          PlatformInfo{platform.GetSocVersion(), size_of(platform, CoreMemType::L1),
+                       size_of(platform, CoreMemType::L0_C), size_of(platform, CoreMemType::UB),
+                       size_of(platform, CoreMemType::L0_A), size_of(platform, CoreMemType::L0_B)}) {}
 
 MatmulApiTilingBase::MatmulApiTilingBase(const PlatformInfo& platform) {
   request_.space = platform;
@@ -63,23 +65,27 @@ int32_t MatmulApiTilingBase::SetBufferSpace(int32_t l1Size, int32_t l0CSize, int
 
 int32_t MatmulApiTilingBase::SetALayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
   auto& t = request_.given;
-  std::tie(t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD) = std::tie(b, s, n, g, d);
+  std::tie(t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN, t.ALayoutInfoG, t.ALayoutInfoD) =
+      std::tie(b, s, n, g, d);
   return 0;
 }
 
 int32_t MatmulApiTilingBase::SetBLayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
   auto& t = request_.given;
-  std::tie(t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD) = std::tie(b, s, n, g, d);
+  std::tie(t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD) =
+      std::tie(b, s, n, g, d);
   return 0;
 }
 
 int32_t MatmulApiTilingBase::SetCLayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
   auto& t = request_.given;
-  std::tie(t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2) = std::tie(b, s, n, g, d);
+  std::tie(t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2) =
+      std::tie(b, s, n, g, d);
   return 0;
 }
 
-int32_t MatmulApiTilingBase::SetBatchInfoForNormal(int32_t batchA, int32_t batchB, int32_t m, int32_t n, int32_t k) {
+int32_t MatmulApiTilingBase::SetBatchInfoForNormal(int32_t batchA, int32_t batchB, int32_t m, int32_t n,
+                                                   int32_t k) {
   SetALayout(batchA, m, 1, 1, k);
   SetBLayout(batchB, n, 1, 1, k);
   SetCLayout(std::max(batchA, batchB), m, 1, 1, n);

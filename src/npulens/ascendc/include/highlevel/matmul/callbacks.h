@@ -22,7 +22,8 @@ struct DataCopyOutParams {
   uint64_t quantScalar, cbufWorkspaceAddr;
 };
 
-template <npulens::matmul::CopyOut out = nullptr, npulens::matmul::CopyIn a = nullptr, npulens::matmul::CopyIn b = nullptr>
+template <npulens::matmul::CopyOut out = nullptr, npulens::matmul::CopyIn a = nullptr,
+          npulens::matmul::CopyIn b = nullptr>
 struct MatmulCallBackFunc {
   static constexpr auto DataCopyOutPtr = out;
   static constexpr auto CopyA1Ptr = a, CopyB1Ptr = b;

@@ -27,7 +27,8 @@ struct MatmulConfig {
   uint32_t basicM = 0, basicN = 0, basicK = 0;
   bool intrinsicsCheck = false, isNBatch = false, enVecND2NZ = false, doSpecialBasicBlock = false;
   uint32_t doMTE2Preload = 0;
-  uint32_t singleCoreM = 0, singleCoreN = 0, singleCoreK = 0, stepM = 0, stepN = 0, baseMN = 0, singleCoreMN = 0;
+  uint32_t singleCoreM = 0, singleCoreN = 0, singleCoreK = 0, stepM = 0, stepN = 0, baseMN = 0,
+           singleCoreMN = 0;
   bool enUnitFlag = true, isPerTensor = false, hasAntiQuantOffset = false;
   bool doIBShareNorm = false, doSpecialMDL = false, enableInit = true;
   BatchMode batchMode = BatchMode::BATCH_LESS_THAN_L1;
@@ -105,10 +106,14 @@ constexpr MatmulConfig GetMMConfig(const Params&... params) {
   return config;
 }
 
-constexpr MatmulConfig GetNormalConfig(bool intrinsicsLimit = false, bool batchLoop = false, bool isVecND2NZ = false,
-    BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1, bool isMsgReuse = true, IterateOrder iterateOrder = IterateOrder::UNDEF,
-    ScheduleType scheduleType = ScheduleType::INNER_PRODUCT, bool enUnitFlag = true, bool enableMixDualMaster = false,
-    BatchOutMode bmmOutMode = BatchOutMode::SINGLE_BATCH) {
+constexpr MatmulConfig GetNormalConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                       bool isVecND2NZ = false,
+                                       BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1,
+                                       bool isMsgReuse = true,
+                                       IterateOrder iterateOrder = IterateOrder::UNDEF,
+                                       ScheduleType scheduleType = ScheduleType::INNER_PRODUCT,
+                                       bool enUnitFlag = true, bool enableMixDualMaster = false,
+                                       BatchOutMode bmmOutMode = BatchOutMode::SINGLE_BATCH) {
   MatmulConfig config = GetMMConfig<MatmulConfigMode::CONFIG_NORM>(
       MatmulBatchParams{batchLoop, bmmMode, true, bmmOutMode},
       MatmulFuncParams{intrinsicsLimit, isVecND2NZ, false, false, 0, iterateOrder, scheduleType, isMsgReuse});
@@ -116,10 +121,12 @@ constexpr MatmulConfig GetNormalConfig(bool intrinsicsLimit = false, bool batchL
   return config;
 }
 
-constexpr MatmulConfig GetMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false, uint32_t doMTE2Preload = 0,
-    bool isVecND2NZ = false, bool isPerTensor = false, bool hasAntiQuantOffset = false, bool enUnitFlag = false,
-    bool isMsgReuse = true, bool enableUBReuse = true, bool enableL1CacheUB = false, bool enableMixDualMaster = false,
-    bool enableKdimReorderLoad = false) {
+constexpr MatmulConfig GetMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                    uint32_t doMTE2Preload = 0, bool isVecND2NZ = false,
+                                    bool isPerTensor = false, bool hasAntiQuantOffset = false,
+                                    bool enUnitFlag = false, bool isMsgReuse = true,
+                                    bool enableUBReuse = true, bool enableL1CacheUB = false,
+                                    bool enableMixDualMaster = false, bool enableKdimReorderLoad = false) {
   MatmulConfig config = GetMMConfig<MatmulConfigMode::CONFIG_MDL>(
       MatmulBatchParams{batchLoop}, MatmulQuantParams{isPerTensor, hasAntiQuantOffset},
       MatmulFuncParams{intrinsicsLimit, isVecND2NZ, false, enableL1CacheUB, doMTE2Preload});
@@ -128,31 +135,37 @@ constexpr MatmulConfig GetMDLConfig(bool intrinsicsLimit = false, bool batchLoop
   return config;
 }
 
-constexpr MatmulConfig GetSpecialMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false, uint32_t doMTE2Preload = 0,
-    bool isVecND2NZ = false, bool isPerTensor = false, bool hasAntiQuantOffset = false) {
+constexpr MatmulConfig GetSpecialMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                           uint32_t doMTE2Preload = 0, bool isVecND2NZ = false,
+                                           bool isPerTensor = false, bool hasAntiQuantOffset = false) {
   return GetMMConfig<MatmulConfigMode::CONFIG_SPECIALMDL>(
       MatmulBatchParams{batchLoop}, MatmulQuantParams{isPerTensor, hasAntiQuantOffset},
       MatmulFuncParams{intrinsicsLimit, isVecND2NZ, false, false, doMTE2Preload});
 }
 
-constexpr MatmulConfig GetIBShareNormConfig(bool intrinsicsLimit = false, bool batchLoop = false, bool isVecND2NZ = false,
-    BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1, bool isDoubleCache = false, bool enUnitFlag = true) {
+constexpr MatmulConfig GetIBShareNormConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                            bool isVecND2NZ = false,
+                                            BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1,
+                                            bool isDoubleCache = false, bool enUnitFlag = true) {
   MatmulConfig config = GetMMConfig<MatmulConfigMode::CONFIG_IBSHARE>(
       MatmulBatchParams{batchLoop, bmmMode}, MatmulFuncParams{intrinsicsLimit, isVecND2NZ, isDoubleCache});
   config.enUnitFlag = enUnitFlag;
   return config;
 }
 
-constexpr MatmulConfig GetBasicConfig(uint32_t basicM, uint32_t basicN, uint32_t basicK, bool intrinsicsLimit = false,
-    bool batchLoop = false, BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1) {
+constexpr MatmulConfig GetBasicConfig(uint32_t basicM, uint32_t basicN, uint32_t basicK,
+                                      bool intrinsicsLimit = false, bool batchLoop = false,
+                                      BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1) {
   MatmulConfig config = GetMMConfig<MatmulConfigMode::CONFIG_NORM>(
-      MatmulShapeParams{0, 0, 0, basicM, basicN, basicK}, MatmulBatchParams{batchLoop, bmmMode}, MatmulFuncParams{intrinsicsLimit});
+      MatmulShapeParams{0, 0, 0, basicM, basicN, basicK}, MatmulBatchParams{batchLoop, bmmMode},
+      MatmulFuncParams{intrinsicsLimit});
   config.doNorm = config.enUnitFlag = false, config.doBasicBlock = true;
   return config;
 }
 
 inline constexpr MatmulConfig CFG_NORM = GetNormalConfig(), CFG_MDL = GetMDLConfig();
-inline constexpr MatmulConfig CFG_IBSHARE_NORM = GetIBShareNormConfig(), MM_CFG_BB = GetBasicConfig(128, 128, 128);
+inline constexpr MatmulConfig CFG_IBSHARE_NORM = GetIBShareNormConfig(),
+                              MM_CFG_BB = GetBasicConfig(128, 128, 128);
 
 // A field left at -1 comes from the tiling given at run time.
 struct MatmulApiStaticTiling {
@@ -183,8 +196,8 @@ struct MatmulType {
   static constexpr bool isTrans = transposes, ibShare = shared, isSparse = false;
 };
 
-template <TPosition position, TPosition indexPosition, CubeFormat cubeFormat, class Element, bool transposes = false,
-          LayoutMode layoutMode = LayoutMode::NONE, bool shared = false>
+template <TPosition position, TPosition indexPosition, CubeFormat cubeFormat, class Element,
+          bool transposes = false, LayoutMode layoutMode = LayoutMode::NONE, bool shared = false>
 struct SparseMatmulType : MatmulType<position, cubeFormat, Element, transposes, layoutMode, shared> {
   static constexpr TPosition indexPos = indexPosition;
   static constexpr bool isSparse = true;
@@ -197,7 +210,8 @@ struct GetMmDstType {
 
 // B gets two buffers in at most half of L1, and A two in the rest.
 template <class A, class B, class C, class Bias>
-constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t l1Size = Impl::L1_SIZE) {
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
+                                                   int32_t l1Size = Impl::L1_SIZE) {
   MatmulApiStaticTiling tiling;
   tiling.cfg = config;
   if (!config.basicM || !config.basicN || !config.basicK) return tiling;
@@ -206,7 +220,8 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, i
     tiling.singleCoreM = config.singleCoreM, tiling.singleCoreN = config.singleCoreN;
     tiling.singleCoreK = config.singleCoreK;
   }
-  const int64_t k_steps = config.singleCoreK ? npulens::ceil_div(config.singleCoreK, config.basicK) : INT32_MAX;
+  const int64_t k_steps =
+      config.singleCoreK ? npulens::ceil_div(config.singleCoreK, config.basicK) : INT32_MAX;
   const auto steps_in = [k_steps](int64_t bytes, int64_t block_bytes) {
     if (2 * k_steps * block_bytes <= bytes) return k_steps;
     int64_t steps = 1;

@@ -9,9 +9,9 @@ namespace AscendC {
 
 namespace Impl::Detail {
 
-#define NPULENS_POLICY(Name, part)                                            \
-  template <const auto&, class...>                                            \
-  struct Name {                                                               \
+#define NPULENS_POLICY(Name, part)                                     \
+  template <const auto&, class...>                                     \
+  struct Name {                                                        \
     static constexpr auto kTriangle = npulens::matmul::Triangle::part; \
   };
 NPULENS_POLICY(MatmulPolicy, kNone)
@@ -45,7 +45,8 @@ constexpr Reply reply_for(bool sync, bool waits_later) {
 }  // namespace npulens::matmul
 
 #define MATMUL_POLICY_DEFAULT_OF(DEFAULT) \
-  template <const auto&, class...> class MATMUL_POLICY = AscendC::Impl::Detail::DEFAULT
+  template <const auto&, class...>        \
+  class MATMUL_POLICY = AscendC::Impl::Detail::DEFAULT
 
 namespace AscendC {
 
@@ -57,72 +58,102 @@ class Matmul : public npulens::matmul::Object {
   using DstT = typename C_TYPE::T;
   using BiasT = typename BIAS_TYPE::T;
   using Reply = npulens::matmul::Reply;
-  static_assert(std::is_same_v<SrcAT, SrcBT> && npulens::is_one_of<SrcAT, half, bfloat16_t, float, int8_t, int4b_t>,
+  static_assert(std::is_same_v<SrcAT, SrcBT> &&
+                    npulens::is_one_of<SrcAT, half, bfloat16_t, float, int8_t, int4b_t>,
                 "On dav-2201, A and B of a Matmul are both half, bfloat16_t, float, int8_t or int4b_t.");
 
   static constexpr npulens::matmul::Kind kKind{
-      npulens::matmul::kind_of<A_TYPE>(), npulens::matmul::kind_of<B_TYPE>(), npulens::matmul::kind_of<C_TYPE>(),
-      npulens::matmul::kind_of<BIAS_TYPE>(), npulens::matmul::as_static_tiling(MM_CFG), B_TYPE::isSparse,
-      MATMUL_POLICY<MM_CFG, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>::kTriangle, MM_CB::DataCopyOutPtr,
-      MM_CB::CopyA1Ptr, MM_CB::CopyB1Ptr};
+      npulens::matmul::kind_of<A_TYPE>(),
+      npulens::matmul::kind_of<B_TYPE>(),
+      npulens::matmul::kind_of<C_TYPE>(),
+      npulens::matmul::kind_of<BIAS_TYPE>(),
+      npulens::matmul::as_static_tiling(MM_CFG),
+      B_TYPE::isSparse,
+      MATMUL_POLICY<MM_CFG, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>::kTriangle,
+      MM_CB::DataCopyOutPtr,
+      MM_CB::CopyA1Ptr,
+      MM_CB::CopyB1Ptr};
 
  public:
   Matmul() : Object(kKind) {}
 
   // `Tensor` is GlobalTensor or LocalTensor throughout.
   template <template <class> class Tensor>
-  void SetTensorA(const Tensor<SrcAT>& a, bool isTranspose = false) { set(Operand::kA, a, isTranspose); }
+  void SetTensorA(const Tensor<SrcAT>& a, bool isTranspose = false) {
+    set(Operand::kA, a, isTranspose);
+  }
   template <template <class> class Tensor>
-  void SetTensorB(const Tensor<SrcBT>& b, bool isTranspose = false) { set(Operand::kB, b, isTranspose); }
+  void SetTensorB(const Tensor<SrcBT>& b, bool isTranspose = false) {
+    set(Operand::kB, b, isTranspose);
+  }
   template <template <class> class Tensor>
-  void SetBias(const Tensor<BiasT>& bias) { set(Operand::kBias, bias); }
+  void SetBias(const Tensor<BiasT>& bias) {
+    set(Operand::kBias, bias);
+  }
   template <template <class> class Tensor>
-  void SetQuantVector(const Tensor<uint64_t>& scales) { set(Operand::kQuantVector, scales); }
+  void SetQuantVector(const Tensor<uint64_t>& scales) {
+    set(Operand::kQuantVector, scales);
+  }
   void SetSparseIndex(const GlobalTensor<uint8_t>& index) { problem_.sparse_index = index.place(); }
 
   template <class T>
-  void SetWorkspace(const GlobalTensor<T>& workspace) { workspace_ = workspace.place(); }
+  void SetWorkspace(const GlobalTensor<T>& workspace) {
+    workspace_ = workspace.place();
+  }
   template <class T>
-  void SetWorkspace(const T* workspace, int) { workspace_ = workspace; }
+  void SetWorkspace(const T* workspace, int) {
+    workspace_ = workspace;
+  }
   void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}  // Only chips that convert layouts in UB need one.
 
   template <bool sync = true>
-  bool Iterate(bool enPartialSum = false) { return iterate(sync, enPartialSum); }
+  bool Iterate(bool enPartialSum = false) {
+    return iterate(sync, enPartialSum);
+  }
   template <bool sync = true, class T>
-  bool Iterate(bool enPartialSum, const LocalTensor<T>& l0c) { return iterate(sync, enPartialSum, l0c.place()); }
+  bool Iterate(bool enPartialSum, const LocalTensor<T>& l0c) {
+    return iterate(sync, enPartialSum, l0c.place());
+  }
 
   template <bool sync = true, template <class> class Tensor>
   void GetTensorC(const Tensor<DstT>& c, uint8_t enAtomic = 0, bool enSequentialWrite = false) {
     fetch_tile(sync ? Reply::kAwaited : Reply::kLater, {c.place(), enAtomic, enSequentialWrite});
   }
   template <bool sync = true>
-  void GetTensorC(const GlobalTensor<DstT>& gm, const LocalTensor<DstT>& ub, uint8_t enAtomic = 0, bool enSequentialWrite = false) {
+  void GetTensorC(const GlobalTensor<DstT>& gm, const LocalTensor<DstT>& ub, uint8_t enAtomic = 0,
+                  bool enSequentialWrite = false) {
     fetch_tile(Reply::kAwaited, {gm.place(), enAtomic, enSequentialWrite}, ub.place());
   }
   template <bool sync = true>
-  GlobalTensor<DstT> GetTensorC(uint8_t = 0, bool = false) { return global(next_buffered_tile()); }
+  GlobalTensor<DstT> GetTensorC(uint8_t = 0, bool = false) {
+    return global(next_buffered_tile());
+  }
   void AsyncGetTensorC(const LocalTensor<DstT>& c) { GetTensorC<false>(c, 0, true); }
 
   template <bool sync = true, template <class> class Tensor>
   void IterateAll(const Tensor<DstT>& c, uint8_t enAtomic = 0, bool enSequentialWrite = false,
                   bool waitIterateAll = false, bool fakeMsg = false) {
-    iterate_all(npulens::matmul::reply_for(sync, waitIterateAll), {c.place(), enAtomic, enSequentialWrite}, !fakeMsg);
+    iterate_all(npulens::matmul::reply_for(sync, waitIterateAll), {c.place(), enAtomic, enSequentialWrite},
+                !fakeMsg);
   }
 
-  // The cube-only form takes (c, enPartialSum, enAtomic, ...) where the mix form has (c, batchA, batchB, ...).
+  // The cube-only form takes (c, enPartialSum, enAtomic, ...) where the mix form has (c, batchA, batchB,
+  // ...).
   template <bool sync = true, bool waitIterateBatch = false, template <class> class Tensor, class Second>
-  void IterateBatch(const Tensor<DstT>& c, Second second, uint32_t third, bool enSequentialWrite, uint32_t strideA = 0,
-                    uint32_t strideB = 0, uint32_t /* strideC */ = 0, bool enPartialSum = false, uint8_t enAtomic = 0) {
+  void IterateBatch(const Tensor<DstT>& c, Second second, uint32_t third, bool enSequentialWrite,
+                    uint32_t strideA = 0, uint32_t strideB = 0, uint32_t /* strideC */ = 0,
+                    bool enPartialSum = false, uint8_t enAtomic = 0) {
     npulens::matmul::Batches batches{uint32_t(second), third, strideA, strideB};
     if (std::is_same_v<Second, bool> || !second) {
       batches.a_count = batches_.a_count, batches.b_count = batches_.b_count;
       enPartialSum = second, enAtomic = third;
     }
-    iterate_batches(npulens::matmul::reply_for(sync, waitIterateBatch), {c.place(), enAtomic, enSequentialWrite}, batches, 1, enPartialSum);
+    iterate_batches(npulens::matmul::reply_for(sync, waitIterateBatch),
+                    {c.place(), enAtomic, enSequentialWrite}, batches, 1, enPartialSum);
   }
   template <bool sync = true, bool waitIterateBatch = false>
-  void IterateNBatch(uint32_t rounds, uint32_t batchA, uint32_t batchB, bool enSequentialWrite, uint32_t strideA = 0,
-                     uint32_t strideB = 0, uint32_t /* strideC */ = 0) {
+  void IterateNBatch(uint32_t rounds, uint32_t batchA, uint32_t batchB, bool enSequentialWrite,
+                     uint32_t strideA = 0, uint32_t strideB = 0, uint32_t /* strideC */ = 0) {
     iterate_batches(npulens::matmul::reply_for(sync, waitIterateBatch), {workspace_, 0, enSequentialWrite},
                     {batchA, batchB, strideA, strideB}, rounds, false);
   }
@@ -135,12 +166,15 @@ class Matmul : public npulens::matmul::Object {
     next_batch_round({batchA, batchB}, c.place());
   }
   template <bool sync = true, class... Arguments>
-  auto GetBatchC(const Arguments&... arguments) { return GetBatchTensorC<sync>(arguments...); }
+  auto GetBatchC(const Arguments&... arguments) {
+    return GetBatchTensorC<sync>(arguments...);
+  }
 
  private:
   template <class Tensor>
   void set(Operand operand, const Tensor& tensor, bool transposed = false) {
-    set_input(operand, tensor.place(), npulens::bytes_in<typename Tensor::PrimType>(tensor.GetSize()), transposed);
+    set_input(operand, tensor.place(), npulens::bytes_in<typename Tensor::PrimType>(tensor.GetSize()),
+              transposed);
   }
   static GlobalTensor<DstT> global(npulens::Place place) {
     GlobalTensor<DstT> tensor;
@@ -161,7 +195,7 @@ namespace matmul = AscendC;
 #ifdef ASCENDC_CUBE_ONLY
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...) ::npulens::matmul::Service(false).enrol(__VA_ARGS__)
 #else
-#define NPULENS_SERVE(name, ...)           \
+#define NPULENS_SERVE(name, ...)         \
   ::npulens::matmul::Service name(true); \
   if (name.enrol(__VA_ARGS__)) return
 #define NPULENS_SERVICE_AT(line) npulens_service_##line

@@ -83,7 +83,9 @@ class Object {
   void SetQuantScalar(uint64_t scale) {
     problem_.quant_scalar = scale, problem_.has_quant_scalar = true, problem_.quant_vector = {};
   }
-  void SetHF32(bool enable = false, int32_t rounding = 0) { problem_.hf32 = enable, problem_.hf32_rounds_away = rounding; }
+  void SetHF32(bool enable = false, int32_t rounding = 0) {
+    problem_.hf32 = enable, problem_.hf32_rounds_away = rounding;
+  }
   void SetUserDefInfo(uint64_t info) { problem_.user_info = info; }
   void SetSelfDefineData(uint64_t data) { problem_.user_data = data; }
   void SetSubBlockIdx(uint8_t index) { sub_block_ = index; }
@@ -102,7 +104,8 @@ class Object {
   void fetch_tile(Reply reply, const Output& output, Place also_to_ub = {});
   Place next_buffered_tile();
   void iterate_all(Reply reply, const Output& output, bool computes = true);
-  void iterate_batches(Reply reply, const Output& output, const Batches& batches, uint32_t rounds, bool accumulates);
+  void iterate_batches(Reply reply, const Output& output, const Batches& batches, uint32_t rounds,
+                       bool accumulates);
   Place next_batch_round(const Batches& batches, Place also_to_ub = {});
 
   Problem problem_;
