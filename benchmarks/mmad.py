@@ -34,10 +34,8 @@ def main() -> None:
         )
     print(f"NumPy  {2 * reference / 1e9:6.1f} GFLOP/s")
     for name, figure in map(str.split, printed.splitlines()):
-        rate = float(figure)
-        print(
-            f"{name:6} {2 * rate / 1e9:6.1f} GFLOP/s   {rate / reference:.2f} of NumPy   target {TARGET_SHARE} or more"
-        )
+        rate, share = 2 * float(figure) / 1e9, float(figure) / reference
+        print(f"{name:6} {rate:6.1f} GFLOP/s   {share:.2f} of NumPy   target {TARGET_SHARE} or more")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,11 @@ __global__ __vector__ void groups(int32_t* flags, int32_t* log) {
   if (GetBlockIdx() > 0) barrier.Arrive(GetBlockIdx() - 1);
 }
 
+__global__ __vector__ void preset(int32_t* flags, int32_t* values) {
+  TPipe pipe;
+  InitOutput(Workspaces(values).gm[1], 20001, 7);
+}
+
 __global__ __vector__ void forgotten(int32_t* flags, int32_t* log) {
   Workspaces w(flags);
   if (GetBlockIdx() == 1) IBWait(w.gm, w.ub, 0, 0);
@@ -125,3 +130,7 @@ def test_a_wait_that_cannot_work_is_reported(name, blocks, flag, rule, text, lin
     fault = run(name, blocks, np.zeros(80), flag, may_fault=True).fault
     assert (fault.rule, fault.stack.line.line) == (rule, KERNELS.line_of(line))
     assert text in fault.message
+
+
+def test_init_output_fills_exactly_its_range():
+    assert run("preset", 1, np.zeros(20004))["values"].tolist() == [0, *[7] * 20001, 0, 0]

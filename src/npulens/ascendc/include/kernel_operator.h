@@ -10,6 +10,7 @@
 #include "basic/cube_mmad.h"
 #include "basic/data_copy.h"
 #include "basic/debug.h"
+#include "basic/init_output.h"
 #include "basic/pipe.h"
 #include "basic/queue.h"
 #include "basic/scalar_bits.h"
