@@ -132,11 +132,12 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
     address, burst_left = int(transfer["address"]), int(transfer["burst_left_bytes"])
     left = initial = int(transfer["left_bytes"])
     is_store, looks_up = access != Access.READ.value, not bypass and rates["stated_hit_ratio"] < 0
-    requests = sector_bytes = misses = missed_bytes = evictions = unaligned = 0
+    requests = sector_bytes = misses = missed_bytes = evictions = bursts = unaligned = 0
     uncached_bytes = 0.0
     while left and requests < WINDOW_REQUESTS:
         if not burst_left:
             address, burst_left = _next_burst(m, lane), min(int(operand["burst_bytes"]), left)
+            bursts += 1
             unaligned += address % SECTOR_BYTES != 0
         piece = min(burst_left, LINE_BYTES - address % LINE_BYTES)
         sectors = (address % SECTOR_BYTES + piece + SECTOR_BYTES - 1) // SECTOR_BYTES * SECTOR_BYTES
@@ -154,14 +155,17 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
 
     if looks_up:
         missed_requests, missed_share = float(misses), missed_bytes / max(sector_bytes, 1)
-        # A plain store allocates without fetching. A load that starts inside a sector fetches one line twice.
-        fetched = 0.0 if access == Access.WRITE.value else (misses + unaligned * missed_share) * LINE_BYTES
+        # A burst that starts inside a sector, and misses, fetches one line twice.
+        refetches = unaligned * min(misses / max(bursts, 1), 1.0)
+        fetched = (misses + refetches) * LINE_BYTES
         written_back = float(evictions * LINE_BYTES)
     else:
         missed_share = 1.0 if bypass else 1.0 - rates["stated_hit_ratio"]
         missed_requests = requests * missed_share
-        fetched = 0.0 if access == Access.WRITE.value else uncached_bytes * missed_share
+        fetched = uncached_bytes * missed_share
         written_back = uncached_bytes * missed_share if is_store else 0.0
+    if access == Access.WRITE.value:  # A plain store allocates without fetching.
+        fetched = 0.0
     return Window(
         requests,
         initial - left,
@@ -185,7 +189,7 @@ def _next_burst(m: Machine, lane: int) -> int:
 
 
 def _touch_line(m: Machine, line: int, dirties: bool) -> tuple[int, int]:
-    """Whether the line missed, and whether a dirty one made room for it. Replacement is first in, first out."""
+    """Whether the line missed, and whether a dirty one made room for it: first in, first out."""
     line &= len(m.line_states) - 1
     if m.line_states[line] != ABSENT:
         if dirties:
