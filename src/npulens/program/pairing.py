@@ -11,10 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.program.layout import NONE
+from npulens.jit import hot_loop
+from npulens.program.layout import NONE, Table
 from npulens.program.opcodes import Opcode
 from npulens.program.program import Program
-from npulens.program.vocabulary import CoreKind, CrossCoreScope
+from npulens.program.vocabulary import CoreKind, CrossCoreScope, Pipe
+
+_OPEN_FLAG = np.dtype([(name, "i4") for name in ("core", "surplus", "oldest", "newest")])
+"""A flag's sets beyond its waits (or the reverse, if negative), and the linked list of their rendezvous."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,34 +30,51 @@ class Pairing:
 
 
 def pair_flags(program: Program) -> Pairing:
+    rows = program.instructions
     rendezvous = np.full(len(program), NONE, np.int32)
-    needed = [1] * _pair_pipe_flags(program, rendezvous)
+    flags = np.full((int(rows["event"].max(initial=0)) + 1, len(Pipe), len(Pipe)), NONE, _OPEN_FLAG)
+    links = np.empty(len(program), np.int32)
+    count, has_others = _pair_pipe_flags.select(len(program))(rows, program.cores, flags, links, rendezvous)
+    if not has_others:
+        return Pairing(rendezvous, np.ones(count, np.int32))
+    needed = [1] * count
     _pair_cross_core_flags(program, rendezvous, needed)
     _pair_links(program, rendezvous, needed)
     return Pairing(rendezvous, np.array(needed, np.int32))
 
 
-def _pair_pipe_flags(program: Program, rendezvous: NDArray[np.int32]) -> int:
-    rows = program.instructions
-    flags = np.flatnonzero((rows["opcode"] == Opcode.SET_FLAG) | (rows["opcode"] == Opcode.WAIT_FLAG))
-    if not len(flags):
-        return 0
-    waits = rows["opcode"][flags] == Opcode.WAIT_FLAG
-    own, peer = rows["pipe"][flags], rows["peer_pipe"][flags]
-    key = program.core_of()[flags].astype(np.int64) << 8 | np.where(waits, peer << 4 | own, own << 4 | peer)
-    key = (key << 16 | rows["event"][flags]) << 1 | waits
-    # Sorted, each flag is a run of its sets and then a run of its waits, both in program order.
-    order = np.argsort(key, kind="stable")
-    key = key[order]
-    run_starts = np.flatnonzero(np.diff(key, prepend=-1))
-    run_lengths = np.diff(run_starts, append=len(key))
-    _, first_runs, flag_of_run = np.unique(key[run_starts] >> 1, return_index=True, return_inverse=True)
-    turns = np.maximum.reduceat(run_lengths, first_runs)
-    first_turn = np.cumsum(turns) - turns
-    rendezvous[flags[order]] = np.arange(len(key)) + np.repeat(
-        first_turn[flag_of_run] - run_starts, run_lengths
-    )
-    return int(turns.sum())
+@hot_loop("the flag pairing", allocates=False)
+def _pair_pipe_flags(
+    rows: Table, cores: Table, flags: Table, links: NDArray[np.int32], rendezvous: NDArray[np.int32]
+) -> tuple[int, bool]:
+    """The number of rendezvous made, and whether there are other kinds of set or wait."""
+    count, has_others = 0, False
+    for core in range(len(cores)):
+        first = int(cores[core]["first_instruction"])
+        for index in range(first, first + int(cores[core]["instruction_count"])):
+            row = rows[index]
+            opcode = int(row["opcode"])
+            if opcode == Opcode.SET_FLAG.value:
+                flag, sign = flags[row["event"], row["pipe"], row["peer_pipe"]], 1
+            elif opcode == Opcode.WAIT_FLAG.value:
+                flag, sign = flags[row["event"], row["peer_pipe"], row["pipe"]], -1
+            else:
+                has_others |= Opcode.SET_CROSS_CORE.value <= opcode <= Opcode.WAIT_FOR.value
+                continue
+            if flag["core"] != core:
+                flag["core"], flag["surplus"] = core, 0
+            if flag["surplus"] * sign < 0:
+                rendezvous[index] = flag["oldest"]
+                flag["oldest"] = links[flag["oldest"]]
+            else:
+                if flag["surplus"]:
+                    links[flag["newest"]] = count
+                else:
+                    flag["oldest"] = count
+                rendezvous[index] = flag["newest"] = count
+                count += 1
+            flag["surplus"] += sign
+    return count, has_others
 
 
 def _pair_cross_core_flags(program: Program, rendezvous: NDArray[np.int32], needed: list[int]) -> None:

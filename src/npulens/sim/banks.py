@@ -13,26 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.chips import Chip
-from npulens.jit import hot_loop
 from npulens.program import NONE, Access, Memory, Mode, Program
 from npulens.program.layout import Table
-from npulens.sim.tables import COMPILE_ABOVE, signed_operands
 
 BLOCK_BYTES = 32
 BLOCKS_PER_REPEAT = 8
-RECENT_PLACES = 1021
 MAX_OPERANDS = 4
 """An instruction with more takes lists of addresses, for which no bank rule is documented."""
 
-BANK_USE = np.dtype(
-    [
-        ("group_cycles", "f4"),  # Mean over the repeats of the busiest group's blocks.
-        ("out_of_step_share", "f4"),  # Of repeats with no group conflict that read and write one bank.
-    ]
-)
+_RECENT = np.dtype([("instruction", "i8"), ("group_cycles", "f8"), ("out_of_step_share", "f8")])
+_RECENT_PLACES = 1021
 
 
-class _Banks(NamedTuple):
+class Banks(NamedTuple):
     groups: int
     blocks_per_bank_span: int
     masks: NDArray[np.uint32]
@@ -41,40 +34,32 @@ class _Banks(NamedTuple):
     """The distinct blocks of the repeat in hand."""
     writes: NDArray[np.int64]
     tally: NDArray[np.int64]
-    recent: NDArray[np.int64]
-    """Where an instruction like the one in hand may have been measured already."""
+    recent: Table
+    """Earlier results, since loops issue the same instruction again and again."""
 
 
-def bank_use(program: Program, chip: Chip, indices: NDArray[np.intp]) -> Table:
-    """BANK_USE for each of these vector instructions."""
-    use = np.zeros(len(indices), BANK_USE)
-    use["group_cycles"] = 1
+def make_banks(program: Program, chip: Chip) -> Banks:
     unit, room = chip.vector, MAX_OPERANDS * BLOCKS_PER_REPEAT
-    banks = _Banks(
-        unit.bank_groups,
-        max(1, unit.bank_span_bytes // BLOCK_BYTES),
-        np.array(program.masks["words"]).view(np.uint32),
-        *(np.zeros(size, np.int64) for size in (room, room, unit.bank_groups)),
-        recent=np.full(RECENT_PLACES, NONE, np.int64),
+    return Banks(
+        groups=unit.bank_groups,
+        blocks_per_bank_span=max(1, unit.bank_span_bytes // BLOCK_BYTES),
+        masks=np.array(program.masks["words"]).view(np.uint32),
+        reads=np.zeros(room, np.int64),
+        writes=np.zeros(room, np.int64),
+        tally=np.zeros(unit.bank_groups, np.int64),
+        recent=np.full(_RECENT_PLACES, NONE, _RECENT),
     )
-    if len(indices):
-        _measure.select(len(program))(program.instructions, signed_operands(program), indices, banks, use)
-    return use
 
 
-@hot_loop("the bank conflict model", compile_above=COMPILE_ABOVE, allocates=False)
-def _measure(rows: Table, operands: Table, indices: NDArray[np.intp], banks: _Banks, use: Table) -> None:
-    for place in range(len(indices)):
-        row = rows[indices[place]]
-        first = int(row["first_operand"])
-        stop = first + int(row["operand_count"])
-        if not 0 < stop - first <= MAX_OPERANDS or int(row["mode"]) & Mode.INDEXED.value:
-            continue
-        slot = (int(row["stack"]) + int(operands[first]["address"])) % RECENT_PLACES
-        twin, banks.recent[slot] = banks.recent[slot], place
-        if twin != NONE and _is_alike(operands, row, rows[indices[twin]]):
-            use[place] = use[twin]
-            continue
+def bank_use(rows: Table, operands: Table, index: int, banks: Banks) -> tuple[float, float]:
+    """The busiest group's blocks in a mean repeat, and the share of repeats that are only out of step."""
+    row = rows[index]
+    first = int(row["first_operand"])
+    stop = first + int(row["operand_count"])
+    if not (0 < stop - first <= MAX_OPERANDS and row["count"]) or int(row["mode"]) & Mode.INDEXED.value:
+        return 1.0, 0.0
+    recent = banks.recent[(int(row["stack"]) + int(operands[first]["address"])) % _RECENT_PLACES]
+    if recent["instruction"] == NONE or not _is_alike(operands, row, rows[recent["instruction"]]):
         repeats = min(int(row["count"]), _period(operands, first, stop, banks.groups))
         cycles = out_of_step = 0
         for repeat in range(repeats):
@@ -84,20 +69,19 @@ def _measure(rows: Table, operands: Table, indices: NDArray[np.intp], banks: _Ba
             cycles += busiest
             if busiest == 1 and _is_out_of_step(banks, reads, writes):
                 out_of_step += 1
-        if repeats:
-            use[place]["group_cycles"] = cycles / repeats
-            use[place]["out_of_step_share"] = out_of_step / repeats
+        recent["group_cycles"], recent["out_of_step_share"] = cycles / repeats, out_of_step / repeats
+    recent["instruction"] = index
+    return float(recent["group_cycles"]), float(recent["out_of_step_share"])
 
 
 def _is_alike(operands: Table, row: np.void, other: np.void) -> bool:
     alike = row["count"] == other["count"] and row["operand_count"] == other["operand_count"]
     for number in range(int(row["operand_count"]) if alike else 0):
         a, b = operands[row["first_operand"] + number], operands[other["first_operand"] + number]
-        alike &= (
-            a["address"] == b["address"] and a["size_bytes"] == b["size_bytes"] and a["mask"] == b["mask"]
-        )
+        alike &= a["address"] == b["address"] and a["size_bytes"] == b["size_bytes"]
         alike &= a["burst_stride"] == b["burst_stride"] and a["repeat_stride"] == b["repeat_stride"]
-        alike &= a["burst_bytes"] == b["burst_bytes"] and a["access"] == b["access"]
+        alike &= a["burst_bytes"] == b["burst_bytes"] and a["burst_count"] == b["burst_count"]
+        alike &= a["mask"] == b["mask"] and a["access"] == b["access"]
     return bool(alike)
 
 
@@ -115,7 +99,7 @@ def _collect(
     stop: int,
     repeat: int,
     written: bool,
-    banks: _Banks,
+    banks: Banks,
     blocks: NDArray[np.int64],
 ) -> int:
     """List the distinct blocks that one repeat reads, or writes, and give their number."""
@@ -150,7 +134,7 @@ def _is_listed(blocks: NDArray[np.int64], count: int, block: int) -> bool:
     return place < count
 
 
-def _busiest(blocks: NDArray[np.int64], count: int, banks: _Banks) -> int:
+def _busiest(blocks: NDArray[np.int64], count: int, banks: Banks) -> int:
     most = 1
     for place in range(count):
         banks.tally[blocks[place] % banks.groups] = 0
@@ -161,7 +145,7 @@ def _busiest(blocks: NDArray[np.int64], count: int, banks: _Banks) -> int:
     return most
 
 
-def _is_out_of_step(banks: _Banks, reads: int, writes: int) -> bool:
+def _is_out_of_step(banks: Banks, reads: int, writes: int) -> bool:
     """A write that meets a source's banks block for block slips by one repeat, at no cost."""
     if writes < BLOCKS_PER_REPEAT:
         return False

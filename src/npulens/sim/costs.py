@@ -5,13 +5,15 @@ that, and delays only what waits for the result. A 64-repeat Add has an occupanc
 22: ten in a row take 10 x 64 + 22 cycles, and ten with a wait after each take 10 x (64 + 22).
 """
 
-from typing import NoReturn
+from math import ceil, isnan
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from npulens.chips import Chip
 from npulens.errors import InputError
+from npulens.jit import hot_loop
 from npulens.program import (
     DTYPE_BITS,
     KIND_OF,
@@ -27,164 +29,98 @@ from npulens.program import (
     Program,
 )
 from npulens.program.layout import Table
-from npulens.sim.schedule import Schedule
-from npulens.sim.tables import destinations, sources
-from npulens.sim.workload import Indices, Workload
+from npulens.sim.banks import Banks, bank_use, make_banks
+from npulens.sim.loops import bare_turns
+from npulens.sim.machine import COST, NOT_YET
+from npulens.sim.tables import COMPILE_ABOVE, gm_side_of, signed_operands, source_of
 
 Cycles = NDArray[np.float64]
-
-COST = np.dtype(
-    [
-        ("scalar_cycles", "f4"),
-        ("occupancy_cycles", "f4"),  # For a GM transfer, what the core's own port needs.
-        ("latency_cycles", "f4"),
-        ("leader", "i4"),  # The instruction that it trails under the unit flag, or NONE.
-        ("sharers", "i2"),  # Cores using its GM address together; 0 if it is not a GM transfer.
-        ("kind", "u1"),
-    ],
-    align=True,
-)
 
 FRACTAL_ROWS = 16
 FRACTAL_ROW_BITS = 256
 
 _BITS = np.array([DTYPE_BITS[dtype] for dtype in DType], np.int64)
+_IS_COUNTED = np.isin(OPCODES, (Opcode.SCALAR_ACCESS, Opcode.BUFFER_SETUP, Opcode.LIBRARY_CALL))
 
 
-def price_instructions(workload: Workload, chip: Chip, timing: Table, cores: Table) -> Table:
-    """COST for each instruction. Bank conflicts are entered in the Schedule's two tables."""
-    program = workload.program
-    rows = program.instructions
+class _Tariff(NamedTuple):
+    """The chip's prices, in tables where NaN stands for something that it cannot do."""
+
+    call_cycles: Cycles  # By origin and opcode.
+    repeat_cycles: Cycles  # By opcode, and whether elements are wider than 16 bits.
+    fractal_cycles: Cycles  # By whether HF32 is on, and type.
+    bytes_per_cycle: Cycles  # By source and destination. A fill has its destination as its source.
+    loop_cycles: Cycles  # By core: what its loop turns add to each instruction.
+    vector_latency_cycles: float
+    min_vector_cycles: float
+    out_of_step_cycles: float
+    queue_wait_cycles: float
+    cube_head_cycles: float
+    cube_latency_cycles: float
+    local_head_cycles: float
+    local_latency_cycles: float
+    nd2nz_row_cycles: float
+    l0c_elements_per_cycle: float
+
+
+def price_instructions(program: Program, chip: Chip, timing: Table, core_timing: Table) -> Table:
+    """COST for each instruction. It also readies `timing`, and enters bank conflicts in both tables."""
     costs = np.zeros(len(program), COST)
-    costs["kind"] = kinds = workload.kinds
-    costs["scalar_cycles"] = _scalar_cycles(program, chip)
-    costs["leader"] = NONE
-    costs["leader"][workload.followers] = workload.leaders
-    costs["sharers"][workload.gm_transfers] = workload.sharers
-    occupancy, latency = costs["occupancy_cycles"], costs["latency_cycles"]
-
-    occupancy[workload.vectors] = _vector_cycles(workload, chip, timing, cores)
-    occupancy[workload.mmads] = _mmad_cycles(program, chip, workload.mmads)
-    latency[workload.mmads] = chip.cube.latency_cycles
-    occupancy[workload.gm_transfers] = _port_cycles(program, chip, workload.gm_transfers)
-    local = workload.local_transfers
-    on_vector = rows["pipe"][local] == Pipe.V
-    occupancy[local] = _port_cycles(program, chip, local) + ~on_vector * chip.transfer.local_head_cycles
-    latency[local] = chip.transfer.local_latency_cycles
-    for vector_work in (workload.vectors, local[on_vector]):
-        occupancy[vector_work] = np.maximum(occupancy[vector_work], chip.vector.min_occupancy_cycles)
-        latency[vector_work] = chip.vector.latency_cycles
-
-    fixed = np.flatnonzero(kinds == Kind.FIXED)
-    occupancy[fixed] = rows["count"][fixed]
-    queue_waits = (kinds == Kind.WAIT) & (rows["origin"] == Origin.QUEUE) & (rows["pipe"] == Pipe.V)
-    occupancy[queue_waits] = chip.vector.queue_wait_cycles
-    return costs
+    rows, operands = program.instructions, signed_operands(program)
+    tariff, banks = _tariff(program, chip), make_banks(program, chip)
+    unknown = _price.select(len(program))(
+        rows, operands, program.cores, tariff, banks, costs, timing, core_timing
+    )
+    if unknown == NONE:
+        return costs
+    detail = f"on {DType(rows[unknown]['dtype']).name}"
+    if costs[unknown]["kind"] == Kind.TRANSFER:
+        ends = operands["memory"][[source_of(rows, operands, unknown), rows[unknown]["first_operand"]]]
+        detail = f"from {Memory(ends[0]).name} to {Memory(ends[1]).name}"
+    raise InputError(
+        f"{program.stack_of(unknown).line or program.kernel}: {chip.name} has no timing for "
+        f"{program.name_of(unknown)} {detail}, so no prediction can be made."
+    )
 
 
-def unseen_scalar_share(program: Program, schedule: Schedule, chip: Chip) -> float:
-    """The largest share of a core's time that went to loop turns in which the kernel made no call.
+def _tariff(program: Program, chip: Chip) -> _Tariff:
+    vector, cube, transfer = chip.vector, chip.cube, chip.transfer
+    fractal_cycles = np.tile([cube.fractal_cycles.get(dtype.name, np.nan) for dtype in DType], (2, 1))
+    fractal_cycles[1, DType.FP32] = cube.fractal_cycles.get("HF32", np.nan)
+    # The recording does not say where a core's loop turns were, so they are spread evenly.
+    turns_per_instruction = bare_turns(program) / np.maximum(program.cores["instruction_count"], 1)
+    return _Tariff(
+        call_cycles=_call_cycles(chip),
+        repeat_cycles=np.array([vector.repeat_cycles.get(each.name, (np.nan, np.nan)) for each in OPCODES]),
+        fractal_cycles=fractal_cycles,
+        bytes_per_cycle=_path_rates(chip),
+        loop_cycles=turns_per_instruction * chip.scalar.loop_turn_cycles,
+        vector_latency_cycles=vector.latency_cycles,
+        min_vector_cycles=vector.min_occupancy_cycles,
+        out_of_step_cycles=vector.out_of_step_cycles,
+        queue_wait_cycles=vector.queue_wait_cycles,
+        cube_head_cycles=cube.head_cycles,
+        cube_latency_cycles=cube.latency_cycles,
+        local_head_cycles=transfer.local_head_cycles,
+        local_latency_cycles=transfer.local_latency_cycles,
+        nd2nz_row_cycles=transfer.nd2nz_row_cycles,
+        l0c_elements_per_cycle=transfer.l0c_elements_per_cycle,
+    )
 
-    Such a turn is priced at the least that it can cost, so a large share makes the prediction a lower bound.
-    """
-    core_cycles = np.maximum(schedule.cores["end_cycle"] - schedule.cores["start_cycle"], 1)
-    return min(1.0, float((_bare_turns(program) * chip.scalar.loop_turn_cycles / core_cycles).max(initial=0)))
 
-
-def _bare_turns(program: Program) -> Cycles:
-    """For each core, the turns of the user's loops beyond one for each call."""
-    rows, cores = program.instructions, program.cores
-    turns = cores["loop_turns"] - cores["instruction_count"].astype(np.float64)
-    if turns.max(initial=0) > 0:
-        accesses = np.flatnonzero(rows["opcode"] == Opcode.SCALAR_ACCESS)
-        turns -= _sum_by_core(program, accesses, rows["count"][accesses].astype(np.float64))
-    return np.maximum(turns, 0)
-
-
-def _sum_by_core(program: Program, indices: Indices, values: Cycles) -> Cycles:
-    core = np.searchsorted(program.cores["first_instruction"], indices, side="right") - 1
-    return np.bincount(core, values, len(program.cores)).astype(np.float64)
-
-
-def _scalar_cycles(program: Program, chip: Chip) -> NDArray[np.float32]:
-    unit, rows = chip.scalar, program.instructions
-    opcodes = rows["opcode"].astype(np.intp)
+def _call_cycles(chip: Chip) -> Cycles:
+    unit = chip.scalar
     is_sync = np.isin(KIND_OF, (Kind.SET, Kind.WAIT, Kind.BARRIER))
-    by_origin = np.tile(np.where(is_sync, unit.sync_call_cycles, unit.call_cycles), (len(Origin), 1))
-    by_origin[Origin.QUEUE, is_sync] = 0
-    by_origin[:, np.isin(KIND_OF, (Kind.MARK, Kind.FIXED))] = 0
-    by_origin[:, Opcode.SET_MASK] = unit.sync_call_cycles
-    by_origin[:, [Opcode.QUEUE_CALL, Opcode.BUFFER_SETUP]] = unit.queue_call_cycles
-    by_origin[:, Opcode.SCALAR_ACCESS] = unit.element_cycles
-    cycles: NDArray[np.float32] = by_origin.astype(np.float32).take(
-        rows["origin"] * np.intp(len(OPCODES)) + opcodes
-    )
-    is_counted = np.isin(OPCODES, (Opcode.SCALAR_ACCESS, Opcode.BUFFER_SETUP, Opcode.LIBRARY_CALL))
-    counted = np.flatnonzero(is_counted.take(opcodes))
-    cycles[counted] *= rows["count"][counted]
-    bare_turns, lengths = _bare_turns(program), program.cores["instruction_count"]
-    if bare_turns.any():  # The recording does not say where they were, so they are spread evenly.
-        cycles += np.repeat(bare_turns * unit.loop_turn_cycles / np.maximum(lengths, 1), lengths)
-    return cycles
-
-
-def _vector_cycles(workload: Workload, chip: Chip, timing: Table, cores: Table) -> Cycles:
-    program, indices, use = workload.program, workload.vectors, workload.bank_use
-    rows = program.instructions
-    table = np.array([chip.vector.repeat_cycles.get(opcode.name, (np.nan, np.nan)) for opcode in OPCODES])
-    is_wide = _BITS[rows["dtype"][indices]] > 16
-    clean = table[rows["opcode"][indices], is_wide.astype(np.intp)]
-    if np.isnan(clean).any():
-        _refuse(program, chip, indices[np.isnan(clean)], "")
-    repeats = rows["count"][indices].astype(np.float64)
-    # An opcode that takes under a cycle counts elements, not repeats of eight blocks.
-    group_cycles = repeats * np.maximum(use["group_cycles"] - clean, 0) * (clean >= 1)
-    bank_cycles = repeats * use["out_of_step_share"] * chip.vector.out_of_step_cycles * (clean == 1)
-    timing["conflict_cycles"][indices] = group_cycles + bank_cycles
-    cores["group_conflict_cycles"] = _sum_by_core(program, indices, group_cycles)
-    cores["bank_conflict_cycles"] = _sum_by_core(program, indices, bank_cycles)
-    cycles: Cycles = repeats * clean + group_cycles + bank_cycles
-    return cycles
-
-
-def _mmad_cycles(program: Program, chip: Chip, indices: Indices) -> Cycles:
-    rates = chip.cube.fractal_cycles
-    dtype, mode, m, k, n = (
-        program.instructions[column][indices].astype(np.int64) for column in ("dtype", "mode", "m", "k", "n")
-    )
-    fractal_cycles = np.array([rates.get(each.name, np.nan) for each in DType])[dtype]
-    fractal_cycles[(mode & Mode.HF32.value != 0) & (dtype == DType.FP32)] = rates.get("HF32", np.nan)
-    if np.isnan(fractal_cycles).any():
-        unknown = np.isnan(fractal_cycles)
-        _refuse(program, chip, indices[unknown], f" on {DType(dtype[unknown][0]).name}")
-    k_bits = k * _BITS[dtype] / np.where(mode & Mode.SPARSE.value, 2, 1)
-    fractals = np.ceil(m / FRACTAL_ROWS) * np.ceil(n / FRACTAL_ROWS) * np.ceil(k_bits / FRACTAL_ROW_BITS)
-    cycles: Cycles = fractals * fractal_cycles + chip.cube.head_cycles
-    return cycles
-
-
-def _port_cycles(program: Program, chip: Chip, indices: Indices) -> Cycles:
-    rows, operands = program.instructions, program.operands
-    written, read = destinations(program, indices), sources(program, indices)
-    source, target = operands["memory"][read], operands["memory"][written]
-    rate = _path_rates(chip)[source, target]
-    if np.isnan(rate).any():
-        first = np.isnan(rate).argmax()
-        path = f" from {Memory(source[first]).name} to {Memory(target[first]).name}"
-        _refuse(program, chip, indices[first:], path)
-    cycles: Cycles = operands["size_bytes"][written] / rate
-    bursts = operands["burst_count"][read] * operands["repeat_count"][read].astype(np.float64)
-    cycles += (rows["mode"][indices] & Mode.ND_TO_NZ.value != 0) * bursts * chip.transfer.nd2nz_row_cycles
-    within_ub = np.flatnonzero((source == Memory.UB) & (target == Memory.UB))
-    cycles[within_ub] = np.maximum(cycles[within_ub], bursts[within_ub])
-    from_l0c = np.flatnonzero(source == Memory.L0C)
-    elements = rows["m"][indices[from_l0c]] * rows["n"][indices[from_l0c]].astype(np.float64)
-    cycles[from_l0c] = np.maximum(cycles[from_l0c], elements / chip.transfer.l0c_elements_per_cycle)
-    return cycles
+    table = np.tile(np.where(is_sync, unit.sync_call_cycles, unit.call_cycles), (len(Origin), 1))
+    table[Origin.QUEUE, is_sync] = 0
+    table[:, np.isin(KIND_OF, (Kind.MARK, Kind.FIXED))] = 0
+    table[:, Opcode.SET_MASK] = unit.sync_call_cycles
+    table[:, [Opcode.QUEUE_CALL, Opcode.BUFFER_SETUP]] = unit.queue_call_cycles
+    table[:, Opcode.SCALAR_ACCESS] = unit.element_cycles
+    return table
 
 
 def _path_rates(chip: Chip) -> Cycles:
-    """Bytes per cycle by source and destination. A fill has its destination as its source."""
     rates = chip.transfer
     table = np.full((len(Memory), len(Memory)), np.nan)
     table[Memory.GM, Memory.UB] = rates.gm_to_ub_bytes_per_cycle
@@ -200,10 +136,88 @@ def _path_rates(chip: Chip) -> Cycles:
     return table
 
 
-def _refuse(program: Program, chip: Chip, indices: Indices, detail: str) -> NoReturn:
-    index = int(indices[0])
-    line = program.stack_of(index).line
-    raise InputError(
-        f"{line or program.kernel}: {chip.name} has no timing for {program.name_of(index)}{detail}, "
-        "so no prediction can be made."
-    )
+@hot_loop("the cost model", compile_above=COMPILE_ABOVE, allocates=False)
+def _price(
+    rows: Table,
+    operands: Table,
+    cores: Table,
+    tariff: _Tariff,
+    banks: Banks,
+    costs: Table,
+    timing: Table,
+    core_timing: Table,
+) -> int:
+    """Give the first instruction that has no price, or NONE."""
+    for core in range(len(cores)):
+        first = int(cores[core]["first_instruction"])
+        for index in range(first, first + int(cores[core]["instruction_count"])):
+            row, cost = rows[index], costs[index]
+            opcode, kind = row["opcode"], int(KIND_OF[row["opcode"]])
+            calls = int(row["count"]) if _IS_COUNTED[opcode] else 1
+            cost["kind"] = kind
+            cost["scalar_cycles"] = (
+                calls * tariff.call_cycles[row["origin"], opcode] + tariff.loop_cycles[core]
+            )
+            timing[index]["end_cycle"], timing[index]["cause"] = NOT_YET, NONE
+            occupancy = latency = 0.0
+            if kind == Kind.VECTOR.value:
+                clean, group_conflict, bank_conflict = _vector_cycles(rows, operands, index, tariff, banks)
+                timing[index]["conflict_cycles"] = group_conflict + bank_conflict
+                core_timing[core]["group_conflict_cycles"] += group_conflict
+                core_timing[core]["bank_conflict_cycles"] += bank_conflict
+                occupancy, latency = clean + group_conflict + bank_conflict, tariff.vector_latency_cycles
+            elif kind == Kind.TRANSFER.value:
+                occupancy, latency = _transfer_cycles(rows, operands, index, tariff)
+            elif kind == Kind.CUBE.value:
+                occupancy, latency = _mmad_cycles(row, tariff), tariff.cube_latency_cycles
+            elif kind == Kind.FIXED.value:
+                occupancy = float(row["count"])
+            elif kind == Kind.WAIT.value and int(row["origin"]) == Origin.QUEUE.value:
+                occupancy = tariff.queue_wait_cycles if int(row["pipe"]) == Pipe.V.value else 0.0
+            if isnan(occupancy):
+                return index
+            if latency and int(row["pipe"]) == Pipe.V.value:
+                occupancy = max(occupancy, tariff.min_vector_cycles)
+            cost["occupancy_cycles"], cost["latency_cycles"] = occupancy, latency
+    return NONE
+
+
+def _vector_cycles(
+    rows: Table, operands: Table, index: int, tariff: _Tariff, banks: Banks
+) -> tuple[float, float, float]:
+    """Without conflicts, and lost to each of the two kinds."""
+    row = rows[index]
+    repeats, cycles = int(row["count"]), tariff.repeat_cycles[row["opcode"], int(_BITS[row["dtype"]] > 16)]
+    if not cycles >= 1:  # Such an opcode counts elements, not repeats of eight blocks.
+        return repeats * cycles, 0.0, 0.0
+    group_cycles, out_of_step_share = bank_use(rows, operands, index, banks)
+    out_of_step_cycles = out_of_step_share * tariff.out_of_step_cycles if cycles == 1 else 0.0
+    return repeats * cycles, repeats * max(group_cycles - cycles, 0.0), repeats * out_of_step_cycles
+
+
+def _mmad_cycles(row: np.void, tariff: _Tariff) -> float:
+    mode = int(row["mode"])
+    k_bits = int(row["k"]) * _BITS[row["dtype"]] / (2 if mode & Mode.SPARSE.value else 1)
+    tiles = ceil(row["m"] / FRACTAL_ROWS) * ceil(row["n"] / FRACTAL_ROWS)
+    fractal_cycles = tariff.fractal_cycles[int(mode & Mode.HF32.value != 0), row["dtype"]]
+    return float(tiles * ceil(k_bits / FRACTAL_ROW_BITS) * fractal_cycles + tariff.cube_head_cycles)
+
+
+def _transfer_cycles(rows: Table, operands: Table, index: int, tariff: _Tariff) -> tuple[float, float]:
+    """Occupancy and latency. For a GM transfer, only what the core's own port needs."""
+    row, gm_side = rows[index], gm_side_of(rows, operands, index)
+    source, target = operands[source_of(rows, operands, index)], operands[row["first_operand"]]
+    size_bytes = int((target if gm_side == NONE else operands[gm_side])["size_bytes"])
+    cycles = size_bytes / tariff.bytes_per_cycle[source["memory"], target["memory"]]
+    if isnan(cycles):
+        return cycles, 0.0
+    bursts = float(source["burst_count"]) * float(source["repeat_count"])
+    if int(source["memory"]) == Memory.L0C.value:
+        cycles = max(cycles, int(row["m"]) * int(row["n"]) / tariff.l0c_elements_per_cycle)
+    if int(row["mode"]) & Mode.ND_TO_NZ.value:
+        cycles += bursts * tariff.nd2nz_row_cycles
+    if gm_side != NONE:
+        return cycles, 0.0
+    if int(row["pipe"]) == Pipe.V.value:
+        return max(cycles, bursts), tariff.vector_latency_cycles
+    return cycles + tariff.local_head_cycles, tariff.local_latency_cycles

@@ -34,4 +34,5 @@ def _describe(program: Program, index: int) -> str:
         Opcode.WAIT_FLAG: f"flag {Pipe(row['peer_pipe']).name}_{pipe} with id {row['event']}",
         Opcode.WAIT_CROSS_CORE: f"cross-core flag {row['event']}",
     }.get(row["opcode"], "another core")
-    return f"{stack.line or program.kernel}: {stack.api or program.name_of(index)} holds {pipe}, waiting for {awaited}."
+    call = stack.api or program.name_of(index)
+    return f"{stack.line or program.kernel}: {call} holds {pipe}, waiting for {awaited}."

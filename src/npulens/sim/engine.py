@@ -13,8 +13,7 @@ from npulens.sim import machine
 from npulens.sim.cores import run_machine
 from npulens.sim.costs import price_instructions
 from npulens.sim.deadlock import DeadlockError
-from npulens.sim.machine import DCACHE_LINE_BYTES, LANES_PER_SLOT, LINE_BYTES, Machine
-from npulens.sim.pipes import NOT_YET
+from npulens.sim.machine import DCACHE_LINE_BYTES, LANES_PER_SLOT, LINE_BYTES, NOT_YET, Machine
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
 from npulens.sim.tables import signed_operands
 from npulens.sim.workload import Workload, describe_workload
@@ -60,7 +59,6 @@ def _assemble(
 ) -> Machine:
     program = workload.program
     timing, core_timing = np.zeros(len(program), TIMING), np.zeros(len(program.cores), CORE_TIMING)
-    timing["end_cycle"], timing["cause"] = NOT_YET, NONE
     rendezvous = np.full(len(workload.pairing.signals_needed), NONE, machine.RENDEZVOUS)
     rendezvous["missing"] = workload.pairing.signals_needed
     slots_per_block = int(np.diff(workload.first_cores).max(initial=1))
@@ -75,7 +73,9 @@ def _assemble(
         cores=program.cores,
         first_cores=workload.first_cores,
         rendezvous_of=workload.pairing.rendezvous,
-        costs=price_instructions(workload, chip, timing, core_timing),
+        sharers=workload.sharers,
+        leaders=workload.leaders,
+        costs=price_instructions(program, chip, timing, core_timing),
         timing=timing,
         core_timing=core_timing,
         slots_per_block=slots_per_block,

@@ -19,6 +19,14 @@ SECTOR_BYTES = 128
 DCACHE_LINE_BYTES = 64
 
 
+NOT_YET = -1.0
+"""The end cycle of an instruction that has not finished."""
+
+COST = np.dtype(
+    [("scalar_cycles", "f4"), ("occupancy_cycles", "f4"), ("latency_cycles", "f4"), ("kind", "u1")],
+    align=True,
+)
+
 LANE = np.dtype(
     [
         ("free_cycle", "f8"),  # The next instruction may start.
@@ -122,6 +130,8 @@ class Machine(NamedTuple):
     cores: Table
     first_cores: NDArray[np.int64]
     rendezvous_of: NDArray[np.int32]
+    sharers: NDArray[np.uint8]
+    leaders: NDArray[np.int32]
     costs: Table
     timing: Table
     core_timing: Table

@@ -20,6 +20,7 @@ from npulens.sim.machine import (
     SECTOR_BYTES,
     Machine,
 )
+from npulens.sim.tables import gm_side_of
 
 WINDOW_REQUESTS = 64
 
@@ -39,9 +40,7 @@ class Window(NamedTuple):
 
 
 def begin_transfer(m: Machine, lane: int, index: int) -> None:
-    operand = int(m.rows[index]["first_operand"])
-    if int(m.operands[operand]["memory"]) != Memory.GM.value:
-        operand += 1
+    operand = gm_side_of(m.rows, m.operands, index)
     transfer = m.transfers[lane]
     transfer["instruction"], transfer["operand"] = index, operand
     transfer["repeat"] = transfer["burst"] = transfer["burst_left_bytes"] = 0
@@ -74,13 +73,12 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     else:
         latency, wait = rates["write_latency_cycles"], l2_wait + hbm_wait
 
-    cost = m.costs[index]
-    port_cycles = float(cost["occupancy_cycles"]) * window.size_bytes / max(total_bytes, 1)
+    port_cycles = float(m.costs[index]["occupancy_cycles"]) * window.size_bytes / max(total_bytes, 1)
     cycles_per_latency = window.requests / rates["in_flight_requests"]
     alone = max(
         port_cycles, cycles_per_latency * latency, rates["transfer_issue_cycles"] if is_first else 0.0
     )
-    same_address = window.requests * int(cost["sharers"]) * rates["same_address_cycles"]
+    same_address = window.requests * int(m.sharers[index]) * rates["same_address_cycles"]
     occupancy = max(alone, cycles_per_latency * (latency + wait), same_address)
     span = max(occupancy, l2_wait + l2_service, hbm_wait + hbm_service)
     transfer["end_cycle"] = max(transfer["end_cycle"], now + latency + span)

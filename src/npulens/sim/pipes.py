@@ -7,12 +7,9 @@ at `done`; a wait holds its own pipe alone; a barrier moves `free` up to `done`.
 
 from npulens.program import NONE, Kind, Opcode, Pipe
 from npulens.sim.agenda import push_event, wake
-from npulens.sim.machine import LANES_PER_SLOT, Machine
+from npulens.sim.machine import LANES_PER_SLOT, NOT_YET, Machine
 from npulens.sim.memory import begin_transfer, move_window
 from npulens.sim.schedule import Stall
-
-NOT_YET = -1.0
-"""The end cycle of an instruction that has not finished."""
 
 
 def drain_pipe(m: Machine, lane: int) -> None:
@@ -46,9 +43,9 @@ def execute(m: Machine, lane: int, index: int, occupancy: float) -> bool:
             return False
     elif kind == Kind.SET.value or kind == Kind.BARRIER.value:
         _await_own_pipe(m, lane, index, occupancy)
-    elif cost["leader"] != NONE and not _trail(m, index, occupancy):
+    elif m.leaders[index] != NONE and not _trail(m, index, occupancy):
         return False
-    elif cost["sharers"]:
+    elif m.sharers[index]:
         begin_transfer(m, lane, index)
         state["held"] = True
         push_event(m, timing["start_cycle"], lane)
@@ -127,7 +124,7 @@ def _await_own_pipe(m: Machine, lane: int, index: int, occupancy: float) -> None
 
 def _trail(m: Machine, index: int, occupancy: float) -> bool:
     """Under the unit flag an instruction starts no sooner than its leader, and cannot overtake it."""
-    leader = int(m.costs[index]["leader"])
+    leader = int(m.leaders[index])
     if m.timing[leader]["end_cycle"] == NOT_YET:
         return False
     start = max(m.timing[leader]["start_cycle"], m.timing[leader]["end_cycle"] - occupancy)

@@ -1,9 +1,8 @@
 """Views of a Program's tables in the forms that the timing model reads."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from npulens.program import Program
+from npulens.program import NONE, Access, Memory, Program
 from npulens.program.layout import OPERAND, Table
 
 COMPILE_ABOVE = 4000
@@ -19,11 +18,19 @@ def signed_operands(program: Program) -> Table:
     return program.operands.view(_SIGNED_OPERAND)
 
 
-def destinations(program: Program, indices: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The row of `Program.operands` that each of these instructions writes."""
-    return program.instructions["first_operand"][indices].astype(np.intp)
+def source_of(rows: Table, operands: Table, index: int) -> int:
+    """The row of `operands` that a transfer reads; its destination if it reads nothing."""
+    first = int(rows[index]["first_operand"])
+    for operand in range(first, first + int(rows[index]["operand_count"])):
+        if int(operands[operand]["access"]) == Access.READ.value:
+            return operand
+    return first
 
 
-def sources(program: Program, indices: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The row of each one's first source; its destination if it has no source."""
-    return destinations(program, indices) + (program.instructions["operand_count"][indices] > 1)
+def gm_side_of(rows: Table, operands: Table, index: int) -> int:
+    """The row of `operands` that a transfer has in GM, or NONE."""
+    first = int(rows[index]["first_operand"])
+    for operand in range(first, first + int(rows[index]["operand_count"])):
+        if int(operands[operand]["memory"]) == Memory.GM.value:
+            return operand
+    return NONE

@@ -7,72 +7,56 @@ from numpy.typing import NDArray
 
 from npulens.chips import Chip
 from npulens.errors import InputError
-from npulens.program import NONE, CoreKind, Kind, Memory, Mode, Opcode, Program
+from npulens.jit import hot_loop
+from npulens.program import KIND_OF, NONE, CoreKind, Kind, Mode, Opcode, Program
 from npulens.program.layout import Table
 from npulens.program.pairing import Pairing, pair_flags
-from npulens.sim.banks import bank_use
 from npulens.sim.machine import LINE_BYTES
-from npulens.sim.tables import destinations, signed_operands, sources
-
-Indices = NDArray[np.intp]
+from npulens.sim.tables import COMPILE_ABOVE, gm_side_of, signed_operands, source_of
 
 SHARING_STEP_BYTES = 64 << 10
 """Cores are taken to reach an address together if the bytes they have moved by then agree this closely."""
+_STEP_SHIFT = 44
+
+_L0C_TILES = 16
+"""How many recent Mmad results, and Fixpipe sources, of a core are remembered."""
+_TILE = np.dtype([(name, "i8") for name in ("instruction", "start", "stop")])
+_UNIT_FLAGS = Mode.UNIT_FLAG.value | Mode.UNIT_FLAG_LAST.value
+
+_GM_TRANSFER = np.dtype([("key", "i8"), ("instruction", "i4"), ("core", "i4")])
 
 
 @dataclass(frozen=True, eq=False)
 class Workload:
     program: Program
-    kinds: NDArray[np.uint8]
     pairing: Pairing
     first_cores: NDArray[np.int64]
     """Each block's first row of `Program.cores`, and then the number of rows."""
     resident_blocks: int
     """How many blocks the chip runs at once."""
-    vectors: Indices
-    bank_use: Table
-    """BANK_USE of each of `vectors`."""
-    mmads: Indices
-    local_transfers: Indices
-    gm_transfers: Indices
-    sharers: NDArray[np.int64]
-    """For each of `gm_transfers`, the cores that use its address at about the same time."""
+    sharers: NDArray[np.uint8]
+    """For a GM transfer, the cores that use its address at about the same time. Otherwise 0."""
+    leaders: NDArray[np.int32]
+    """Under the unit flag, the instruction that this one trails through L0C. Otherwise NONE."""
     gm_span_bytes: int
     """From the lowest GM address to the highest."""
     gm_requests: int
     """About how many L2 lines it looks up."""
-    followers: Indices
-    leaders: Indices
-    """Under the unit flag, the instruction that each of `followers` trails through L0C."""
 
 
 def describe_workload(program: Program, chip: Chip) -> Workload:
-    kinds = program.kinds()
-    vectors, mmads, transfers = (
-        np.flatnonzero(kinds == kind) for kind in (Kind.VECTOR, Kind.CUBE, Kind.TRANSFER)
-    )
-    memory = program.operands["memory"]
-    stores = memory[destinations(program, transfers)] == Memory.GM
-    via_gm = stores | (memory[sources(program, transfers)] == Memory.GM)
-    gm_transfers = transfers[via_gm]
     first_cores = np.append(np.unique(program.cores["block"], return_index=True)[1], len(program.cores))
     resident_blocks = _resident_blocks(program, chip, first_cores)
-    sharers = _count_sharers(program, gm_transfers, destinations(program, gm_transfers) + ~stores[via_gm])
-    return Workload(
-        program,
-        kinds,
-        pair_flags(program),
-        first_cores,
-        resident_blocks,
-        vectors,
-        bank_use(program, chip, vectors),
-        mmads,
-        transfers[~via_gm],
-        gm_transfers,
-        np.minimum(sharers, first_cores[resident_blocks]),
-        *_gm_footprint(program),
-        *_unit_flag_order(program, mmads, transfers),
+    leaders = np.full(len(program), NONE, np.int32)
+    transfers, tiles = np.empty(len(program), _GM_TRANSFER), np.zeros((2, _L0C_TILES), _TILE)
+    count, span_bytes, requests = _survey.select(len(program))(
+        program.instructions, signed_operands(program), program.cores, transfers, tiles, leaders
     )
+    sharers = np.zeros(len(program), np.uint8)
+    most = min(first_cores[resident_blocks], np.iinfo(sharers.dtype).max)
+    sharers[transfers["instruction"][:count]] = np.minimum(_count_sharers(transfers[:count]), most)
+    pairing = pair_flags(program)
+    return Workload(program, pairing, first_cores, resident_blocks, sharers, leaders, span_bytes, requests)
 
 
 def _resident_blocks(program: Program, chip: Chip, first_cores: NDArray[np.int64]) -> int:
@@ -89,71 +73,64 @@ def _resident_blocks(program: Program, chip: Chip, first_cores: NDArray[np.int64
     return resident
 
 
-def _gm_footprint(program: Program) -> tuple[int, int]:
-    regions = signed_operands(program)
-    in_gm = np.flatnonzero(regions["memory"] == Memory.GM)
-    if not len(in_gm):
-        return 0, 0
-    address, bursts, size_bytes = (regions[name][in_gm] for name in ("address", "burst_count", "size_bytes"))
-    extent_bytes = size_bytes + bursts * np.abs(regions["burst_stride"][in_gm])
-    extent_bytes += regions["repeat_count"][in_gm] * np.abs(regions["repeat_stride"][in_gm])
-    return int(np.ptp(address) + 2 * extent_bytes.max()), int(bursts.sum() + size_bytes.sum() // LINE_BYTES)
-
-
-def _count_sharers(program: Program, transfers: Indices, regions: Indices) -> NDArray[np.int64]:
-    if len(program.cores) < 2 or not len(transfers):
-        return np.ones(len(transfers), np.int64)
-    operands = signed_operands(program)
-    core = np.searchsorted(program.cores["first_instruction"], transfers, side="right")
-    size_bytes = operands["size_bytes"][regions]
-    moved_bytes = np.cumsum(size_bytes, dtype=np.int64) - size_bytes
-    moved_bytes -= moved_bytes[np.searchsorted(core, np.arange(core[-1] + 1))[core]]
-    key = operands["address"][regions] ^ (moved_bytes // SHARING_STEP_BYTES << 44)
-    order = np.argsort(key, kind="stable")
-    new_key = np.diff(key[order], prepend=-1) != 0
+def _count_sharers(transfers: Table) -> NDArray[np.int64]:
+    """For each, the distinct cores among the transfers with its key."""
+    order = np.argsort(transfers["key"], kind="stable")
+    new_key = np.diff(transfers["key"][order], prepend=NONE) != 0
+    new_core = np.diff(transfers["core"][order], prepend=NONE) != 0
     group = np.cumsum(new_key) - 1
     sharers = np.empty(len(transfers), np.int64)
-    sharers[order] = np.bincount(group[new_key | (np.diff(core[order], prepend=-1) != 0)])[group]
+    sharers[order] = np.bincount(group[new_key | new_core])[group]
     return sharers
 
 
-def _unit_flag_order(program: Program, mmads: Indices, transfers: Indices) -> tuple[Indices, Indices]:
+@hot_loop("the workload survey", compile_above=COMPILE_ABOVE, allocates=False)
+def _survey(
+    rows: Table, operands: Table, cores: Table, transfers: Table, tiles: Table, leaders: NDArray[np.int32]
+) -> tuple[int, int, int]:
+    """List the GM transfers and the leaders. Give the number of transfers, the GM span and the requests."""
+    count = requests = highest = 0
+    lowest = 1 << 62
+    for core in range(len(cores)):
+        first, moved_bytes = int(cores[core]["first_instruction"]), 0
+        for index in range(first, first + int(cores[core]["instruction_count"])):
+            opcode = int(rows[index]["opcode"])
+            if int(rows[index]["mode"]) & _UNIT_FLAGS:
+                leaders[index] = _hand_over_tile(rows, operands, index, first, tiles)
+            is_transfer = int(KIND_OF[opcode]) == Kind.TRANSFER.value
+            if not is_transfer and opcode != Opcode.SCALAR_ACCESS.value:
+                continue
+            side = gm_side_of(rows, operands, index)
+            if side == NONE:
+                continue
+            operand = operands[side]
+            address, size_bytes = int(operand["address"]), int(operand["size_bytes"])
+            reach_bytes = size_bytes + int(operand["burst_count"]) * abs(int(operand["burst_stride"]))
+            reach_bytes += int(operand["repeat_count"]) * abs(int(operand["repeat_stride"]))
+            lowest, highest = min(lowest, address), max(highest, address + reach_bytes)
+            requests += int(operand["burst_count"]) + size_bytes // LINE_BYTES
+            if is_transfer:
+                transfers[count]["key"] = address ^ (moved_bytes // SHARING_STEP_BYTES << _STEP_SHIFT)
+                transfers[count]["instruction"], transfers[count]["core"] = index, core
+                count, moved_bytes = count + 1, moved_bytes + size_bytes
+    return count, max(highest - lowest, 0), requests
+
+
+def _hand_over_tile(rows: Table, operands: Table, index: int, first_of_core: int, tiles: Table) -> int:
     """A Fixpipe trails the last Mmad into its tile, and the next Mmad into that tile trails the Fixpipe."""
-    rows = program.instructions
-    flagged = Mode.UNIT_FLAG.value | Mode.UNIT_FLAG_LAST.value
-    mmads = mmads[rows["mode"][mmads] & flagged != 0]
-    if not len(mmads):
-        return mmads, mmads
-    fixpipes = transfers[
-        (rows["opcode"][transfers] == Opcode.FIXPIPE) & (rows["mode"][transfers] & flagged != 0)
-    ]
-    last_mmads = mmads[rows["mode"][mmads] & Mode.UNIT_FLAG_LAST.value != 0]
-    read = sources(program, fixpipes)
-    followers = np.concatenate([fixpipes, mmads])
-    leaders = np.concatenate(
-        [
-            _latest_overlapping(program, fixpipes, read, last_mmads, destinations(program, last_mmads)),
-            _latest_overlapping(program, mmads, destinations(program, mmads), fixpipes, read),
-        ]
-    )
-    core_starts = program.cores["first_instruction"]
-    on_own_core = leaders >= core_starts[np.searchsorted(core_starts, followers, side="right") - 1]
-    return followers[on_own_core], leaders[on_own_core]
-
-
-def _latest_overlapping(
-    program: Program, indices: Indices, regions: Indices, candidates: Indices, candidate_regions: Indices
-) -> Indices:
-    """For each of `indices`, the latest earlier candidate whose region overlaps its own, or NONE."""
-    operands = signed_operands(program)
-    address, size_bytes = operands["address"], operands["size_bytes"]
-    tiles, tile_of = np.unique(address[regions] << 32 | size_bytes[regions], return_inverse=True)
-    starts = address[candidate_regions]
-    stops = starts + size_bytes[candidate_regions]
-    latest = np.empty(len(indices), np.intp)
-    for number, tile in enumerate(tiles.tolist()):
-        start, size = divmod(tile, 1 << 32)
-        overlapping = np.append(NONE, candidates[(starts < start + size) & (stops > start)])
-        members = tile_of == number
-        latest[members] = overlapping[np.searchsorted(overlapping, indices[members]) - 1]
-    return latest
+    is_mmad = int(rows[index]["opcode"]) == Opcode.MMAD.value
+    operand = operands[int(rows[index]["first_operand"]) if is_mmad else source_of(rows, operands, index)]
+    start = int(operand["address"])
+    stop = start + int(operand["size_bytes"])
+    own, other = tiles[int(is_mmad)], tiles[1 - int(is_mmad)]
+    leader = NONE
+    for place in range(len(other)):
+        if other[place]["start"] < stop and start < other[place]["stop"]:
+            leader = max(leader, int(other[place]["instruction"]))
+    if not is_mmad or int(rows[index]["mode"]) & Mode.UNIT_FLAG_LAST.value:
+        oldest = 0
+        for place in range(len(own)):
+            if own[place]["instruction"] < own[oldest]["instruction"]:
+                oldest = place
+        own[oldest]["instruction"], own[oldest]["start"], own[oldest]["stop"] = index, start, stop
+    return leader if leader >= first_of_core else NONE
