@@ -52,7 +52,8 @@ class HotLoop(Generic[P, R]):
         functions = _reachable(self.python)
         # Numba notices a change only in the entry function's own file, so the folder is named for them all.
         folder = user_cache_path("npulens") / "numba" / f"{self.python.__name__}-{_digest(functions)}"
-        scopes = {function.__module__: dict(function.__globals__) for function in functions}
+        builtins = {"int": numba.int64}  # Numba's own int() leaves an unsigned number unsigned.
+        scopes = {function.__module__: function.__globals__ | builtins for function in functions}
         twins = {}
         for function in functions:
             twin = FunctionType(function.__code__, scopes[function.__module__], None, function.__defaults__)
