@@ -17,7 +17,7 @@ from npulens.chips import Chip
 from npulens.kpp.form import Role
 from npulens.kpp.lowering import Model
 from npulens.kpp.steps import Column, Steps
-from npulens.program import Opcode, Origin
+from npulens.program import Origin, Program
 from npulens.sim.schedule import Schedule, Stall
 
 WAITS_IN_A_HANDOVER = 3
@@ -38,53 +38,56 @@ class ModelEvents:
 
 
 def events_of(model: Model, schedule: Schedule, chip: Chip) -> ModelEvents:
-    steps, timing = model.steps, schedule.instructions
-    start, end = (
-        np.rint(timing[column][model.row]).astype(np.int64) for column in ("start_cycle", "end_cycle")
-    )
+    steps = model.steps
     role = steps.column(lambda form: form.role, np.uint8)
-    is_work = (role != Role.SET) & (role != Role.WAIT)
-    in_registers = steps.in_registers()
-    is_work[in_registers] = False
+    start, end = np.zeros((2, len(steps)), np.int64)
+    issued = np.flatnonzero(steps.carrier == np.arange(len(steps))).astype(np.int32)
+    issued = issued[np.argsort(steps.queue[issued], kind="stable")]
+    for pipe in np.split(issued, np.flatnonzero(np.diff(steps.queue[issued])) + 1):
+        rows = model.row[pipe]
+        first, last = (_whole(schedule.instructions[column][rows]) for column in ("start_cycle", "end_cycle"))
+        is_set, is_wait = role[pipe] == Role.SET, role[pipe] == Role.WAIT
+        work = ~is_set & ~is_wait
+        arrival = _data_arrivals(model.program, schedule, chip, rows[work])
+        first[work], last[work] = _one_at_a_time(first[work], last[work], arrival)
+        idle_from = np.maximum(first, np.maximum.accumulate(last * work))
+        first[is_wait] = np.minimum(idle_from, last - 1)[is_wait]
+        first[is_set] = last[is_set] - 1
+        start[pipe], end[pipe] = first, last
 
-    # Pipe by pipe in order of issue, each pipe moved along so that one running maximum serves for all.
-    order = np.argsort(steps.queue.astype(np.int64) * len(timing) + model.row, kind="stable")
-    shift = steps.queue.astype(np.int64) * (end.max(initial=0) + len(steps) + 1)
-    arrival = _data_arrivals(model, schedule, chip)
-    work = order[is_work[order]]
-    first, last = _one_at_a_time(
-        *(each[work] + shift[work] for each in (start, end, arrival)), arrival[work] > 0
-    )
-    start[work], end[work] = first - shift[work], last - shift[work]
-
-    busy_until = np.empty_like(end)
-    busy_until[order] = np.maximum.accumulate((end * is_work + shift)[order]) - shift[order]
-    start = np.where(role == Role.WAIT, np.minimum(np.maximum(start, busy_until), end - 1), start)
-    start = np.where(role == Role.SET, end - 1, start)
-    function_cycles = model.program.instructions["count"][model.row[in_registers]]
-    end[in_registers] += steps.register_cycle - function_cycles
-    start[in_registers] = end[in_registers] - 1
-    return ModelEvents(steps, start - (start.min() if len(start) else 0), end - start, schedule.clock_mhz)
+    inner = steps.in_registers()
+    function_cycles = model.program.instructions["count"][model.row[inner]]
+    end[inner] = end[steps.carrier[inner]] - function_cycles + steps.register_cycle
+    start[inner] = end[inner] - 1
+    end -= start
+    start -= start.min() if len(start) else 0
+    return ModelEvents(steps, start, end, schedule.clock_mhz)
 
 
-def _data_arrivals(model: Model, schedule: Schedule, chip: Chip) -> Column:
-    """For each step that started as soon as its data was handed over, when that was complete; else 0."""
-    rows, timing = model.program.instructions, schedule.instructions
-    implied = rows["origin"] != Origin.USER
-    held = np.flatnonzero(implied & (rows["opcode"] == Opcode.WAIT_FOR) & (timing["stall"] == Stall.FLAG))
-    own_rows = np.flatnonzero(~implied)
+def _whole(cycles: Column) -> Column:
+    return np.rint(cycles).astype(np.int64)
+
+
+def _data_arrivals(program: Program, schedule: Schedule, chip: Chip, rows: Column) -> Column:
+    """For each instruction that started as soon as its data was handed over, when that was made; else 0."""
+    instructions, timing = program.instructions, schedule.instructions
     arrival = np.zeros(len(rows))
-    np.maximum.at(arrival, own_rows[np.searchsorted(own_rows, held)], timing["end_cycle"][rows["link"][held]])
-    arrival = arrival[model.row]
+    owners, wait = np.arange(len(rows)), rows - 1
+    while len(owners):  # Back through the waits in front of each.
+        implied = (wait >= 0) & (instructions["origin"][wait] != Origin.USER)
+        owners, wait = owners[implied], wait[implied]
+        held = timing["stall"][wait] == Stall.FLAG
+        made = timing["end_cycle"][instructions["link"][wait[held]]]
+        arrival[owners[held]] = np.maximum(arrival[owners[held]], made)
+        wait = wait - 1
     handover_cycles = chip.control.flag_cycles + WAITS_IN_A_HANDOVER * chip.vector.queue_wait_cycles + 1
-    arrival[timing["start_cycle"][model.row] - arrival > handover_cycles] = 0
-    return np.rint(arrival).astype(np.int64)
+    return _whole(np.where(timing["start_cycle"][rows] - arrival <= handover_cycles, arrival, 0))
 
 
-def _one_at_a_time(start: Column, end: Column, arrival: Column, was_held: Column) -> tuple[Column, Column]:
+def _one_at_a_time(start: Column, end: Column, arrival: Column) -> tuple[Column, Column]:
     end = np.maximum.accumulate(end)
     start[1:] = np.maximum(start[1:], end[:-1])
     turn = np.arange(len(start))
-    start = np.maximum.accumulate(np.where(was_held, arrival, start) - turn) + turn  # A cycle each, at least.
+    start = np.maximum.accumulate(np.where(arrival > 0, arrival, start) - turn) + turn  # At least a cycle each.
     end[:-1] = np.minimum(end[:-1], start[1:])
     return start, np.maximum(end, start + 1)
