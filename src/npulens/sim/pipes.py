@@ -52,7 +52,8 @@ def execute(m: Machine, lane: int, index: int, occupancy: float) -> bool:
         return False
     else:
         state["free_cycle"] = timing["start_cycle"] + occupancy
-        _complete(m, lane, index, timing["start_cycle"], state["free_cycle"] + float(cost["latency_cycles"]))
+        end = max(state["free_cycle"] + float(cost["latency_cycles"]), state["done_cycle"])
+        _complete(m, lane, index, timing["start_cycle"], end)
     _finish(m, lane, index)
     return True
 
@@ -64,7 +65,7 @@ def continue_transfer(m: Machine, lane: int, now: float) -> None:
         push_event(m, state["free_cycle"], lane)
         return
     index = int(transfer["instruction"])
-    _complete(m, lane, index, m.timing[index]["start_cycle"], transfer["end_cycle"])
+    _complete(m, lane, index, m.timing[index]["start_cycle"], max(transfer["end_cycle"], state["done_cycle"]))
     _finish(m, lane, index)
     state["held"] = False
     wake(m, lane)
