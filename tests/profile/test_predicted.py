@@ -3,7 +3,7 @@ import pytest
 from predictions import ADD_LINE, LOAD_LINE, TILE_BYTES, cube_program, mix_program, predict, vector_program
 
 from npulens.chips import load_chip
-from npulens.profile import Counter, hot_lines, predicted
+from npulens.profile import Counter, predicted
 from npulens.program import CoreKind, DType, Frame, Opcode, Pipe, Stack
 from npulens.program.builder import ProgramBuilder
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
@@ -39,7 +39,6 @@ def test_a_mix_block_lists_its_cube_core_first():
 def test_chunks_do_not_change_the_sums(monkeypatch):
     whole = predict(mix_program())
     monkeypatch.setattr(predicted, "_CHUNK", 7)
-    monkeypatch.setattr(hot_lines, "_CHUNK", 7)
     assert predict(mix_program()) == whole
 
 
@@ -69,7 +68,7 @@ def test_overlapping_instructions_share_their_pipes_time():
     for line in (10, 11):
         core.emit(Opcode.COPY, Pipe.MTE2, stack=builder.stack(Stack((Frame("a.asc", line),))))
     timing = np.zeros(2, TIMING)
-    timing["start_cycle"], timing["end_cycle"] = [0, 5], [8, 13]
-    schedule = Schedule(timing, np.zeros(1, CORE_TIMING), duration_cycles=13, clock_mhz=1)
+    timing["start_cycle"], timing["end_cycle"] = [0, 4], [8, 14]
+    schedule = Schedule(timing, np.zeros(1, CORE_TIMING), duration_cycles=14, clock_mhz=1)
     profile = predicted.profile_of(builder.build(), schedule, load_chip("Ascend910B1"))
-    assert [(line.frame.line, line.time_us) for line in profile.lines] == [(10, 8), (11, 5)]
+    assert [(line.frame.line, line.time_us) for line in profile.lines] == [(11, 8), (10, 6)]

@@ -1,9 +1,9 @@
 """Which of the user's lines keep the pipes busy.
 
-Neighbours on a pipe overlap, so each instruction is charged only from the end of the one before it:
+Neighbours on a pipe overlap, and share that time equally, so the lines add up to the pipe's busy time:
 
-    DataCopy, line 10   |--------|            line 10 gets 8 cycles
-    DataCopy, line 11        |--------|       line 11 gets 5, and the pipe was busy for 13
+    DataCopy, line 10   |--------|            4 cycles alone and 4 shared: 6
+    DataCopy, line 11       |----------|      4 shared and 6 alone: 8, of the pipe's 14
 """
 
 from dataclasses import replace
@@ -16,7 +16,7 @@ from npulens.profile.profile import HotLine
 from npulens.program import KIND_OF, CoreKind, Frame, Kind, Pipe, Program
 from npulens.sim.schedule import Schedule
 
-_CHUNK = 1 << 16
+_CHUNK = 1 << 16  # The few instructions that overlap across a chunk's edge do not share.
 _WORKS = np.isin(KIND_OF, (Kind.SCALAR, Kind.TRANSFER, Kind.VECTOR, Kind.CUBE, Kind.FIXED))
 _MAX_TEXT = 200
 
@@ -57,9 +57,8 @@ def _by_stack(program: Program, schedule: Schedule) -> tuple[NDArray[np.float64]
     shape = (len(program.stacks), len(CoreKind), len(Pipe))
     cycles, calls = np.zeros(shape), np.zeros(len(program.stacks), np.intp)
     core_of = program.core_of()
-    # With the cores laid end to end in time, one running maximum serves them all.
+    # With the cores laid end to end in time, one pass serves them all.
     core_offset = np.arange(len(program.cores)) * (schedule.duration_cycles + 1)
-    busy_until = np.zeros(len(Pipe))
     for first in range(0, len(program), _CHUNK):
         chunk = slice(first, first + _CHUNK)
         rows, timing = program.instructions[chunk], schedule.instructions[chunk]
@@ -69,9 +68,18 @@ def _by_stack(program: Program, schedule: Schedule) -> tuple[NDArray[np.float64]
             chosen = np.flatnonzero(working_pipe == pipe)
             core = core_of[chunk][chosen]
             start, end = (timing[name][chosen] + core_offset[core] for name in ("start_cycle", "end_cycle"))
-            latest = np.maximum.accumulate(np.append(busy_until[pipe], end))
-            busy_until[pipe] = latest[-1]
-            charged = np.maximum(end - np.maximum(start, latest[:-1]), 0)
             keys = rows["stack"][chosen].astype(np.intp) * len(CoreKind) + program.cores["kind"][core]
-            cycles[:, :, pipe] += np.bincount(keys, charged, shape[0] * shape[1]).reshape(shape[:2])
+            cycles[:, :, pipe] += np.bincount(keys, _shares(start, end), shape[0] * shape[1]).reshape(
+                shape[:2]
+            )
     return cycles, calls
+
+
+def _shares(start: NDArray[np.float64], end: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each span's length, with every moment divided among the spans that cover it."""
+    edges = np.concatenate([start, end])
+    order = np.argsort(edges, kind="stable")
+    in_flight = np.cumsum(np.where(order < len(start), 1, -1))
+    earned = np.zeros(len(edges))
+    earned[order[1:]] = np.cumsum(np.diff(edges[order]) / np.maximum(in_flight[:-1], 1))
+    return earned[len(start) :] - earned[: len(start)]

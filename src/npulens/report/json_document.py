@@ -198,7 +198,7 @@ def _launch_of(record: _Launch) -> Launch:
         soc=record.soc,
         kind=None if record.kind is None else KernelKind[record.kind.upper()],
         block_dim=record.block_dim,
-        duration_us=record.duration_us,
+        duration_us=record.duration_us and round(record.duration_us, 12),
         clock_mhz=record.clock_mhz,
         rated_clock_mhz=record.rated_clock_mhz,
         failed=record.failed,
