@@ -28,9 +28,9 @@ from npulens.toolchain.specialisations import member_specialisations
 MEMORY_OF_SPACE = {
     "__ubuf__": "kUb",
     "__cbuf__": "kL1",
-    "__ca__": "kL0a",
-    "__cb__": "kL0b",
-    "__cc__": "kL0c",
+    "__ca__": "kL0A",
+    "__cb__": "kL0B",
+    "__cc__": "kL0C",
     "__fbuf__": "kFb",
     "__biasbuf__": "kBt",
 }

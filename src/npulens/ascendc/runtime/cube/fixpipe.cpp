@@ -12,6 +12,7 @@ using AscendC::FixpipeParamsV220;
 
 constexpr uint32_t kColumns = 16;  // Of a fractal in L0C.
 constexpr uint32_t kQuantWordBytes = sizeof(uint64_t);
+constexpr uint32_t kMostQuantWords = 2048 / kQuantWordBytes;  // In their part of FB.
 
 // The fields of a 64-bit quantisation parameter.
 struct QuantWord {
@@ -198,11 +199,10 @@ void fixpipe(TypedPlace target, TypedPlace source, Place quant_words, CO2Layout 
     return fixpipe(target, source, format, params);
   require_place("Fixpipe's quantisation tensor", quant_words, Memory::kL1);
   const Layout layout(target.dtype, format, params);
-  const uint32_t most_columns = chip().capacity_bytes(Memory::kFb) / kQuantWordBytes;
   const Place buffer(on_chip(Memory::kFb, 0));
-  for (uint32_t column = 0; column < params.nSize; column += most_columns) {
+  for (uint32_t column = 0; column < params.nSize; column += kMostQuantWords) {
     FixpipeParamsV220 part = params;
-    part.nSize = std::min(most_columns, params.nSize - column);
+    part.nSize = std::min(kMostQuantWords, params.nSize - column);
     barrier(Pipe::kFix);
     copy(buffer, quant_words + column * kQuantWordBytes, DType::kUint64,
          {1, part.nSize * kQuantWordBytes, 0, 0});
