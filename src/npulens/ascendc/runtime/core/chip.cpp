@@ -23,7 +23,7 @@ Chip read_chip() {
             24,
             48,
             192 << 20,
-            {0, 192 << 10, 512 << 10, 64 << 10, 64 << 10, 128 << 10, 1 << 10, 2 << 10}};
+            {0, 192 << 10, 512 << 10, 64 << 10, 64 << 10, 128 << 10, 1 << 10, 7 << 10}};
   std::map<std::string, uint64_t*> fields{{"clock_mhz", &chip.clock_mhz},
                                           {"cube_cores", &chip.cube_cores},
                                           {"vector_cores", &chip.vector_cores},
