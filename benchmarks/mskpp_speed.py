@@ -44,10 +44,9 @@ def main() -> None:
     measure(WARM_UP_INSTRUCTIONS)  # The scheduler is compiled once on each machine.
     for instructions in [int(word) for word in sys.argv[1:]] or TARGETS:
         wall_s, cpu_s, peak_mb = measure(instructions)
+        figures = f"{wall_s:6.2f} s ({cpu_s:.2f} s of CPU), {peak_mb:4.0f} MB"
         target = f"   target {TARGETS[instructions]}" if instructions in TARGETS else ""
-        print(
-            f"{instructions:>9,} instructions: {wall_s:6.2f} s ({cpu_s:.2f} s of CPU), {peak_mb:4.0f} MB{target}"
-        )
+        print(f"{instructions:>9,} instructions: {figures}{target}")
 
 
 if __name__ == "__main__":

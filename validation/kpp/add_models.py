@@ -56,7 +56,9 @@ def predict_us(case: Case) -> float:
 
 
 def add(case: Case, x: Tensor, y: Tensor, z: Tensor) -> None:
-    buffers = [[Tensor("UB", "FP16", [case.tile], format="ND") for _ in range(3)] for _ in range(case.buffers)]
+    buffers = [
+        [Tensor("UB", "FP16", [case.tile], format="ND") for _ in range(3)] for _ in range(case.buffers)
+    ]
     (length,) = x.size
     for turn, start in enumerate(range(0, length, case.tile)):
         part = slice(start, start + case.tile)
@@ -77,7 +79,7 @@ def main() -> None:
         predicted_us = predict_us(case)
         errors.append(predicted_us / case.board_us - 1)
         print(f"{case.name:16} {case.board_us:10.1f} {predicted_us:10.1f} {errors[-1]:+7.1%}")
-    print(f"Mean absolute error {mean(map(abs, errors)):.1%}, target 12%. The chips were fitted to these cases.")
+    print(f"Mean absolute error {mean(map(abs, errors)):.1%} (fitted: the chips saw these cases), target 12%")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ _HEAD = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Instruction cycle consumption</title>
 <style>
-body {{ font: 15px system-ui, sans-serif; color: #1f2933; margin: 24px auto; max-width: 960px; padding: 0 16px }}
+body {{ font: 15px system-ui, sans-serif; color: #1f2933; margin: 24px }}
 h1 {{ font-size: 22px; margin: 0 0 4px }}
 #chart {{ height: 75vh; min-height: 360px }}
 </style>
@@ -26,7 +26,9 @@ h1 {{ font-size: 22px; margin: 0 0 4px }}
 <script>"""
 
 _TAIL = """</script>
-<script>Plotly.newPlot("chart", [{pie}], {{margin: {{t: 40, b: 40}}}}, {{responsive: true, displaylogo: false}})</script>
+<script>
+Plotly.newPlot("chart", [{pie}], {{margin: {{t: 40, b: 40}}}}, {{responsive: true, displaylogo: false}});
+</script>
 </html>
 """
 

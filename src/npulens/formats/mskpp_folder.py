@@ -36,7 +36,7 @@ def reserve_folder(parent: Path) -> Path:
                 folder = parent / f"{name}_{next(numbers):03}"
     except OSError as error:
         raise InputError(
-            f"Cannot make a folder in {parent}: {error.strerror}. Choose another with Chip(..., output=FOLDER)."
+            f"Cannot make a folder in {parent}: {error.strerror}. Choose one with Chip(..., output=DIR)."
         ) from None
 
 

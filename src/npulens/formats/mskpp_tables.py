@@ -42,7 +42,7 @@ Measured = Mapping[str, float]
 def read_measured(path: Path) -> list[Measured]:
     """The rows that have any time in them."""
     try:
-        table = next(filter(None, (find_table(path, column) for column in _MEASURED_COLUMNS)), None)
+        table = find_table(path, *([column] for column in _MEASURED_COLUMNS))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if table is None:

@@ -37,7 +37,7 @@ class Edges(NamedTuple):
 
 
 def find_hazards(steps: Steps, accesses: Accesses, chosen: Column, rank: Column, shared: bool) -> Edges:
-    """Among the chosen accesses, taking steps in order of `rank`. Unless `shared`, each core has its own copy."""
+    """Among the chosen accesses, in order of `rank`. Unless `shared`, each core has its own copy."""
     access, cell = _cells(accesses, chosen)
     step, writes = accesses.step[access], accesses.writes[access]
     # An instruction that works in place reads before it writes.

@@ -2,7 +2,9 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,12 @@ from npulens.kpp.hazards import Edges
 from npulens.kpp.recording import Recording
 from npulens.kpp.steps import Accesses, Column, Steps
 from npulens.program import NONE
+
+
+class Tag(NamedTuple):
+    value: int
+    buffer: int
+    offset: int
 
 
 @dataclass
@@ -62,24 +70,30 @@ def _pair_flags(steps: Steps, links: Links) -> None:
 
 
 def _pair_tags(recording: Recording, steps: Steps, accesses: Accesses, links: Links) -> None:
-    """A core that expects a tag as often as it is set pairs in turn; otherwise it takes the latest set."""
+    """A core that expects a tag as often as it is set pairs in turn; otherwise it takes the latest set.
 
-    def sources(tags: dict[int, int], slot: int) -> list[tuple[int, int, int, int]]:
+    A tag belongs to the slice that was loaded, and serves any other slice that has no such tag of its own.
+    """
+
+    def tagged(tags: dict[int, int], slot: int) -> Iterator[tuple[int, int, Tag]]:
         access = np.searchsorted(accesses.step, list(tags)) + slot
-        return list(zip(tags, tags.values(), access.tolist(), accesses.buffer[access].tolist(), strict=True))
+        found = map(Tag, tags.values(), accesses.buffer[access].tolist(), accesses.offset[access].tolist())
+        return zip(tags, access.tolist(), found, strict=True)
 
-    setters: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-    for step, tag, _, buffer in sources(recording.tags_set, 0):
-        setters[buffer, tag].append(step)
-    readers: defaultdict[tuple[int, int, int], list[tuple[int, int]]] = defaultdict(list)
-    for step, tag, access, buffer in sources(recording.tags_expected, 1):
-        readers[buffer, tag, int(steps.core[step])].append((step, access))
+    setters: defaultdict[Tag, list[int]] = defaultdict(list)
+    for step, _, tag in tagged(recording.tags_set, 0):
+        setters[tag].append(step)
+        setters[tag._replace(offset=NONE)].append(step)
+    readers: defaultdict[tuple[Tag, int], list[tuple[int, int]]] = defaultdict(list)
+    for step, access, tag in tagged(recording.tags_expected, 1):
+        tag = tag if tag in setters else tag._replace(offset=NONE)
+        readers[tag, int(steps.core[step])].append((step, access))
     pairs = []
-    for (buffer, tag, _), reads in readers.items():
-        sets = setters[buffer, tag]
+    for (tag, _), reads in readers.items():
+        sets = setters[tag]
         for turn, (step, access) in enumerate(reads):
             if not sets:
-                links.hopeless[step] = f"expect_value={tag}, which no load into its source sets"
+                links.hopeless[step] = f"expect_value={tag.value}, which no load into its source sets"
                 continue
             setter = sets[turn if len(sets) == len(reads) else max(bisect_left(sets, step) - 1, 0)]
             pairs.append((steps.carrier[setter], steps.carrier[step]))
@@ -98,7 +112,7 @@ def _pair_first_writes(recording: Recording, steps: Steps, accesses: Accesses, l
     reader, writer = accesses.step[waiting], accesses.first_step(accesses.writes)[accesses.buffer[waiting]]
     for access in waiting[(writer == NONE) | (writer == reader)].tolist():
         links.hopeless[int(steps.carrier[accesses.step[access]])] = (
-            f"{accesses.layout_of(access)}, which nothing has written. Load it, or declare it with is_inited=True"
+            f"{accesses.layout_of(access)}, which nothing has written. Load it, or give it is_inited=True"
         )
     early = writer > reader
     links.early_reads[waiting[early]] = True

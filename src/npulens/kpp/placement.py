@@ -88,8 +88,9 @@ class Placement:
 
     def _overflow(self, memory: Memory, step: int, peak_bytes: int) -> Finding:
         message = (
-            f"The tensors in use exceed the capacity of {memory.name} here: they reach {peak_bytes / 1024:.10g} "
-            f"KiB, but {self.chip.name} has {self.capacity_bytes[memory] / 1024:.10g} KiB. Use smaller tiles."
+            f"The tensors in use exceed the capacity of {memory.name} here: "
+            f"they reach {peak_bytes / 1024:.10g} KiB, but {self.chip.name} has "
+            f"{self.capacity_bytes[memory] / 1024:.10g} KiB. Use smaller tiles."
         )
         return Finding("capacity", Severity.WARNING, message, Stack((self.steps.line_of(step),)))
 

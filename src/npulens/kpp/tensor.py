@@ -19,7 +19,7 @@ _cost_models = ProfDataRegister.classes
 
 
 class Tensor:
-    """Whatever it is not given of `dtype`, `size` and `format`, it takes from the first thing written to it."""
+    """Any of `dtype`, `size` and `format` that it lacks, it takes from the first thing written to it."""
 
     __slots__ = ("__dict__", "layout", "place")
     layout: Layout
@@ -50,6 +50,12 @@ class Tensor:
         tensor.layout = layout
         tensor.place = _new_place() if place is None else place
         return tensor
+
+    def __deepcopy__(self, memo: object = None) -> "Tensor":
+        """A copy is another buffer."""
+        return Tensor.at(self.layout)
+
+    __copy__ = __deepcopy__
 
     def __repr__(self) -> str:
         return str(self.layout)

@@ -85,9 +85,10 @@ def _data_arrivals(program: Program, schedule: Schedule, chip: Chip, rows: Colum
 
 
 def _one_at_a_time(start: Column, end: Column, arrival: Column) -> tuple[Column, Column]:
-    end = np.maximum.accumulate(end)
-    start[1:] = np.maximum(start[1:], end[:-1])
+    """Counting `turn` off before each running extreme leaves every instruction at least one cycle."""
     turn = np.arange(len(start))
-    start = np.maximum.accumulate(np.where(arrival > 0, arrival, start) - turn) + turn  # At least a cycle each.
+    end = np.minimum.accumulate((end - turn)[::-1])[::-1] + turn
+    start[1:] = np.maximum(start[1:], end[:-1])
+    start = np.maximum.accumulate(np.where(arrival > 0, arrival, start) - turn) + turn
     end[:-1] = np.minimum(end[:-1], start[1:])
     return start, np.maximum(end, start + 1)
