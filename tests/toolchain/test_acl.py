@@ -7,6 +7,7 @@ from kernels import compile_program
 PROGRAM = r"""
 #include <cstring>
 #define EXPECT(condition) if (!(condition)) printf("wrong: %s\n", #condition)
+__global__ __vector__ void add(int* total, int amount) { *total += amount; }
 int main() {
   const auto policy = ACL_MEM_MALLOC_HUGE_FIRST;
   EXPECT(aclInit(nullptr) == ACL_SUCCESS && aclInit(nullptr) == ACL_ERROR_REPEAT_INITIALIZE);
@@ -35,6 +36,17 @@ int main() {
   EXPECT(!aclrtQueryEventStatus(event, &status) && status == ACL_EVENT_RECORDED_STATUS_NOT_READY);
   EXPECT(!aclrtRecordEvent(event, stream) && !aclrtStreamWaitEvent(nullptr, event));
   EXPECT(!aclrtQueryEventStatus(event, &status) && status == ACL_EVENT_RECORDED_STATUS_COMPLETE);
+
+  int *total, seen = -1;
+  aclrtStream joined;
+  aclmdlRI model;
+  EXPECT(!aclrtMalloc((void**)&total, 4, policy) && !aclrtMemset(total, 4, 0, 4));
+  EXPECT(!aclrtCreateStream(&joined) && !aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+  EXPECT(!aclrtRecordEvent(event, stream) && !aclrtStreamWaitEvent(joined, event));
+  add<<<1, nullptr, joined>>>(total, 5);
+  EXPECT(!aclrtMemcpyAsync(&seen, 4, total, 4, ACL_MEMCPY_DEVICE_TO_HOST, stream));
+  EXPECT(!aclmdlRICaptureEnd(stream, &model) && seen == -1);
+  EXPECT(!aclmdlRIExecuteAsync(model, stream) && !aclmdlRIExecuteAsync(model, stream) && seen == 10);
   EXPECT(!aclrtDestroyStream(stream) && aclrtSynchronizeStream(stream));
 
   EXPECT(aclFloatToFloat16(1.5f) == 0x3e00 && aclFloat16ToFloat(0xc000) == -2);

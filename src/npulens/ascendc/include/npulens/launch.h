@@ -14,16 +14,24 @@ struct KernelFacts {
   bool auto_sync;
 };
 
-// `<<<blocks>>>`, for the next kernel that this thread calls.
-void push_launch(uint32_t block_dim);
-// After the block count come a size of UB or a null pointer, and a stream. None changes what a kernel does.
+// `<<<>>>`, for the next kernel that this thread calls.
+void push_launch(uint32_t block_dim, void* stream);
+
+// After the block count come a size of UB or a null pointer, and last a stream.
 template <class... Rest>
-void configure_launch(uint32_t block_dim, const Rest&...) {
+void configure_launch(uint32_t block_dim, const Rest&... rest) {
   static_assert(sizeof...(Rest) <= 3, "a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)");
-  push_launch(block_dim);
+  void* stream = nullptr;
+  const auto note = [&](const auto& value) {
+    if constexpr (std::is_convertible_v<decltype(value), void*>) stream = value;
+  };
+  (note(rest), ...);
+  push_launch(block_dim, stream);
 }
 
-void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry vector_entry, void* body);
+// The body is copied byte by byte, as a board copies a kernel's arguments.
+void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry vector_entry, void* body,
+                  size_t body_bytes);
 
 template <class Body>
 void enter_kernel(void* body) {
@@ -33,7 +41,7 @@ void enter_kernel(void* body) {
 
 template <class Body>
 void run_kernel(const KernelFacts& facts, Body body) {
-  start_kernel(facts, enter_kernel<Body>, enter_kernel<Body>, &body);
+  start_kernel(facts, enter_kernel<Body>, enter_kernel<Body>, &body, sizeof body);
 }
 
 // ---- A file compiled in several passes ----
@@ -49,7 +57,8 @@ const bool registered = register_part(unit, typeid(Tag).name(), kind, enter_kern
 template <class Tag, uint64_t unit, class Body>
 void run_host_part(const KernelFacts& facts, Body body) {
   const char* tag = typeid(Tag).name();
-  start_kernel(facts, find_part(unit, tag, CoreKind::kCube), find_part(unit, tag, CoreKind::kVector), &body);
+  start_kernel(facts, find_part(unit, tag, CoreKind::kCube), find_part(unit, tag, CoreKind::kVector), &body,
+               sizeof body);
 }
 
 template <class Tag, uint64_t unit, CoreKind kind, class Body>

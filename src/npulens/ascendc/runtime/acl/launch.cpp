@@ -1,18 +1,27 @@
 // From `<<<>>>` to the cores.
 #include "npulens/launch.h"
 
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include "npulens/machine.h"
+#include "status.h"
 
 namespace npulens {
 namespace {
 
-thread_local std::vector<uint32_t> pending_block_dims;
+struct Configuration {
+  uint32_t block_dim;
+  aclrtStream stream;
+};
+thread_local std::vector<Configuration> pending;
+
+struct alignas(64) Line {
+  char bytes[64];
+};
 
 auto& parts() {
   static std::map<std::tuple<uint64_t, std::string, CoreKind>, KernelEntry> entries;
@@ -21,26 +30,32 @@ auto& parts() {
 
 }  // namespace
 
-void push_launch(uint32_t block_dim) { pending_block_dims.push_back(block_dim); }
+void push_launch(uint32_t block_dim, void* stream) { pending.push_back({block_dim, stream}); }
 
-void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry vector_entry, void* body) {
-  if (pending_block_dims.empty()) {
+void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry vector_entry, void* body,
+                  size_t body_bytes) {
+  if (pending.empty()) {
     if (in_kernel()) return (running.kind == CoreKind::kCube ? cube_entry : vector_entry)(body);
     fault("bad-argument", "%s is a kernel. Launch it as %s<<<blocks, nullptr, stream>>>(...).", facts.name,
           facts.name);
   }
-  const uint32_t block_dim = pending_block_dims.back();
-  pending_block_dims.pop_back();
+  const auto [block_dim, stream] = pending.back();
+  pending.pop_back();
   if ((facts.cubes && !cube_entry) || (facts.vectors && !vector_entry)) {
     unsupported("a kernel template that is instantiated only where __NPU_ARCH__ is undefined");
   }
   const KernelKind kind = !facts.cubes    ? KernelKind::kVector
                           : facts.vectors ? KernelKind::kMix
                                           : KernelKind::kCube;
-  static std::mutex device;
-  std::lock_guard lock(device);
-  launch({facts.name, kind, facts.vectors ? facts.vectors : 1, block_dim, facts.auto_sync}, cube_entry,
-         vector_entry, body);
+  const LaunchConfig config{facts.name, kind, facts.vectors ? facts.vectors : 1, block_dim, facts.auto_sync};
+  std::vector<Line> arguments(ceil_div(body_bytes, sizeof(Line)));
+  std::memcpy(arguments.data(), body, body_bytes);
+  acl::submit(stream, facts.name, [=]() mutable {
+    static std::mutex device;
+    std::lock_guard lock(device);
+    launch(config, cube_entry, vector_entry, arguments.data());
+    return ACL_SUCCESS;
+  });
 }
 
 bool register_part(uint64_t unit, const char* tag, CoreKind kind, KernelEntry entry) {

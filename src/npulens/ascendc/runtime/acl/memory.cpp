@@ -77,7 +77,8 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, a
 aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind,
                           aclrtStream stream) {
   const aclError error = check_stream(stream, __func__);
-  return error ? error : aclrtMemcpy(dst, destMax, src, count, kind);
+  return error ? error
+               : submit(stream, __func__, [=] { return aclrtMemcpy(dst, destMax, src, count, kind); });
 }
 
 aclError aclrtMemcpy2d(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width, size_t height,
@@ -95,7 +96,9 @@ aclError aclrtMemcpy2d(void* dst, size_t dpitch, const void* src, size_t spitch,
 aclError aclrtMemcpy2dAsync(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,
                             size_t height, aclrtMemcpyKind kind, aclrtStream stream) {
   const aclError error = check_stream(stream, __func__);
-  return error ? error : aclrtMemcpy2d(dst, dpitch, src, spitch, width, height, kind);
+  return error ? error : submit(stream, __func__, [=] {
+    return aclrtMemcpy2d(dst, dpitch, src, spitch, width, height, kind);
+  });
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
@@ -108,5 +111,6 @@ aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count)
 
 aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream) {
   const aclError error = check_stream(stream, __func__);
-  return error ? error : aclrtMemset(devPtr, maxCount, value, count);
+  return error ? error
+               : submit(stream, __func__, [=] { return aclrtMemset(devPtr, maxCount, value, count); });
 }

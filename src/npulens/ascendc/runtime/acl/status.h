@@ -1,6 +1,7 @@
 // What the acl calls share: the last error, and the sets of handles that they have given out.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,12 @@ aclError fail(aclError error, const char* call, const char* cause);
 
 // A null stream is the default one.
 aclError check_stream(aclrtStream stream, const char* call);
+
+// Runs the task now, or keeps it if the stream is being captured.
+using Task = std::function<aclError()>;
+aclError submit(aclrtStream stream, const char* name, Task task);
+// A capture spreads from a stream to an event recorded on it, and from there to any stream that waits.
+void spread_capture(void* from, void* to);
 
 template <class Value>
 aclError give(Value* result, Value value, const char* call) {

@@ -42,6 +42,7 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
 }
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t) { return check_stream(stream, __func__); }
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+  spread_capture(event, stream);
   return check_both(event, stream, __func__);
 }
 
@@ -53,6 +54,7 @@ aclError aclrtSynchronizeEvent(aclrtEvent event) { return events.check(event, __
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
   if (aclError error = check_both(event, stream, __func__)) return error;
+  spread_capture(stream, event);
   events.find(event)->recorded = std::chrono::steady_clock::now();
   return ACL_SUCCESS;
 }
