@@ -11,6 +11,7 @@
 #include "basic/data_copy.h"
 #include "basic/debug.h"
 #include "basic/init_output.h"
+#include "basic/layout.h"
 #include "basic/pipe.h"
 #include "basic/queue.h"
 #include "basic/scalar_bits.h"
@@ -24,3 +25,4 @@
 #include "basic/vector_reduce.h"
 #include "basic/vector_sort.h"
 #include "basic/vector_transpose.h"
+#include "highlevel/families.h"

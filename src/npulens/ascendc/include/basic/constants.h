@@ -42,5 +42,6 @@ constexpr bool SupportType() {
 constexpr int32_t CeilDivision(int32_t value, int32_t step) { return step ? (value + step - 1) / step : 0; }
 constexpr uint32_t DivCeil(uint32_t value, uint32_t step) { return (value + step - 1) / step; }
 constexpr uint32_t AlignUp(uint32_t value, uint32_t step) { return DivCeil(value, step) * step; }
+constexpr uint32_t Ceil(uint32_t value, uint32_t step) { return DivCeil(value, step); }
 
 }  // namespace AscendC

@@ -32,3 +32,13 @@
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+// A structure from its saved bytes, at compile time.
+template <class T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct Raw {
+    uint8_t bytes[sizeof(T)];
+  } raw{};
+  for (size_t i = 0; i < sizeof(T); ++i) raw.bytes[i] = bytes[i];
+  return __builtin_bit_cast(T, raw);
+}

@@ -1,0 +1,6 @@
+// The high-level vector calls, which kernel_operator.h brings in. Each is written over the basic API.
+#pragma once
+
+#include "highlevel/activation.h"
+#include "highlevel/quantization.h"
+#include "highlevel/transform.h"
