@@ -66,9 +66,9 @@ void compare_into_memory(Relation relation, const Extent& extent, Place bits, co
                          const Stream& b, RepeatBuffer& b_spare) {
   require_relation(relation, a.dtype);
   const Sweep sweep = unmasked_sweep(extent, lanes_of(a.dtype));
-  const Track target = packed_track("the destination", bits, 1, sweep.lanes);
-  const Track left = track_of("the first source", a, sweep.lanes),
-              right = track_of("the second source", b, sweep.lanes);
+  const Track target = packed_track("The destination", bits, 1, sweep.lanes);
+  const Track left = track_of("The first source", a, sweep.lanes),
+              right = track_of("The second source", b, sweep.lanes);
   Operand operands[3] = {region_of(target, Access::kWrite, sweep), region_of(left, Access::kRead, sweep)};
   if (right) operands[2] = region_of(right, Access::kRead, sweep);
   if (!issue_vector(right ? Opcode::kVcmpv : Opcode::kVcmpvs, a.dtype, DType::kUint8, sweep.repeats,
@@ -120,8 +120,8 @@ void compare_to_register(Relation relation, const Extent& extent, const Stream& 
   require_relation(relation, a.dtype);
   const Sweep sweep = sweep_of(extent, lanes_of(a.dtype));
   if (!sweep.repeats) return library_call(1);
-  const Track left = track_of("the first source", a, sweep.lanes),
-              right = track_of("the second source", b, sweep.lanes);
+  const Track left = track_of("The first source", a, sweep.lanes),
+              right = track_of("The second source", b, sweep.lanes);
   if (!issue_vector(Opcode::kVcmp, a.dtype, sweep.repeats, sweep.mode,
                     {region_of(left, Access::kRead, sweep), region_of(right, Access::kRead, sweep)}))
     return registers().compare.skip();
@@ -133,7 +133,7 @@ void compare_to_register(Relation relation, const Extent& extent, const Stream& 
 }
 
 void load_compare_register(Place source) {
-  require_place("the source", source, Memory::kUb, kRegisterBytes);
+  require_place("The source", source, Memory::kUb, kRegisterBytes);
   if (issue_vector(Opcode::kVcopy, DType::kUint16, 1, Mode::kNone,
                    {packed_region(source, Access::kRead, kRegisterBytes)}))
     registers().compare.set(load_as<Lanes>(source.data));
@@ -142,7 +142,7 @@ void load_compare_register(Place source) {
 }
 
 void store_compare_register(Place target) {
-  require_place("the destination", target, Memory::kUb, kRegisterBytes);
+  require_place("The destination", target, Memory::kUb, kRegisterBytes);
   if (issue_vector(Opcode::kVcopy, DType::kUint16, 1, Mode::kNone,
                    {packed_region(target, Access::kWrite, kRegisterBytes)}))
     put(target.data, registers().compare.get());
@@ -156,7 +156,7 @@ void select(Selection selection, const Extent& extent, const Stream& target, con
   const uint8_t* bits = nullptr;
   Operand bits_region;
   if (selection != Selection::kSameBits && work.sweep.repeats) {
-    const Track track = packed_track("the selection mask", fresh_bits(selection, b), 1, work.sweep.lanes);
+    const Track track = packed_track("The selection mask", fresh_bits(selection, b), 1, work.sweep.lanes);
     bits_region = region_of(track, Access::kRead, work.sweep);
     work.extra_source = &bits_region;
     bits = track.place.data;

@@ -39,8 +39,8 @@ LongRepeats long_repeats(const char* what, const Stream& stream, uint64_t length
 
 void copy_long_repeats(const Stream& target, const Stream& source, uint64_t length, uint32_t repeats,
                        Mode mode) {
-  const LongRepeats to = long_repeats("the destination", target, length, repeats);
-  const LongRepeats from = long_repeats("the source", source, length, repeats);
+  const LongRepeats to = long_repeats("The destination", target, length, repeats);
+  const LongRepeats from = long_repeats("The source", source, length, repeats);
   if (!issue_vector(Opcode::kVcopy, source.dtype, to.steps(), mode | to.mode(),
                     {to.operand(Access::kWrite), from.operand(Access::kRead)}))
     return;
@@ -79,8 +79,8 @@ template <class Unit>
 void gather_units(Opcode opcode, DType dtype, const Sweep& sweep, const Track& target, Place source,
                   Place offsets) {
   if (!sweep.repeats || on_cube_core()) return library_call(1);
-  require_place("the source", source, Memory::kUb, sizeof(Unit));
-  const Track indices = packed_track("the offsets", offsets, kOffsetBits, sweep.lanes);
+  require_place("The source", source, Memory::kUb, sizeof(Unit));
+  const Track indices = packed_track("The offsets", offsets, kOffsetBits, sweep.lanes);
   if (!issue_vector(
           opcode, dtype, sweep.repeats, sweep.mode | Mode::kIndexed,
           {region_of(target, Access::kWrite, sweep), gathered_region(source, indices, sweep, sizeof(Unit)),
@@ -106,7 +106,7 @@ struct Block {
 // A track whose lanes are whole blocks. These instructions take a block stride of 0 as 1.
 Track block_track(Stream target) {
   target.block_stride = std::max(target.block_stride, 1u);
-  Track track = track_of("the destination", target, lanes_of(target.dtype));
+  Track track = track_of("The destination", target, lanes_of(target.dtype));
   track.lane_bits = 8 * kBlockBytes;
   return track;
 }
@@ -148,7 +148,7 @@ void copy_lanes(const Extent& extent, const Stream& target, const Stream& source
 void broadcast_blocks(const Stream& target, Place source, uint32_t repeats) {
   const Sweep sweep = Sweep::whole(kRepeatBlocks, repeats);
   const Track blocks = block_track(target);
-  const Track elements = packed_track("the source", source, bits_in(target.dtype), kRepeatBlocks);
+  const Track elements = packed_track("The source", source, bits_in(target.dtype), kRepeatBlocks);
   if (!issue_vector(Opcode::kVbrcb, target.dtype, repeats, Mode::kNone,
                     {region_of(blocks, Access::kWrite, sweep), region_of(elements, Access::kRead, sweep)}))
     return;
@@ -168,7 +168,7 @@ void broadcast_blocks(const Stream& target, Place source, uint32_t repeats) {
 void gather(const Extent& extent, const Stream& target, Place source, Place offsets) {
   const Sweep sweep = sweep_of(extent, lanes_of(target.dtype));
   const auto run = bits_in(target.dtype) == 16 ? gather_units<uint16_t> : gather_units<uint32_t>;
-  run(Opcode::kVgather, target.dtype, sweep, track_of("the destination", target, sweep.lanes), source,
+  run(Opcode::kVgather, target.dtype, sweep, track_of("The destination", target, sweep.lanes), source,
       offsets);
 }
 
@@ -183,13 +183,13 @@ uint64_t compress(Place target, const Stream& source, const Pattern& pattern, ui
   if (pattern.fixed > 7 || (!pattern.fixed && !pattern.bits.data))
     fault("bad-argument", "GatherMask has fixed patterns 1 to 7, not %u.", pattern.fixed);
   if (!length || !repeats || on_cube_core()) return library_call(1), 0;
-  require_place("the destination", target, Memory::kUb);
-  const LongRepeats from = long_repeats("the source", source, length, repeats);
+  require_place("The destination", target, Memory::kUb);
+  const LongRepeats from = long_repeats("The source", source, length, repeats);
   const uint32_t element_bytes = bits_in(source.dtype) / 8;
   Operand operands[3] = {{}, from.operand(Access::kRead)};
   if (!pattern.fixed) {
     const uint32_t bytes = ceil_div(length, 8), stride = pattern.repeat_stride * kBlockBytes;
-    require_place("the pattern", pattern.bits, Memory::kUb);
+    require_place("The pattern", pattern.bits, Memory::kUb);
     require_readable("the pattern", pattern.bits, uint64_t(repeats - 1) * stride + bytes);
     operands[2] = region(pattern.bits, Access::kRead, bytes, 1, 0, repeats, stride);
   }

@@ -75,7 +75,7 @@ struct Reduction {
 
 Reduction reduction_of(Opcode opcode, const Extent& extent, const Stream& source) {
   const uint32_t lanes = lanes_of(source.dtype);
-  return {fold_of(opcode), source.dtype, sweep_of(extent, lanes), track_of("the source", source, lanes)};
+  return {fold_of(opcode), source.dtype, sweep_of(extent, lanes), track_of("The source", source, lanes)};
 }
 
 uint32_t first_lane_holding(float extreme, const float* values, Lanes mask) {
@@ -122,7 +122,7 @@ uint32_t reduce(Opcode opcode, const Extent& extent, Place target, uint32_t targ
   const uint32_t group = group_of(opcode, sweep.lanes);
   const uint32_t result_bits = report_bits(finds_extremes ? report : Report::kValue, source.dtype);
   const Sweep outputs = sweep.grouped(group);
-  Track results = packed_track("the destination", target, result_bits, outputs.lanes,
+  Track results = packed_track("The destination", target, result_bits, outputs.lanes,
                                std::min(kBlockBytes, outputs.lanes * result_bits / 8));
   results.repeat_stride *= target_stride;
 
@@ -144,7 +144,7 @@ void accumulate(const Extent& extent, Place target, const Stream& source) {
   const Reduction reduction = reduction_of(Opcode::kVcadd, extent, source);
   const Sweep& sweep = reduction.sweep;
   const uint32_t bytes = bits_in(source.dtype) / 8;
-  require_place("the destination", target, Memory::kUb, bytes);
+  require_place("The destination", target, Memory::kUb, bytes);
   if (!issue_vector(
           Opcode::kVcadd, source.dtype, sweep.repeats, sweep.mode,
           {region(target, Access::kWrite, bytes), region_of(reduction.source, Access::kRead, sweep)})) {

@@ -36,7 +36,7 @@ Extent part_of(const Sweep& sweep, uint32_t first, uint32_t count) {
 }
 
 Stream from_repeat(Stream stream, uint32_t repeat, uint32_t lanes) {
-  stream.place = stream.place + repeat * track_of("an operand", stream, lanes).repeat_stride;
+  stream.place = stream.place + repeat * track_of("An operand", stream, lanes).repeat_stride;
   return stream;
 }
 
@@ -140,7 +140,7 @@ void extreme_of_all(Opcode opcode, const Extent& extent, Place target, const Str
                     bool with_index) {
   if (!with_index) return reduce_in_rounds(opcode, extent, target, source, work);
   const uint32_t bytes = bits_in(source.dtype) / 8;
-  require_place("the destination", target, Memory::kUb, bytes);
+  require_place("The destination", target, Memory::kUb, bytes);
   require_place("sharedTmpBuffer", work, Memory::kUb);
   const uint32_t repeats = reduce(opcode, extent, work, 1, source, Report::kValueIndex);
   if (!repeats || on_cube_core()) return;
@@ -148,7 +148,7 @@ void extreme_of_all(Opcode opcode, const Extent& extent, Place target, const Str
   uint64_t value = 0;
   const uint64_t repeat = winning_pair(opcode, work, repeats, source.dtype, value);
   const uint64_t lane = read_element(work + (2 * repeat + 1) * bytes, bytes);
-  const uint64_t repeat_bytes = track_of("the source", source, lanes_of(source.dtype)).repeat_stride;
+  const uint64_t repeat_bytes = track_of("The source", source, lanes_of(source.dtype)).repeat_stride;
   write_element(target, bytes, value);
   write_element(target + bytes, bytes, repeat * repeat_bytes / bytes + lane);
   publish_scalar_result();
@@ -159,7 +159,7 @@ void select_tensors(Selection selection, const Extent& extent, const Stream& tar
   if (selection == Selection::kOrScalar)
     fault("bad-argument",
           "VSEL_TENSOR_SCALAR_MODE needs a scalar as src1. For a tensor, use VSEL_TENSOR_TENSOR_MODE.");
-  require_place("the selection mask", bits, Memory::kUb);
+  require_place("The selection mask", bits, Memory::kUb);
   if (selection == Selection::kFreshBits) {
     load_register_with(offset_of(bits.data));
   } else {
@@ -178,7 +178,7 @@ void count_up(const Extent& extent, const Stream& target, uint64_t first_value) 
   const DType dtype = target.dtype;
   const Sweep sweep = sweep_of(extent, lanes_of(dtype));
   if (!sweep.repeats || on_cube_core()) return library_call(1);
-  require_place("the destination", target.place, Memory::kUb);
+  require_place("The destination", target.place, Memory::kUb);
   const OwnMasks own;
   // A mask or a stride may leave gaps in the target, so the first repeat is then made elsewhere.
   const bool in_place = extent.mask == Extent::Mask::kCount;

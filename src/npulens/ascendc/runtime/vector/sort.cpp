@@ -40,9 +40,9 @@ void merge_once(uint64_t* target, const Merge& merge, uint64_t offset, DType dty
 
 void sort_runs(Place target, Place scores, Place indices, DType dtype, uint32_t repeats) {
   const Sweep sweep = Sweep::whole(kRunPairs, repeats);
-  const Track sorted = packed_track("the destination", target, 8 * kPairBytes, kRunPairs);
-  const Track keys = packed_track("the scores", scores, bits_in(dtype), kRunPairs);
-  const Track labels = packed_track("the indices", indices, 32, kRunPairs);
+  const Track sorted = packed_track("The destination", target, 8 * kPairBytes, kRunPairs);
+  const Track keys = packed_track("The scores", scores, bits_in(dtype), kRunPairs);
+  const Track labels = packed_track("The indices", indices, 32, kRunPairs);
   if (!issue_vector(Opcode::kVbitsort, dtype, repeats, Mode::kNone,
                     {region_of(sorted, Access::kWrite, sweep), region_of(keys, Access::kRead, sweep),
                      region_of(labels, Access::kRead, sweep)}))
@@ -68,14 +68,14 @@ void sort_runs(Place target, Place scores, Place indices, DType dtype, uint32_t 
 
 void merge(Place target, DType dtype, const Merge& merge) {
   if (on_cube_core()) return;
-  require_place("the destination", target, Memory::kUb);
+  require_place("The destination", target, Memory::kUb);
   Counts taken = {};
   for (uint32_t way = 0; way < merge.ways; ++way) {
     taken[way] = merge.lengths[way];
     if (taken[way] > kMostListPairs)
       fault("bad-argument", "MrgSort takes lists of at most %u pairs, but list %u has %u.", kMostListPairs,
             way + 1, taken[way]);
-    if (taken[way]) require_place("a list", merge.lists[way], Memory::kUb, kPairBytes);
+    if (taken[way]) require_place("A list", merge.lists[way], Memory::kUb, kPairBytes);
     if (taken[way] && merge.stops_when_one_ends)
       require_readable("a list", merge.lists[way], taken[way] * kPairBytes);
   }

@@ -226,9 +226,9 @@ Lanewise lanewise(Opcode opcode, const Extent& extent, const Stream& target, con
           dtype,
           target.dtype,
           sweep_of(extent, lanes),
-          track_of("the destination", target, lanes),
-          track_of(b.dtype == DType::kNone ? "the source" : "the first source", a, lanes),
-          track_of("the second source", b, lanes)};
+          track_of("The destination", target, lanes),
+          track_of(b.dtype == DType::kNone ? "The source" : "The first source", a, lanes),
+          track_of("The second source", b, lanes)};
 }
 
 void execute(const Lanewise& work, void (*compute)(const void*, const Batch&), const void* context) {

@@ -67,8 +67,8 @@ class ListedBlocks {
 }  // namespace
 
 void transpose_square(Place target, Place source, DType dtype) {
-  require_place("the destination", target, Memory::kUb);
-  require_place("the source", source, Memory::kUb);
+  require_place("The destination", target, Memory::kUb);
+  require_place("The source", source, Memory::kUb);
   if (!issue_vector(Opcode::kVtranspose, dtype, kListBytes / kRepeatBytes, Mode::kNone,
                     {packed_region(target, Access::kWrite, kListBytes),
                      packed_region(source, Access::kRead, kListBytes)}))
@@ -79,8 +79,8 @@ void transpose_square(Place target, Place source, DType dtype) {
 }
 
 void transpose_blocks(const BlockList& target, const BlockList& source, DType dtype, uint32_t repeats) {
-  const ListedBlocks to("a destination block", target, dtype, repeats),
-      from("a source block", source, dtype, repeats);
+  const ListedBlocks to("A destination block", target, dtype, repeats),
+      from("A source block", source, dtype, repeats);
   Operand operands[2 * kListBlocks];
   const Operand* const end = from.describe(to.describe(operands, Access::kWrite), Access::kRead);
   if (!issue_vector(Opcode::kVnchwconv, dtype, dtype, repeats, Mode::kNone, operands, end - operands)) return;
@@ -104,8 +104,8 @@ void transpose_images(Place target, Place source, Place work, DType dtype, const
     fault("misaligned",
           "Transpose needs hSize * wSize to fill whole blocks of 32 bytes, but it is %llu bytes.",
           (unsigned long long)plane_bytes);
-  require_place("the destination", target, Memory::kUb);
-  require_place("the source", source, Memory::kUb);
+  require_place("The destination", target, Memory::kUb);
+  require_place("The source", source, Memory::kUb);
   require_place("sharedTmpBuffer", work, Memory::kUb);
   const Place planar = images.to_channels_last ? source : target,
               mixed = images.to_channels_last ? target : source;
