@@ -195,17 +195,20 @@ void add_dequant_relu(const Extent& extent, const Stream& target, const Stream& 
   constexpr uint32_t kMostRepeats = kReservedBytes / kRepeatBytes;
   const Sweep sweep = sweep_of(extent, lanes_of(DType::kInt32));
   const OwnMasks own;
-  const Stream sums{reserved_space(), DType::kInt32};
+  const Stream sums{reserved_space(), DType::kInt32}, scaled{sums.place, DType::kFp32};
+  const float scale = read_float(registers().dequant_scale, DType::kFp16);
   for (uint32_t repeat = 0; repeat < sweep.repeats; repeat += kMostRepeats) {
     const Extent part = part_of(sweep, repeat, std::min(kMostRepeats, sweep.repeats - repeat));
     binary(Opcode::kVadd, part, sums, from_repeat(a, repeat, sweep.lanes),
            from_repeat(b, repeat, sweep.lanes));
     barrier(Pipe::kV);
-    // ReLU comes before the scale, so it keeps the sums that the scale's sign will leave positive.
-    const bool flips = registers().dequant_scale & 0x8000;
-    with_scalar(flips ? Opcode::kVmins : Opcode::kVmaxs, part, sums, sums, 0);
+    cast(part, scaled, sums, Rounding::kNone);
     barrier(Pipe::kV);
-    cast(part, from_repeat(target, repeat, sweep.lanes), sums, Rounding::kNone);
+    with_scalar(Opcode::kVmuls, part, scaled, scaled, bits_of(scale));
+    barrier(Pipe::kV);
+    unary(Opcode::kVrelu, part, scaled, scaled);
+    barrier(Pipe::kV);
+    cast(part, from_repeat(target, repeat, sweep.lanes), scaled, Rounding::kNone);
     barrier(Pipe::kV);
   }
 }
