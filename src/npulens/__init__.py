@@ -10,13 +10,15 @@ from npulens.errors import InputError, KernelError, NpulensError
 
 if TYPE_CHECKING:
     from npulens.api.analyze import analyze
+    from npulens.api.check import check
     from npulens.api.diff import diff
     from npulens.api.run import run
 
-__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "diff", "run"]
+__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "check", "diff", "run"]
 
 _HOMES = {
     "analyze": "api.analyze",
+    "check": "api.check",
     "diff": "api.diff",
     "run": "api.run",
 }

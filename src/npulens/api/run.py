@@ -16,6 +16,7 @@ from npulens.api.target import (
     untimed_launch,
     with_ending,
 )
+from npulens.checker import check_program
 from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.formats.opprof import DEFAULT_METRICS, opprof_name
@@ -42,6 +43,7 @@ class Settings:
     l2: L2State = L2State.COLD
     source: bool = True
     timing_only: bool = False
+    checks: bool = True
     metrics: Collection[str] | None = DEFAULT_METRICS
     """None leaves the board's files out."""
     timeline: TreeOptions | None = None
@@ -67,6 +69,7 @@ def run(
     timeline_window: tuple[float, float] | None = None,
     timeline_limit: int | None = None,
     timing_only: bool = False,
+    checks: bool = True,
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens run` does. With `output` None, nothing is written.
@@ -83,6 +86,7 @@ def run(
         l2=L2State(l2),
         source=source,
         timing_only=timing_only,
+        checks=checks,
         timeline=TreeOptions(window, source=source) if timeline or window != Window() else None,
         stdout=stdout,
     )
@@ -113,13 +117,16 @@ def profile_target(target: Target, settings: Settings) -> Result:
 
 
 def _predict(program: Program, settings: Settings) -> Launch:
+    findings = check_program(program, settings.chip) if settings.checks else ()
+    if any(finding.rule == "deadlock" for finding in findings):
+        return untimed_launch(program, settings.chip, findings, failed=True)
     try:
         schedule = schedule_program(program, settings.chip, l2=settings.l2)
     except DeadlockError as error:
         finding = Finding("deadlock", Severity.ERROR, str(error), program.stack_of(error.blocked[0]))
         return untimed_launch(program, settings.chip, [finding], failed=True)
     timeline = timeline_of(program, schedule, settings.chip) if settings.timeline else None
-    return Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline))
+    return Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline), findings)
 
 
 def _write(result: Result, settings: Settings) -> Result:

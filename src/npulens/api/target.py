@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from npulens.checker import Evidence
+from npulens.checker.flags import deadlock
 from npulens.chips import DEFAULT_ARCH, Chip, default_soc, load_chip, read_chip_file
 from npulens.errors import InputError, KernelError
 from npulens.profile import Profile, Source
@@ -110,13 +112,31 @@ def with_ending(
 ) -> tuple[Launch, ...]:
     """Add how the program ended, if that was badly. Under --timing-only its own verdict means nothing."""
     if execution.fault:
-        return (*launches, untimed_launch(execution.unfinished, chip, [execution.fault], failed=True))
+        return (
+            *launches,
+            untimed_launch(
+                execution.unfinished,
+                chip,
+                [_explained(execution.fault, execution.unfinished, chip)],
+                failed=True,
+            ),
+        )
     if not execution.exit_status or timing_only:
         return tuple(launches)
     message = f"The program ended with status {execution.exit_status}. Its own output may say why."
     last = launches[-1]
     findings = (*last.findings, Finding("program-failed", Severity.ERROR, message))
     return (*launches[:-1], replace(last, findings=findings))
+
+
+def _explained(fault: Finding, unfinished: Program | None, chip: Chip) -> Finding:
+    """The runtime names one blocked wait. The checker, given what was issued, finds them all."""
+    if fault.rule != "deadlock" or not fault.stack or unfinished is None:
+        return fault
+    for finding in deadlock(Evidence(unfinished, chip)):
+        if any(stack and stack.line == fault.stack.line for stack in (finding.stack, *finding.related)):
+            return finding
+    return fault
 
 
 def run_notes(timing_only: bool) -> tuple[str, ...]:

@@ -22,6 +22,9 @@ from npulens.cli import options, timeline_options
 )
 @click.option("--timeline", is_flag=True, help="Also write simulator/: traces and per-line tables.")
 @timeline_options.window
+@click.option(
+    "--check/--no-check", "checks", default=True, help="Whether to look for races and memory errors."
+)
 @click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
 @options.as_json
 def command(as_json: bool, **settings: Any) -> int:

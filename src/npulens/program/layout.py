@@ -76,6 +76,7 @@ BUFFER = _row(
     ("queue", "i4"),  # Buffers of one queue share a number; NONE outside a queue.
     ("stack", "u4"),  # Where it was made.
     ("memory", "u1"),
+    ("exposed", "u1"),  # The kernel took a plain pointer to it, and accesses through that are not recorded.
 )
 """An on-chip buffer. Cores that lay out their memory alike share rows."""
 

@@ -149,6 +149,7 @@ class LocalTensor : public npulens::TensorView {
   }
 
   uint64_t GetPhyAddr(uint32_t offset = 0) const {
+    npulens::expose_buffer(place_.buffer);
     return uint64_t(place_.data) + npulens::bytes_in<PrimType>(offset);
   }
   int32_t GetPosition() const { return int32_t(position_); }

@@ -59,6 +59,8 @@ struct Place {
 
 // The row of the buffer table for this range, made if need be. A fault if the range does not fit.
 int32_t declare_buffer(Memory memory, uint64_t address, uint64_t bytes, int32_t queue = kNone);
+// The kernel has a plain pointer into the buffer, so it may touch it unseen.
+void expose_buffer(int32_t buffer);
 
 // ---- Issuing ----
 

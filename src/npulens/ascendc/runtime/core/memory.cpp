@@ -152,8 +152,13 @@ int32_t declare_buffer(Memory memory, uint64_t address, uint64_t bytes, int32_t 
   const auto [row, fresh] =
       launch.buffer_rows.try_emplace({address, bytes, queue, memory}, launch.buffers.size());
   if (fresh)
-    launch.buffers.push_back({uint32_t(address), uint32_t(bytes), queue, uint32_t(current_stack()), memory});
+    launch.buffers.push_back(
+        {uint32_t(address), uint32_t(bytes), queue, uint32_t(current_stack()), memory, false});
   return row->second;
+}
+
+void expose_buffer(int32_t buffer) {
+  if (buffer != kNone) current_launch->buffers[buffer].exposed = true;
 }
 
 }  // namespace npulens

@@ -91,7 +91,7 @@ void* place_array(Memory memory, size_t bytes, const void* site) {
     const uint32_t alignment = memory == Memory::kUb || memory == Memory::kL1 ? kBlockBytes : 512;
     array = on_chip(memory, take(arena, memory, round_up(bytes, alignment), "This array"));
     arena.start = arena.next;
-    declare_buffer(memory, offset_of(array), bytes);
+    expose_buffer(declare_buffer(memory, offset_of(array), bytes));
   }
   return array;
 }

@@ -1,0 +1,41 @@
+"""`check`: build and execute a program, and look for faults in each launch."""
+
+from collections.abc import Sequence
+
+from npulens.api.target import (
+    AnyPath,
+    Defines,
+    Stream,
+    Target,
+    choose_chip,
+    execute_target,
+    run_notes,
+    untimed_launch,
+    with_ending,
+)
+from npulens.checker import check_program
+from npulens.program.identity import once_for_equal_programs
+from npulens.report.result import Result
+
+
+def check(
+    target: AnyPath | Sequence[AnyPath],
+    args: Sequence[object] = (),
+    *,
+    soc: str | None = None,
+    chip: AnyPath | None = None,
+    npu_arch: str | None = None,
+    defines: Defines = (),
+    includes: Sequence[AnyPath] = (),
+    timing_only: bool = False,
+    stdout: Stream = None,
+) -> Result:
+    """Do what `npulens check` does. The arguments are those of `run`; nothing is timed or written."""
+    device = choose_chip(soc, chip, npu_arch)
+    execution = execute_target(
+        Target.of(target, args, defines, includes), device, timing_only=timing_only, stdout=stdout
+    )
+    launches = once_for_equal_programs(
+        execution.programs, lambda program: untimed_launch(program, device, check_program(program, device))
+    )
+    return Result(with_ending(launches, execution, device, timing_only), notes=run_notes(timing_only))

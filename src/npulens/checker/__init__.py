@@ -1,0 +1,42 @@
+"""Races, deadlocks and memory errors, found from a Program alone and never from its timing."""
+
+from collections.abc import Callable, Iterable
+
+from npulens.checker import bounds, data_cache, flags, overlap, races, redundant, uninitialized
+from npulens.checker.evidence import Evidence
+from npulens.chips import Chip
+from npulens.program import Finding, Program, Severity
+
+__all__ = ["Evidence", "check_program", "faults_in"]
+
+Rule = Callable[[Evidence], Iterable[Finding]]
+
+RULES: tuple[Rule, ...] = (
+    flags.deadlock,
+    races.races,
+    bounds.past_allocation,
+    bounds.past_buffer,
+    bounds.oversized_tensors,
+    overlap.operand_overlap,
+    uninitialized.uninitialized_on_chip,
+    uninitialized.uninitialized_in_gm,
+    data_cache.unflushed_writes,
+    data_cache.shared_lines,
+    flags.unpaired_flags,
+    flags.doubled_sets,
+    flags.event_ids,
+)
+
+
+def faults_in(evidence: Evidence) -> tuple[Finding, ...]:
+    """The errors and warnings."""
+    return tuple(finding for rule in RULES for finding in rule(evidence))
+
+
+def check_program(program: Program, chip: Chip) -> tuple[Finding, ...]:
+    """The errors and warnings and, if there is no error, the synchronisation that could go."""
+    evidence = Evidence(program, chip)
+    findings = faults_in(evidence)
+    if any(finding.severity is Severity.ERROR for finding in findings):
+        return findings
+    return (*findings, *redundant.redundant_syncs(evidence))

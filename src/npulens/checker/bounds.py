@@ -1,0 +1,93 @@
+"""`out-of-bounds` and `capacity`: accesses past their buffer or allocation that still found memory there.
+
+Those that leave memory altogether, and misaligned ones, stop the program as it runs.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from npulens.checker.evidence import Evidence
+from npulens.program import NONE, Access, Finding, Memory, Mode, Opcode, Severity
+from npulens.program.regions import Integers
+
+BLOCK_BYTES = 32
+
+
+def _whole_blocks(size_bytes: Integers) -> Integers:
+    return -(-size_bytes.astype(np.int64) // BLOCK_BYTES) * BLOCK_BYTES
+
+
+def _is_exact(evidence: Evidence) -> np.ndarray:
+    """By operand: it is data that the instruction really touches."""
+    rows = evidence.program.instructions
+    exact = ((rows["mode"] & Mode.INDEXED) == 0) & (rows["opcode"] != Opcode.DCACHE_FLUSH)
+    touches: np.ndarray = exact[evidence.owner] & (evidence.program.operands["size_bytes"] > 0)
+    return touches
+
+
+def past_allocation(evidence: Evidence) -> Iterator[Finding]:
+    """aclrtMalloc rounds a size up to whole blocks, so a copy may run on to the end of the last one."""
+    operands, allocations = evidence.program.operands, np.sort(evidence.program.allocations, order="address")
+    if not len(allocations):
+        return
+    rows = np.flatnonzero((operands["memory"] == Memory.GM) & _is_exact(evidence))
+    begin, end = (each[rows] for each in evidence.extents)
+    starts = allocations["address"].astype(np.int64)
+    within = np.searchsorted(starts, begin, side="right") - 1
+    past = np.flatnonzero(end > starts[within] + _whole_blocks(allocations["size_bytes"])[within])
+    for row, count in evidence.once_per_line(evidence.owner[rows[past]]):
+        each = past[row]
+        index, start = int(evidence.owner[rows[each]]), starts[within[each]]
+        message = (
+            f"{evidence.call(index)} on {evidence.core(index)} {_verb(evidence, rows[each])} bytes "
+            f"{begin[each] - start} to {end[each] - start} of a {allocations['size_bytes'][within[each]]}-byte "
+            "allocation in GM. Check the offset, and shorten the last tile."
+        )
+        yield Finding("out-of-bounds", Severity.ERROR, message, evidence.program.stack_of(index), count=count)
+
+
+def past_buffer(evidence: Evidence) -> Iterator[Finding]:
+    """The cube works on whole fractals, so reading on past a buffer there is often meant."""
+    operands, buffers = evidence.program.operands, evidence.program.buffers
+    rows = np.flatnonzero((operands["buffer"] != NONE) & _is_exact(evidence))
+    begin, end = (each[rows] for each in evidence.extents)
+    start = buffers["address"].astype(np.int64)[operands["buffer"][rows]]
+    past = np.flatnonzero(
+        (begin < start) | (end > start + _whole_blocks(buffers["size_bytes"])[operands["buffer"][rows]])
+    )
+    for row, count in evidence.once_per_line(evidence.owner[rows[past]]):
+        each = past[row]
+        operand, index = operands[rows[each]], int(evidence.owner[rows[each]])
+        buffer = buffers[operand["buffer"]]
+        made = evidence.program.stacks[buffer["stack"]]
+        message = (
+            f"{evidence.call(index)} {_verb(evidence, rows[each])} bytes {begin[each] - start[each]} to "
+            f"{end[each] - start[each]} of a {buffer['size_bytes']}-byte buffer in {Memory(operand['memory']).name}"
+            f"{f', made at {made.line}' if made.line else ''}. Enlarge the buffer or lower the count."
+        )
+        tolerable = operand["memory"] != Memory.UB and operand["access"] == Access.READ
+        severity = Severity.WARNING if tolerable else Severity.ERROR
+        yield Finding("out-of-bounds", severity, message, evidence.program.stack_of(index), (made,), count)
+
+
+def oversized_tensors(evidence: Evidence) -> Iterator[Finding]:
+    """A static tensor is only declared, so this is harmless until the part beyond the end is used."""
+    seen = set()
+    for buffer in evidence.program.buffers:
+        memory, stack = Memory(buffer["memory"]), evidence.program.stacks[buffer["stack"]]
+        end, capacity = (
+            int(buffer["address"]) + int(buffer["size_bytes"]),
+            evidence.chip.capacity_bytes(memory),
+        )
+        if end > capacity and stack.line not in seen:
+            seen.add(stack.line)
+            message = (
+                f"This tensor ends at {end / 1024:g} KiB of {memory.name}, but {evidence.chip.name} has "
+                f"{capacity / 1024:g} KiB. Its size is in elements, not bytes."
+            )
+            yield Finding("capacity", Severity.WARNING, message, stack)
+
+
+def _verb(evidence: Evidence, operand: int) -> str:
+    return "reads" if evidence.program.operands["access"][operand] == Access.READ else "writes"

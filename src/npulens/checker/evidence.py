@@ -1,0 +1,138 @@
+"""What the rules share: facts about one Program, each worked out when a rule first asks for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from npulens.checker.dependences import Dependences, find_dependences
+from npulens.checker.ordering import Ordering, Rows, Trace
+from npulens.chips import Chip
+from npulens.program import CoreKind, Memory, Mode, Pipe, Program
+from npulens.program.pairing import Pairing, pair_flags
+from npulens.program.regions import Integers, counting, distinct_rows, extents_of
+
+Indices = NDArray[np.integer]
+
+IN_FLIGHT = 16
+"""An instruction has finished once this many more have started on its pipe."""
+ORDERED_FRACTALS = 10
+"""The cube orders Mmads into one tile by itself from this size up."""
+
+
+@dataclass(frozen=True)
+class Hazards:
+    """The dependences that the hardware leaves to the kernel to order, as rows of `Program.operands`."""
+
+    earlier: Rows
+    later: Rows
+    ordered: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    program: Program
+    chip: Chip
+
+    @cached_property
+    def core_of(self) -> Rows:
+        return self.program.core_of()
+
+    @cached_property
+    def owner(self) -> Rows:
+        """Each operand's instruction."""
+        rows = self.program.instructions
+        instruction, number = counting(rows["operand_count"].astype(np.int64))
+        owner = np.zeros(len(self.program.operands), np.int32)
+        owner[rows["first_operand"][instruction] + number] = instruction
+        return owner
+
+    @cached_property
+    def extents(self) -> tuple[Integers, Integers]:
+        return extents_of(self.program.operands, self.program.masks)
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return pair_flags(self.program)
+
+    @cached_property
+    def ordering(self) -> Ordering:
+        return Ordering(self.program, self.pairing, self.core_of, self.chip.scalar.queue_depth)
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self.ordering.trace()
+
+    @cached_property
+    def dependences(self) -> Dependences:
+        return find_dependences(self.program, self.trace.order, self.core_of, self.owner)
+
+    @cached_property
+    def hazards(self) -> Hazards:
+        earlier, later = self.dependences.earlier, self.dependences.later
+        exposed = np.flatnonzero(~self._is_ordered_by_hardware(earlier, later))
+        exposed = exposed[np.argsort(self.owner[later[exposed]], kind="stable")]
+        earlier, later = earlier[exposed], later[exposed]
+        return Hazards(earlier, later, self.ordering.trace(self.owner[earlier], self.owner[later]).met)
+
+    def _is_ordered_by_hardware(self, earlier: Rows, later: Rows) -> NDArray[np.bool_]:
+        rows, first, second = self.program.instructions, self.owner[earlier], self.owner[later]
+        pipe = rows["pipe"][second]
+        same_core = self.core_of[first] == self.core_of[second]
+        place = np.zeros(len(rows), np.int32)
+        for each in Pipe:
+            working = np.flatnonzero((rows["pipe"] == each) & (rows["operand_count"] > 0))
+            place[working] = np.arange(len(working))
+        in_pipe = (pipe == Pipe.S) | (place[second] - place[first] >= IN_FLIGHT)
+        cube = np.flatnonzero(pipe == Pipe.M)
+        fractals = -(-rows["m"][first[cube]].astype(np.int64) // 16) * -(
+            -rows["n"][first[cube]].astype(np.int64) // 16
+        )
+        in_pipe[cube] |= fractals >= ORDERED_FRACTALS
+        by_unit_flag = (rows["mode"][first] & rows["mode"][second] & Mode.UNIT_FLAG) != 0
+        by_unit_flag &= self.program.operands["memory"][later] == Memory.L0C
+        ordered: NDArray[np.bool_] = same_core & (by_unit_flag | (in_pipe & (rows["pipe"][first] == pipe)))
+        return ordered
+
+    @cached_property
+    def line_of_stack(self) -> Integers:
+        """Stacks that end at the same line of the user's source share a number."""
+        numbers: dict[object, int] = {}
+        return np.array(
+            [numbers.setdefault(stack.line, len(numbers)) for stack in self.program.stacks], np.int64
+        )
+
+    def lines(self, instructions: Indices) -> Integers:
+        return self.line_of_stack[self.program.instructions["stack"][instructions]]
+
+    def once_per_line(self, *instructions: Indices) -> Iterator[tuple[int, int]]:
+        """For each combination of source lines in these columns: its first row, and how many it has."""
+        first, number = distinct_rows(*map(self.lines, instructions))
+        return iter(sorted(zip(first.tolist(), np.bincount(number).tolist(), strict=True)))
+
+    def call(self, instruction: int) -> str:
+        return self.program.stack_of(instruction).api or self.program.name_of(instruction)
+
+    def place(self, instruction: int) -> str:
+        line = self.program.stack_of(instruction).line
+        return str(line) if line else f"instruction {instruction}"
+
+    def pipe(self, instruction: int) -> str:
+        return Pipe(self.program.instructions["pipe"][instruction]).name
+
+    def core(self, instruction: int) -> str:
+        core = self.program.cores[self.core_of[instruction]]
+        if len(self.program.cores) == self.program.block_dim:
+            return f"block {core['block']}"
+        name = "cube core" if core["kind"] == CoreKind.CUBE else f"vector core {core['sub_block']}"
+        return f"block {core['block']}'s {name}"
+
+    def bytes_at(self, memory: int, begin: int, end: int) -> str:
+        """GM is given within its allocation, since users know offsets and not addresses."""
+        if memory == Memory.GM:
+            for start, size_bytes in self.program.allocations.tolist():
+                if start <= begin < start + size_bytes:
+                    return f"bytes {begin - start} to {end - start} of a {size_bytes}-byte allocation in GM"
+        return f"bytes {begin} to {end} of {Memory(memory).name}"

@@ -1,0 +1,21 @@
+"""What `check` prints: the findings, and a line that counts them."""
+
+from rich.text import Text
+
+from npulens.program import Severity
+from npulens.report.result import Result
+from npulens.report.terminal import finding_parts, make_console, plain, show
+from npulens.report.wording import counted
+
+
+def print_check(result: Result) -> None:
+    distinct = {(each.severity, each.rule, each.stack, each.message) for each in result.findings}
+    errors, warnings, advice = (sum(key[0] is severity for key in distinct) for severity in Severity)
+    kernels = ", ".join(name or "the host program" for name in result.by_kernel())
+    launches = f" ({len(result.launches)} launches)" * (len(result.launches) > 1)
+    verdict = Text(counted(errors, "error"), "bold red" if errors else "bold green")
+    verdict += plain(
+        f", {counted(warnings, 'warning')} and {counted(advice, 'suggestion')} in {kernels}{launches}."
+    )
+    gap = [Text()] * bool(distinct)
+    show(make_console(), [*finding_parts(result.findings), *gap, verdict, *map(plain, result.notes)])
