@@ -80,7 +80,8 @@ def test_one_launch(simulate, capfd):
     assert (load["pid"], load["tid"], load["args"]["process_bytes"]) == ("core1.veccore1", "MTE2", "2048")
     assert mark["tid"] == "USERMARK"
     assert mark["ts"] + mark["dur"] == pytest.approx(load["ts"] + load["dur"])
-    assert (events["flow"]["cat"][:6], events["GM_TO_UB"]["ph"]) in (("MTE2To", "C"), ("MTE3To", "C"))
+    assert (events["flow"]["ph"], events["GM_TO_UB"]["ph"]) == ("t", "C")
+    assert events["QUEUE_CALL"]["args"]["detail"] == "Call:FreeTensor,"
     printed = capfd.readouterr().out
     assert re.search(
         r"core_name +duration_time\(us\) +running_time\(us\)\n(core\d.veccore\d( +[\d.]+){2}\n){4}", printed

@@ -78,6 +78,16 @@ def test_tables_alone_give_pipe_times_but_no_duration(tmp_path):
     assert profile.values(Counter.MTE2_US) == [0.2, 2.0, 2.0]
     assert profile.values(Counter.TIME_US) == []
     assert "duration is unknown" in profile.notes[0]
+    assert "at least 3.70 us" in profile.notes[0]  # Line 30: 0.2 to 0.9 us, and 1 to 4.
+
+
+def test_an_unknown_pipe_is_named(tmp_path):
+    (tmp_path / "core0.veccore0_instr_exe.csv").write_text(
+        "instr,addr,pipe,call_count,cycles,running_time(us)\nA,4,RVECEX,1,9,0.5\nB,8,VECTRO,1,9,0.25\n"
+    )
+    profile = read(tmp_path)
+    assert profile.total(Counter.VECTOR_US) == 0.5
+    assert "'VECTRO' count towards no pipe" in profile.notes[-1]
 
 
 def test_a_window_does_not_shorten_the_figures(tmp_path):

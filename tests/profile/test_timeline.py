@@ -64,12 +64,22 @@ def test_ranges_nest_and_an_open_one_ends_with_its_block():
     script.builder.core()
     script.add((150, 150), 1, Opcode.MARK_STOP, Pipe.S, label=1)
     script.add((200, 200), 2, Opcode.MARK_START, Pipe.S, label=1)
-    script.add((300, 300), 3, Opcode.MARK_START, Pipe.S, label=1)
+    script.add((300, 300), 3, Opcode.MARK_START, Pipe.S, label=2)
     script.add((300, 400), 4, Opcode.VADD, Pipe.V)
-    script.add((310, 310), 5, Opcode.MARK_STOP, Pipe.S, label=1)
+    script.add((310, 310), 5, Opcode.MARK_STOP, Pipe.S, label=2)
     script.add((400, 900), 6, Opcode.VADD, Pipe.V)
-    ranges = [row[2:] for row in listing(script.profile(("", "a")).timeline) if row[0] == "USERMARK"]
+    ranges = [row[2:] for row in listing(script.profile(("", "a", "b")).timeline) if row[0] == "USERMARK"]
     assert ranges == [(0.2, 0.9), (0.3, 0.4)]
+
+
+def test_starting_a_range_again_ends_the_one_before():
+    script = Script()
+    script.builder.core()
+    for start in (200, 500):
+        script.add((start, start), 1, Opcode.MARK_START, Pipe.S, label=1)
+        script.add((start, start + 400), 2, Opcode.VADD, Pipe.V)
+    ranges = [row[2:] for row in listing(script.profile(("", "a")).timeline) if row[0] == "USERMARK"]
+    assert ranges == [(0.2, 0.6), (0.5, 0.9)]
 
 
 def test_one_set_releases_both_vector_cores():

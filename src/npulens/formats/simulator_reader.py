@@ -17,11 +17,10 @@ from npulens.formats.simulator_csv import INSTRUCTION_TABLE, LINE_TABLE, read_in
 from npulens.formats.trace_dialect import Prediction
 from npulens.formats.trace_reader import TimelineBuilder, Trace, decode_trace, load_trace
 from npulens.formats.visualize_bin import BlockType, read_blocks
-from npulens.profile.counters import Counter
 from npulens.profile.profile import Core, HotLine, Profile, Source
-from npulens.profile.timeline import CorePlace, Timeline
+from npulens.profile.timeline import LANES, CorePlace, Timeline
 from npulens.profile.totals import CoreTotals
-from npulens.profile.traced import tabled_counters, tabled_lines, traced_counters, traced_lines
+from npulens.profile.traced import pipe_of_lane, tabled_counters, tabled_lines, traced_counters, traced_lines
 from npulens.program import KernelKind
 
 _UNNAMED_CORE = CorePlace(0, True, 0)
@@ -41,6 +40,14 @@ class _Traces:
         elif trace.from_mskpp:
             self.source = Source.MSKPP
         self.builder.add(trace, core)
+
+    def add_bin(self, path: Path, with_trace: bool) -> None:
+        """Its trace is a copy of the merged trace.json."""
+        blocks = read_blocks(path)
+        self.source_texts |= source_texts(blocks)
+        for block in blocks:
+            if with_trace and block.type == BlockType.TIMELINE:
+                self.add(decode_trace(block.payload, block.place), None)
 
 
 def is_simulator_table(path: Path) -> bool:
@@ -82,7 +89,7 @@ def read_simulator(files: Sequence[Path], chip: Chip | None = None) -> Profile:
         lines=tuple(sorted(_with_text(lines, traces.source_texts), key=lambda line: -line.time_us)),
         timeline=timeline if len(timeline) else None,
         expected_error_percent=stated.expected_error_percent,
-        notes=tuple(_notes(traces, tabled)),
+        notes=tuple(_notes(traces, timeline, [tables[place] for place in tabled])),
     )
 
 
@@ -96,11 +103,7 @@ def _read_traces(files: Sequence[Path]) -> _Traces:
         (path for path in files if path.suffix.lower() == ".json"), key=lambda path: _core_of(path) or ()
     )
     for path in (path for path in files if path.suffix.lower() == ".bin"):
-        blocks = read_blocks(path)
-        traces.source_texts |= source_texts(blocks)
-        if all(map(_core_of, paths)):
-            for block in (block for block in blocks if block.type == BlockType.TIMELINE):
-                traces.add(decode_trace(block.payload, block.place), None)
+        traces.add_bin(path, with_trace=all(map(_core_of, paths)))
     for path in paths:
         if str(core := _core_of(path)) not in traces.builder.cores:
             traces.add(load_trace(path), core)
@@ -129,14 +132,21 @@ def _with_text(lines: Sequence[HotLine], texts: Mapping[str, list[str]]) -> Iter
         yield replace(line, text=text[0].strip()) if text else line
 
 
-def _notes(traces: _Traces, tabled: Mapping[CorePlace, Mapping[Counter, float]]) -> Iterator[str]:
+def _notes(traces: _Traces, timeline: Timeline, untraced: Sequence[CoreTotals]) -> Iterator[str]:
     if traces.prediction.window:
         yield traces.prediction.window
     if traces.prediction.duration_us is None:
-        if tabled:
-            yield "The duration is unknown, because not every core has its trace.json."
+        if untraced:
+            totals = (
+                total for core in untraced for total in (*core.instructions.values(), *core.lines.values())
+            )
+            least_us = max([_span_us(timeline) or 0, *(total.running_us for total in totals)])
+            yield f"The duration is unknown without every core's trace.json: at least {least_us:.2f} us."
         elif traces.source is Source.SIMULATOR:
             yield "The duration runs from the first instruction to the last, with no launch cost."
-    if estimated := sum(map(bool, tabled.values())):
+    if estimated := sum(bool(core.instructions) for core in untraced):
         cores = "One core has" if estimated == 1 else f"{estimated} cores have"
         yield f"{cores} only a table of instructions: pipe times there are sums, which count overlaps twice."
+    lanes = {*timeline.lanes, *(each.lane for core in untraced for each in core.instructions)}
+    if strange := sorted(lane for lane in lanes if lane not in LANES and pipe_of_lane(lane) is None):
+        yield f"Instructions on {', '.join(map(repr, strange[:5]))} count towards no pipe's time."

@@ -31,17 +31,8 @@ _MNEMONICS = {
 _COPY_SUFFIXES = {Mode.ND_TO_NZ: "_MULTI_ND2NZ", Mode.NZ_TO_ND: "_MULTI_NZ2ND", Mode.PADDED: "_ALIGN"}
 _LOOKUP_SIZE = 1 << 20
 _DESCRIBED_OPERANDS = 3
-_INSTRUCTION_FIELDS = (
-    "opcode",
-    "pipe",
-    "peer_pipe",
-    "dtype",
-    "result_dtype",
-    "mode",
-    "event",
-    "count",
-    *"mkn",
-)
+_INSTRUCTION_FIELDS = ("stack", "opcode", "pipe", "peer_pipe", "dtype", "result_dtype", "mode", "event")
+_SIZE_FIELDS = ("count", "m", "k", "n")
 _OPERAND_FIELDS = ("memory", "address", "size_bytes", "burst_bytes", "burst_count", "repeat_count")
 
 
@@ -96,7 +87,7 @@ def mnemonic(program: Program, index: int) -> str:
 def describe(program: Program, indices: Rows) -> tuple[Rows, Sequence[str]]:
     """The parameters of these instructions: for each its place in a list of distinct texts, and that list."""
     instructions = program.instructions.take(indices)
-    columns = [instructions[field] for field in _INSTRUCTION_FIELDS]
+    columns = [instructions[field] for field in (*_INSTRUCTION_FIELDS, *_SIZE_FIELDS)]
     for place in range(_DESCRIBED_OPERANDS):
         present = np.flatnonzero(instructions["operand_count"] > place)
         operands = program.operands.take(instructions["first_operand"][present] + place)
@@ -119,7 +110,9 @@ def _detail(program: Program, index: int) -> str:
     if opcode in (Opcode.SET_CROSS_CORE, Opcode.WAIT_CROSS_CORE):
         return f"PIPE:{own},SCOPE:{CrossCoreScope(row['count']).name},FLAGID:{row['event']},"
     operands = program.operands_of(index)[:_DESCRIBED_OPERANDS]
-    parts = _operand_parts(opcode, operands)
+    api = program.stack_of(index).api if opcode.kind is Kind.SCALAR else ""
+    parts = [f"Call:{api}"] if api else []
+    parts += _operand_parts(opcode, operands)
     if row["count"]:
         parts.append(f"{'Repeat' if opcode.kind is Kind.VECTOR else 'Count'}:{row['count']}")
     parts += [f"{axis.upper()}:{row[axis]}" for axis in "mkn" if row[axis]]

@@ -119,7 +119,7 @@ class Timeline:
         return on_lane
 
     def named(self, *names: str) -> NDArray[np.bool_]:
-        return np.array([name in names for name in self.names], bool)[self.slices["name"]]
+        return np.array([name in names for name in self.names], bool).take(self.slices["name"])
 
     def rows_by_core(self) -> dict[str, Rows]:
         """Each core's slices by start time. Cores that have none are left out."""
@@ -282,19 +282,21 @@ def _fill_block_edges(fetches: Table, ends: Table, program: Program, schedule: S
 
 
 def _close_ranges(slices: Table, ends: Table, program: Program) -> None:
-    """Stretch each MARK_START over the work issued before its MARK_STOP, or else to its block's end."""
+    """Stretch each MARK_START over the work issued before the next mark of its name, or to its block's end."""
     rows, core_of = program.instructions, program.core_of()
-    open_ranges: dict[tuple[int, int], list[int]] = {}
-    for index in np.flatnonzero(program.kinds() == Kind.MARK).tolist():
-        starts = open_ranges.setdefault((int(core_of[index]), int(rows["label"][index])), [])
+    marks = np.flatnonzero(program.kinds() == Kind.MARK)
+    if not len(marks):
+        return
+    work_ends_us = slices["end_us"].copy()
+    open_ranges: dict[tuple[int, int], int] = {}
+    for index in marks.tolist():
+        key = int(core_of[index]), int(rows["label"][index])
+        if (start := open_ranges.pop(key, None)) is not None:
+            slices["stop_stack"][start] = slices["stack"][index]
+            slices["end_us"][start] = work_ends_us[start : index + 1].max()
         if rows["opcode"][index] == Opcode.MARK_START:
             slices["end_us"][index] = ends["end_us"][core_of[index]]
-            starts.append(index)
-        elif starts:
-            start = starts.pop()
-            slices["stop_stack"][start] = slices["stack"][index]
-            inside = slices[start + 1 : index + 1]
-            slices["end_us"][start] = inside["end_us"][inside["lane"] != LANES.index(Lane.USERMARK)].max()
+            open_ranges[key] = index
 
 
 def _details(program: Program, indices: Rows) -> tuple[Rows, Sequence[str]]:

@@ -36,6 +36,10 @@ _VOLUMES = {
 _HIDES_ITS_PATH = r"SRC_TO_DST|_TO_DST"
 
 
+def pipe_of_lane(lane: str) -> Pipe | None:
+    return Pipe.V if lane.startswith("RVEC") else _PIPE_OF_LANE.get(lane)
+
+
 def traced_counters(timeline: Timeline, rows: Rows) -> dict[Counter, float]:
     """`rows` are one core's slices, by start time."""
     slices = timeline.slices[rows]
@@ -57,7 +61,7 @@ def tabled_counters(totals: CoreTotals, clock_mhz: float) -> dict[Counter, float
     """Pipe times are upper bounds: the table cannot tell where two instructions overlapped."""
     counters: dict[Counter, float] = defaultdict(float)
     for instruction, total in totals.instructions.items():
-        pipe = _PIPE_OF_LANE.get(instruction.lane)
+        pipe = pipe_of_lane(instruction.lane)
         if pipe is None or is_set(instruction.name) or instruction.name == "BAR":
             continue
         # The vendor rounds short running times to zero.
@@ -104,8 +108,8 @@ def tabled_lines(cores: Iterable[Mapping[Frame, Total]]) -> list[HotLine]:
 
 
 def _pipes(timeline: Timeline, slices: Table) -> Rows:
-    pipes = [Pipe.V if lane.startswith("RVEC") else _PIPE_OF_LANE.get(lane, NONE) for lane in timeline.lanes]
-    return np.array(pipes, int)[slices["lane"]]
+    pipes = (NONE if pipe is None else pipe for pipe in map(pipe_of_lane, timeline.lanes))
+    return np.fromiter(pipes, int).take(slices["lane"])
 
 
 def _works(timeline: Timeline, slices: Table) -> NDArray[np.bool_]:
@@ -123,7 +127,7 @@ def _volumes(timeline: Timeline, slices: Table) -> dict[Counter, float]:
 
     def sizes(pattern: str) -> Rows:
         matches = np.array([bool(re.search(pattern, name)) for name in timeline.names], bool)
-        return slices["size_bytes"][matches[slices["name"]]]
+        return np.compress(matches[slices["name"]], slices["size_bytes"])
 
     transfers = sizes("_TO_")
     if not len(transfers) or (transfers == NONE).any() or len(sizes(_HIDES_ITS_PATH)):

@@ -94,7 +94,7 @@ def cut(timeline: Timeline, window: Window) -> Cut:
 
 def _groups(timeline: Timeline) -> NDArray[np.int32]:
     places = (CorePlace.parse(name) for name in timeline.cores)
-    return np.array([place.group if place else 0 for place in places], np.int32)[timeline.slices["core"]]
+    return np.array([place.group if place else 0 for place in places], np.int32).take(timeline.slices["core"])
 
 
 def _listed(numbers: list[int]) -> str:
