@@ -282,7 +282,7 @@ def _fill_block_edges(fetches: Table, ends: Table, program: Program, schedule: S
 
 
 def _close_ranges(slices: Table, ends: Table, program: Program) -> None:
-    """Stretch each MARK_START over the work issued before the next mark of its name, or to its block's end."""
+    """Stretch each MARK_START over the work issued before the next mark of its name, or its block's end."""
     rows, core_of = program.instructions, program.core_of()
     marks = np.flatnonzero(program.kinds() == Kind.MARK)
     if not len(marks):
