@@ -1,0 +1,4 @@
+// Inputs that are lists of tensors.
+#pragma once
+
+#include "basic/tensor_list.h"
