@@ -89,6 +89,7 @@ class ScalarUnit(Struct, frozen=True, forbid_unknown_fields=True):
     queue_call_cycles: Cost
     element_cycles: Cost
     loop_turn_cycles: Cost
+    library_call_cycles: Cost
     dcache_bytes: Annotated[int, Meta(ge=64, le=1 << 20)]
     l2_fetch_cycles: Cost
     core_start_fetches: Cost

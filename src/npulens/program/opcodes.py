@@ -38,7 +38,7 @@ class Opcode(IntEnum):
     SCALAR_ACCESS = Kind.SCALAR  # `count` element accesses by one source line, over `n` 64-byte lines.
     DCACHE_FLUSH = Kind.SCALAR  # Of its operand's lines, or of the whole cache if it has none.
     PRELOAD = Kind.SCALAR  # Into the instruction or data cache.
-    LIBRARY_CALL = Kind.SCALAR  # A high-level API's own bookkeeping, worth `count` basic calls.
+    LIBRARY_CALL = Kind.SCALAR  # A high-level API's own bookkeeping, worth `count` small calls.
 
     COPY = Kind.TRANSFER  # The operands' memories give the path.
     FILL = Kind.TRANSFER  # A constant into L1 or L0.

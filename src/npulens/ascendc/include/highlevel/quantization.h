@@ -42,6 +42,7 @@ AscendC::LocalTensor<float> as_float_scale(const AscendC::LocalTensor<T>& scales
   }
 }
 
+// The documented steps: to float, a multiplication for each row, and each row into the result's type.
 template <class T, class Scale>
 void dequantise(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<int32_t>& src,
                 const Scale& given_scale, Scratch scratch, AscendC::DequantParams shape,
@@ -64,21 +65,21 @@ void dequantise(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<i
     const uint32_t rows = std::min(step, shape.m - first);
     AscendC::Cast(wide, src[first * shape.n], RoundMode::CAST_RINT, rows * shape.n), then();
     for (uint32_t row = 0; row < rows; ++row) {
-      auto product = wide[row * shape.n];
-      if constexpr (std::is_same_v<T, float>) product = dst[(first + row) * dst_pitch];
+      const auto sums = wide[row * shape.n];
       if constexpr (std::is_same_v<decltype(scale), const float>)
-        AscendC::Muls(product, wide[row * shape.n], scale, shape.calCount);
+        AscendC::Muls(sums, sums, scale, shape.calCount);
       else
-        AscendC::Mul(product, wide[row * shape.n], scale, shape.calCount);
+        AscendC::Mul(sums, sums, scale, shape.calCount);
     }
     then();
-    if constexpr (!std::is_same_v<T, float>) {
-      const uint32_t together = dst_pitch == shape.n ? rows : 1;
-      for (uint32_t row = 0; row < rows; row += together)
+    for (uint32_t row = 0; row < rows; ++row) {
+      if constexpr (std::is_same_v<T, float>)
+        AscendC::Adds(dst[(first + row) * dst_pitch], wide[row * shape.n], 0.f, shape.calCount);
+      else
         AscendC::Cast(dst[(first + row) * dst_pitch], wide[row * shape.n], RoundMode::CAST_RINT,
-                      together * shape.n);
-      then();
+                      shape.calCount);
     }
+    then();
   }
 }
 

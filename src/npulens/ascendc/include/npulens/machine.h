@@ -112,7 +112,7 @@ void await_result_register(Pipe pipe);
 
 inline void set_register() { issue(instruction(Opcode::kSetRegister, Pipe::kS)); }
 
-// The scalar work of a high-level API, in units of one basic call.
+// The scalar work of a high-level API, in small calls of its own.
 inline void library_call(uint32_t calls) {
   Instruction call = instruction(Opcode::kLibraryCall, Pipe::kS);
   call.count = calls;

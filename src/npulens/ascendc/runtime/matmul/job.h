@@ -13,11 +13,11 @@ inline uint64_t bytes_of(DType dtype, uint64_t elements) { return ceil_div(eleme
 // Elements in one 32-byte row of a fractal.
 inline uint32_t fractal_columns(DType dtype) { return kBlockBytes * 8 / bits_in(dtype); }
 
-// The library's own scalar work, in basic calls. docs/matmul.md says which board figures these come from.
+// The library's own scalar work, in small calls. docs/matmul.md says which board figures these come from.
 struct Bookkeeping {
   uint32_t init, tile, step, load;
 };
-constexpr Bookkeeping kWithRuntimeTiling{600, 100, 40, 21}, kWithConstantTiling{280, 60, 22, 12};
+constexpr Bookkeeping kWithRuntimeTiling{600, 100, 38, 20}, kWithConstantTiling{280, 60, 21, 11};
 constexpr uint32_t kSetterCalls = 4, kPostCalls = 30, kReceiveCalls = 100;
 
 // Elements `first` to `first + count` of one axis.
