@@ -25,6 +25,8 @@ from typing import Any, Generic, ParamSpec, TypeVar
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_NUMBERED = ("layout.py", "opcodes.py", "vocabulary.py")
+
 
 class HotLoop(Generic[P, R]):
     def __init__(self, function: Callable[P, R], title: str, compile_above: int, allocates: bool) -> None:
@@ -111,5 +113,6 @@ def _reachable(entry: Any) -> list[FunctionType]:
 def _digest(functions: list[FunctionType]) -> str:
     """Of the functions' source files, and of the Program vocabulary whose numbers are compiled in."""
     paths = {Path(function.__code__.co_filename) for function in functions}
-    paths.update([Path(__file__), *Path(__file__).with_name("program").glob("*.py")])
+    here = Path(__file__)
+    paths.update([here, *(here.parent / "program" / name for name in _NUMBERED)])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
