@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 
 import pytest
 
@@ -56,3 +58,12 @@ def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.delenv("CXX", raising=False)
     monkeypatch.delenv("NPULENS_CXX", raising=False)
     assert "apt install g++" in errors_of(tmp_path, b"int main() {}")
+
+
+@pytest.mark.skipif(not (shutil.which("g++") and shutil.which("clang++")), reason="needs both compilers")
+def test_what_only_clang_takes_goes_to_clang(tmp_path, monkeypatch):
+    source = b"struct P { int a, b; }; int main() { return P{.b = 2, .a = 3}.a; }"
+    monkeypatch.setenv("NPULENS_CXX", "g++")
+    assert "but clang can" in errors_of(tmp_path, source)
+    monkeypatch.delenv("NPULENS_CXX")
+    assert subprocess.run([build([next(tmp_path.rglob("add.asc"))], tmp_path)]).returncode == 3

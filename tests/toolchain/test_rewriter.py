@@ -5,7 +5,7 @@ import pytest
 from kernels import Kernels, compile_program
 
 from npulens.chips import load_chip
-from npulens.program import KernelKind
+from npulens.program import KernelKind, Memory
 from npulens.toolchain.execute import execute
 
 LAUNCHES = r"""
@@ -70,6 +70,17 @@ __global__ __vector__ void arrays(uint32_t* out) {
   *(__ubuf__ float*)address = 3;
   reinterpret_cast<__ubuf__ float*>(address + 4)[0] = sizeof(__ubuf__ char*);
   out[2] = ((const __ubuf__ float*)second)[0] * second[1];
+}
+
+__global__ __cube__ void cube_arrays(uint8_t* out) {
+  __cbuf__ half l1[16];
+  __ca__ half a[256];
+  __cb__ half b[256];
+  __cc__ float c[256];
+  __biasbuf__ float bias[16];
+  __fbuf__ uint64_t scales[16];
+  for (void* each : std::initializer_list<void*>{l1, a, b, c, bias, scales})
+    *out++ = int(npulens::memory_of(each));
 }
 
 __global__ __vector__ void workspace(__kfc_workspace__ GM_ADDR area) { *area = GetSysWorkSpacePtr() == area; }
@@ -156,6 +167,11 @@ def test_loops_keep_their_meaning_and_are_counted():
 
 def test_on_chip_arrays_lie_one_after_another_at_addresses_that_casts_reach():
     assert KERNELS.run("arrays", outputs={"out": (np.uint32, 3)})["out"].tolist() == [256, 256, 3 * 8]
+
+
+def test_each_address_space_names_its_memory():
+    memories = KERNELS.run("cube_arrays", outputs={"out": (np.uint8, 6)})["out"].tolist()
+    assert memories == [Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C, Memory.BT, Memory.FB]
 
 
 def test_the_marked_argument_is_the_system_workspace():

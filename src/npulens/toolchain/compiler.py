@@ -51,8 +51,7 @@ STACK_FLAGS = ("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
 
 
 def find_compiler() -> Compiler:
-    chosen = os.environ.get("NPULENS_CXX") or os.environ.get("CXX")
-    if chosen and Path(chosen).name != "bisheng":
+    if chosen := _chosen_compiler():
         name, *arguments = [chosen] if shutil.which(chosen) else shlex.split(chosen)
         if path := shutil.which(name):
             return _probe((path, *arguments))
@@ -63,6 +62,20 @@ def find_compiler() -> Compiler:
         if path := shutil.which(name):
             return _probe((path,))
     raise InputError(f"No C++ compiler was found. {INSTALL_HINT}, or name one in NPULENS_CXX.")
+
+
+def second_compiler(first: Compiler) -> Compiler | None:
+    """clang, for a file that g++ refuses. The vendor's compiler is a clang, and takes more than g++ does."""
+    path = None if first.is_clang or os.environ.get("NPULENS_CXX") else shutil.which("clang++")
+    try:
+        return _probe((path,)) if path else None
+    except InputError:
+        return None
+
+
+def _chosen_compiler() -> str:
+    chosen = os.environ.get("NPULENS_CXX") or os.environ.get("CXX", "")
+    return "" if Path(chosen).name == "bisheng" else chosen
 
 
 def find_tool(*names: str, package: str) -> str:

@@ -13,8 +13,11 @@ from npulens.toolchain.preprocessed import ENCODING, TOKEN, sections
 from npulens.toolchain.runtime import HEADER_SHELF
 
 SHOWN_ERRORS = 5
+NOT_SUPPORTED = "is not supported by npulens yet"
 
-_MESSAGE = re.compile(r"(.+?):(\d+):(?:(\d+):)? +(?:(fatal error|error|note|warning): )?(.*)")
+_MESSAGE = re.compile(
+    r"(.+?):(\d+):(?:(\d+):)? +(?:(?:fatal |sorry, )?(error|unimplemented|note|warning): )?(.*)"
+)
 _VENDOR_SCOPE = r"(?:const |class |struct )*(?:AscendC|matmul|matmul_tiling|platform_ascendc|optiling)\b"
 _VENDOR_NAME = r"(?:acl[a-zA-Z]|ACL_|asc_|ASCENDC?_)\w*"
 _VENDOR_HEADER = (
@@ -31,6 +34,7 @@ _UNSUPPORTED = [
     rf"(?:undeclared identifier|unknown type name) '({_VENDOR_NAME})'",
     rf"^'?({_VENDOR_HEADER})(?:: No such file|' file not found)",
 ]
+_CLANG_ONLY = r"designator order|designated initializers|explicit specialization in non-namespace"
 _OURS = rf"npulens::|{_VENDOR_SCOPE}|{_VENDOR_NAME}"
 _UNDECLARED_CALL = r"'[A-Z]\w*[a-z]\w*' was not declared|(?:undeclared identifier|no template named) '[A-Z]"
 
@@ -55,7 +59,8 @@ def explain(output: str, compiled_text: str = "") -> str:
     """`compiled_text` is what the compiler was given, if that was not the source itself."""
     matches = filter(None, map(_MESSAGE.fullmatch, output.splitlines()))
     messages = [
-        Message(m[1], int(m[2]), int(m[3] or 1), (m[4] or "").removeprefix("fatal "), m[5]) for m in matches
+        Message(m[1], int(m[2]), int(m[3] or 1), (m[4] or "").replace("unimplemented", "error"), m[5])
+        for m in matches
     ]
     errors: dict[tuple[str, int], list[Message]] = {}
     for index, message in enumerate(messages):
@@ -78,11 +83,7 @@ def explain_link(output: str) -> str:
     }
     lines = [
         f"{places.get(name, 'link')}: error: '{name}' "
-        + (
-            "is not supported by npulens yet."
-            if re.match(_OURS, name)
-            else "is used, but no file defines it."
-        )
+        + (f"{NOT_SUPPORTED}." if re.match(_OURS, name) else "is used, but no file defines it.")
         for name in missing
     ]
     return "\n".join(lines[:SHOWN_ERRORS]) or output.strip()[:4000]
@@ -112,11 +113,11 @@ def _reworded(error: Message) -> Message:
         if found := re.search(pattern, error.text):
             guess = re.search(r"did you mean '[^']+'\?", error.text)
             hint = f" If it is misspelt: {guess[0]}" if guess else ""
-            return replace(error, text=f"'{found[1]}' is not supported by npulens yet.{hint}")
+            return replace(error, text=f"'{found[1]}' {NOT_SUPPORTED}.{hint}")
+    if re.search(_CLANG_ONLY, error.text):
+        return replace(error, text=f"{error.text} (g++ cannot compile this, but clang can: install it)")
     if re.search(_UNDECLARED_CALL, error.text):
-        return replace(
-            error, text=f"{error.text} (if it is an Ascend C API, it is not supported by npulens yet)"
-        )
+        return replace(error, text=f"{error.text} (if it is an Ascend C API, it {NOT_SUPPORTED})")
     return replace(error, text=error.text.removesuffix(" [-fpermissive]"))
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from npulens.errors import InputError
 from npulens.toolchain import runtime
-from npulens.toolchain.compiler import Compiler, find_compiler, find_tool
-from npulens.toolchain.diagnostics import explain, explain_link
+from npulens.toolchain.compiler import Compiler, find_compiler, find_tool, second_compiler
+from npulens.toolchain.diagnostics import NOT_SUPPORTED, explain, explain_link
 from npulens.toolchain.options import Options, Product, Source
 from npulens.toolchain.preprocessed import sections
 from npulens.toolchain.processes import run_tool, termination_as_interrupt
@@ -56,13 +56,25 @@ def _compile(source: Source, options: Options, compiler: Compiler, scratch: Path
     if {source.language, source.path.suffix[1:].lower()} & {"asc", "cce"} or _holds_device_code(
         host, compiler
     ):
-        Translation(source.path, options, compiler, scratch).run(target)
+        _translate(source, options, compiler, scratch, target)
         if "-MF" in options.dependency_flags:
             _drop_own_dependencies(Path(options.dependency_flags[options.dependency_flags.index("-MF") + 1]))
         return
     status, output = compiler.run(*options.dependency_flags, "-c", *host, "-o", target)
     if status:
         raise InputError(explain(output))
+
+
+def _translate(source: Source, options: Options, compiler: Compiler, scratch: Path, target: Path) -> None:
+    try:
+        Translation(source.path, options, compiler, scratch).run(target)
+    except InputError as error:
+        if NOT_SUPPORTED in str(error) or not (second := second_compiler(compiler)):
+            raise
+        try:
+            Translation(source.path, options, second, scratch).run(target)
+        except InputError:
+            raise error from None
 
 
 def _host_arguments(source: Source, options: Options, compiler: Compiler) -> list[str | Path]:

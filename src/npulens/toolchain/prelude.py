@@ -16,7 +16,7 @@ HEADERS = (
     *("algorithm", "cmath", "cstdio", "fstream", "iostream", "iterator", "string", "vector"),
     *("npulens/core_type.h", "kernel_operator.h", "acl/acl.h", "npulens/launch.h"),
 )
-KEPT_PRELUDES = 24
+KEPT_PRELUDES = 16
 
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif)\b(.*)", re.MULTILINE)
 
