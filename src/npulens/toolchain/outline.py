@@ -55,7 +55,8 @@ def bracketed_qualifier(source: Preprocessed, index: int) -> range | None:
     first = source.partner.get(index + 1, index)
     if source.words[first : index + 2] not in (["[", "aicore", "]"], ["[", "host", ",", "aicore", "]"]):
         return None
-    return range(first, index + 2) if is_name(source.words[index + 2]) else None
+    following = source.words[index + 2]
+    return range(first, index + 2) if is_name(following) or following == "~" else None
 
 
 def is_name(word: str) -> bool:

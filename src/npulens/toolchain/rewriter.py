@@ -34,6 +34,7 @@ MEMORY_OF_SPACE = {
     "__fbuf__": "kFb",
     "__biasbuf__": "kBt",
 }
+BUILT_IN_TYPES = {"__fp16": "half", "__bf16": "bfloat16_t"}
 QUALIFIERS = frozenset(
     {*outline.DEVICE_QUALIFIERS, *MEMORY_OF_SPACE, "__vector__", "__cube__", "__kfc_workspace__"} - {"aicore"}
 )
@@ -98,6 +99,8 @@ def _erase_qualifiers(source: Preprocessed) -> Iterator[Edit]:
             yield replace(source, index, source.partner[index + 1])
         elif word == "aicore" and (tokens := outline.bracketed_qualifier(source, index)):
             yield replace(source, tokens[0], tokens[-1])
+        elif word in BUILT_IN_TYPES:
+            yield replace(source, index, index, BUILT_IN_TYPES[word])
         elif word == "__inline__" and "inline" in source.words[max(0, index - 3) : index + 4]:
             yield replace(source, index, index)
 

@@ -16,6 +16,7 @@
 #include "basic/queue.h"
 #include "basic/scalar_bits.h"
 #include "basic/sync.h"
+#include "basic/sync_intrinsics.h"
 #include "basic/system.h"
 #include "basic/tensor.h"
 #include "basic/vector_arithmetic.h"

@@ -10,7 +10,8 @@ namespace AscendC {
 class TPipe : public npulens::BufferSource<TPipe> {
  public:
   TPipe() { Init(); }
-  TPipe(const TPipe&) = delete;
+  // A copy does not own the pipe, so its end closes nothing.
+  TPipe(const TPipe& other) : spill_(other.spill_) {}
   ~TPipe() { Destroy(); }
 
   void Init() {

@@ -20,6 +20,11 @@ int64_t system_ticks();
 
 }  // namespace npulens
 
+// A program defines one, g_opSystemRunCfg, to use SetL2CacheHint outside an operator project.
+struct OpSystemRunCfg {
+  uint64_t l2Cacheoffset;
+};
+
 inline constexpr npulens::BuiltIn<&npulens::Identity::block> block_idx;
 inline constexpr npulens::BuiltIn<&npulens::Identity::block_dim> block_num;
 

@@ -148,5 +148,7 @@ void write_fault(const char* rule, int exit_status, const char* message, const s
 
 // fault.cpp
 void catch_crashes();
+// Finishes the integer division by zero at which a signal's `context` stopped. False if it is not at one.
+bool step_over_division(void* context);
 
 }  // namespace npulens

@@ -36,7 +36,8 @@ constexpr int kKernelAtFault = 1, kInputUnusable = 2;
   _exit(exit_status);
 }
 
-void on_crash(int signal, siginfo_t* info, void*) {
+void on_crash(int signal, siginfo_t* info, void* context) {
+  if (signal == SIGFPE && info->si_code == FPE_INTDIV && step_over_division(context)) return catch_crashes();
   char message[256];
   const char* const who = in_kernel() ? "kernel" : "host program";
   if (signal == SIGSEGV || signal == SIGBUS)
