@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import Token
-from functools import partial
+from functools import cache, partial
 from numbers import Real
 from pathlib import Path
 from typing import BinaryIO
@@ -29,6 +29,8 @@ PathLike = str | os.PathLike[str]
 
 _FAMILY_ARCHS = {"ascend910_95": "dav-3510"}
 """msKPP's names for whole families, which stand for their default SoC."""
+
+_built_in_chip = cache(chips.load_chip)
 
 
 class Chip:
@@ -191,7 +193,7 @@ def _load(name: PathLike) -> chips.Chip:
         if not isinstance(name, str) or name.endswith(".toml"):
             return chips.read_chip_file(Path(name))
         arch = _FAMILY_ARCHS.get(name.lower())
-        return chips.load_chip(chips.default_soc(arch) if arch else name)
+        return _built_in_chip(chips.default_soc(arch) if arch else name)
 
 
 def _warn(finding: Finding) -> None:

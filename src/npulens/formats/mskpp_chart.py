@@ -27,7 +27,7 @@ h1 {{ font-size: 22px; margin: 0 0 4px }}
 
 _TAIL = """</script>
 <script>
-Plotly.newPlot("chart", [{pie}], {{margin: {{t: 40, b: 40}}}}, {{responsive: true, displaylogo: false}});
+Plotly.newPlot("chart", [{pie}], {{margin: {{t: 40, b: 40}}}}, {{responsive: true, displayModeBar: false}});
 </script>
 </html>
 """

@@ -40,14 +40,15 @@ Measured = Mapping[str, float]
 
 
 def read_measured(path: Path) -> list[Measured]:
-    """The rows that have any time in them."""
+    """The rows that have any time in them, apart from a spreadsheet's total."""
     try:
         table = find_table(path, *([column] for column in _MEASURED_COLUMNS))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if table is None:
         raise InputError(f"{path} has no column of pipe times, such as aicore_time(us) or aiv_vec_time(us).")
-    rows = [{name: time for name in _MEASURED_COLUMNS if (time := row.number(name))} for row in table.rows]
+    tasks = [row for row in table.rows if row.cells[0].strip().casefold() != TOTAL.casefold()]
+    rows = [{name: time for name in _MEASURED_COLUMNS if (time := row.number(name))} for row in tasks]
     if not any(rows):
         raise InputError(f"{path} has no row with a pipe time above zero.")
     return [row for row in rows if row]

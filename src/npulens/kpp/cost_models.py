@@ -90,4 +90,4 @@ def _rounded_up(model: PrefModel, method: str, most: int) -> int:
     value = getattr(model, method)()
     if not isinstance(value, Real) or not 0 <= float(value) <= most:
         raise mistake(f"{type(model).__name__}.{method}() gave {value!r}, not a number from 0 to {most}.")
-    return ceil(value)
+    return ceil(float(value))

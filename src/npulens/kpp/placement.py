@@ -56,7 +56,7 @@ class Placement:
         size, capacity = self.size_bytes[order], self.capacity_bytes[self.memory[order]]
         start = np.cumsum(size) - size
         start = (start - start[np.searchsorted(space[order], space[order])]) % capacity
-        addresses = np.empty_like(start)
+        addresses: Column = np.empty_like(start)
         addresses[order] = np.where(start + size > capacity, 0, start)
         return addresses
 
