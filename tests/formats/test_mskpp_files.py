@@ -124,6 +124,7 @@ MEASURED = """\
 aicore_time(us),aic_mte2_time(us),aic_mte1_time(us),aiv_time(us),aiv_mte2_time(us),aiv_vec_time(us)
 N/A,N/A,,0,0,0
 3.0,0.5,0,4.0,1.5,0.25
+Total,0.5,0,4.0,1.5,0.25
 """
 
 

@@ -27,8 +27,8 @@ from npulens.sim import DeadlockError, schedule_program
 
 PathLike = str | os.PathLike[str]
 
-_FAMILY_ARCHS = {"ascend910_95": "dav-3510"}
-"""msKPP's names for whole families, which stand for their default SoC."""
+_FAMILIES = {"Ascend910_95": "Ascend950PR_9589"}
+"""msKPP's names for whole families, and the SoC that stands for each."""
 
 _built_in_chip = cache(chips.load_chip)
 
@@ -192,8 +192,7 @@ def _load(name: PathLike) -> chips.Chip:
     with _at_script_line():
         if not isinstance(name, str) or name.endswith(".toml"):
             return chips.read_chip_file(Path(name))
-        arch = _FAMILY_ARCHS.get(name.lower())
-        return _built_in_chip(chips.default_soc(arch) if arch else name)
+        return _built_in_chip(_FAMILIES.get(name, name))
 
 
 def _warn(finding: Finding) -> None:
