@@ -35,7 +35,8 @@ __global__ __vector__ void counted(GM_ADDR x, uint32_t count, GM_ADDR y) {
 }
 
 __global__ __vector__ void padded(GM_ADDR x, uint32_t left, uint32_t right, GM_ADDR whole, GM_ADDR ragged) {
-  DataCopyPad(local<int16_t>(), global<int16_t>(x), {2, 10, 4, 0, 0}, {true, uint8_t(left), uint8_t(right), -1});
+  DataCopyPad(local<int16_t>(), global<int16_t>(x), {2, 10, 4, 0, 0},
+              {true, uint8_t(left), uint8_t(right), -1});
   PipeBarrier<PIPE_ALL>();
   DataCopy(global<int16_t>(whole), local<int16_t>(), 32);
   DataCopyPad(global<int16_t>(ragged), local<int16_t>(), {2, 6, 0, 2, 0});

@@ -3,6 +3,8 @@
 The first seven follow faults that Ascend users have reported in public.
 """
 
+import re
+
 import numpy as np
 import pytest
 from kernels import Kernels
@@ -11,7 +13,7 @@ from npulens.checker import check_program
 from npulens.chips import load_chip
 from npulens.program import Severity
 
-KERNELS = Kernels("""
+SOURCE = """
 using namespace AscendC;
 using E = HardEvent;
 constexpr uint32_t kTile = 256;
@@ -182,11 +184,8 @@ KERNEL(one_line) {
   gm(y).SetValue(GetBlockIdx() * (fixed ? 32 : 1), 1);  // one_line
   DataCacheCleanAndInvalid<half, CacheLine::ENTIRE_DATA_CACHE>(gm(y));
 }
-""", instances=[
-    "no_flags", "lone_wait", "wait_in_loop", "primed", "read_back", "three_slots", "crossed", "left_set", "ninth_id",
-    "same_output", "interleaved", "past_buffer", "past_allocation", "never_loaded", "shifted", "skipped_deque",
-    "unflushed", "one_line",
-])  # fmt: skip
+"""
+KERNELS = Kernels(SOURCE, instances=re.findall(r"^KERNEL\((\w+)\)", SOURCE, re.MULTILINE))
 
 
 def findings_of(name, fixed=False, trips=0, blocks=1):

@@ -11,7 +11,16 @@ from kernels import compile_program
 import npulens
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "add.asc"
-CSVS = ["ArithmeticUtilization", "L2Cache", "Memory", "MemoryL0", "MemoryUB", "OpBasicInfo", "PipeUtilization", "ResourceConflictRatio"]  # fmt: skip
+CSVS = [
+    "ArithmeticUtilization",
+    "L2Cache",
+    "Memory",
+    "MemoryL0",
+    "MemoryUB",
+    "OpBasicInfo",
+    "PipeUtilization",
+    "ResourceConflictRatio",
+]
 
 SOURCE = """\
 #include <cstring>

@@ -41,7 +41,8 @@ def past_allocation(evidence: Evidence) -> Iterator[Finding]:
         index, start = int(evidence.owner[rows[each]]), starts[within[each]]
         message = (
             f"{evidence.call(index)} on {evidence.core(index)} {_verb(evidence, rows[each])} bytes "
-            f"{begin[each] - start} to {end[each] - start} of a {allocations['size_bytes'][within[each]]}-byte "
+            f"{begin[each] - start} to {end[each] - start} of a "
+            f"{allocations['size_bytes'][within[each]]}-byte "
             "allocation in GM. Check the offset, and shorten the last tile."
         )
         yield Finding("out-of-bounds", Severity.ERROR, message, evidence.program.stack_of(index), count=count)
@@ -63,7 +64,8 @@ def past_buffer(evidence: Evidence) -> Iterator[Finding]:
         made = evidence.program.stacks[buffer["stack"]]
         message = (
             f"{evidence.call(index)} {_verb(evidence, rows[each])} bytes {begin[each] - start[each]} to "
-            f"{end[each] - start[each]} of a {buffer['size_bytes']}-byte buffer in {Memory(operand['memory']).name}"
+            f"{end[each] - start[each]} of a {buffer['size_bytes']}-byte buffer in "
+            f"{Memory(operand['memory']).name}"
             f"{f', made at {made.line}' if made.line else ''}. Enlarge the buffer or lower the count."
         )
         tolerable = operand["memory"] != Memory.UB and operand["access"] == Access.READ

@@ -66,7 +66,10 @@ def unflushed_writes(evidence: Evidence) -> Iterator[Finding]:
             message += f". Call {_FLUSH} after it, or the value may not reach GM."
             yield Finding("unflushed-write", Severity.WARNING, message, stack, count=count)
         else:
-            message += f", so {evidence.call(read)} at {evidence.place(read)} may get the old value. Call {_FLUSH} between."
+            message += (
+                f", so {evidence.call(read)} at {evidence.place(read)} may get the old value. Call {_FLUSH} "
+                "between."
+            )
             yield Finding("unflushed-write", Severity.ERROR, message, stack, (program.stack_of(read),), count)
 
 
@@ -94,9 +97,12 @@ def shared_lines(evidence: Evidence) -> Iterator[Finding]:
             int(lines[clash[racing[row]]]) * LINE_BYTES,
         )
         message = (
-            f"{evidence.core(one).capitalize()} and {evidence.core(other)} both write, with the scalar unit, into the "
-            f"cache line at {evidence.bytes_at(Memory.GM, start, start + LINE_BYTES)}. Each writes the whole line "
-            f"back, so one's values are lost. Keep their outputs {LINE_BYTES} bytes apart, or use DataCopyPad."
+            f"{evidence.core(one).capitalize()} and {evidence.core(other)} both write, with the scalar "
+            "unit, into the "
+            f"cache line at {evidence.bytes_at(Memory.GM, start, start + LINE_BYTES)}. Each writes the "
+            "whole line "
+            f"back, so one's values are lost. Keep their outputs {LINE_BYTES} bytes apart, or use "
+            "DataCopyPad."
         )
         stacks = evidence.program.stack_of(other), (evidence.program.stack_of(one),)
         yield Finding("shared-cache-line", Severity.ERROR, message, *stacks, count)

@@ -110,8 +110,8 @@ class Ordering:
     ) -> Trace:
         """Follow the program, less the instructions `without`.
 
-        Each `earlier[i]` is a demand to finish before `later[i]`, which is sorted. With `stop_early`, the first
-        unmet demand ends the trace.
+        Each `earlier[i]` is a demand to finish before `later[i]`, which is sorted. With `stop_early`, the
+        first unmet demand ends the trace.
         """
         if earlier is None or later is None:
             earlier = later = np.zeros(0, np.int32)

@@ -39,7 +39,8 @@ def operand_overlap(evidence: Evidence) -> Iterator[Finding]:
     for row, count in evidence.once_per_line(owner[source]):
         index = int(owner[source[row]])
         message = (
-            f"{evidence.call(index)} writes bytes {begin[target[row]]} to {end[target[row]]} of UB while it reads "
+            f"{evidence.call(index)} writes bytes {begin[target[row]]} to {end[target[row]]} of UB while it "
+            "reads "
             f"bytes {begin[source[row]]} to {end[source[row]]}, so the result is undefined. "
             "Make the destination and the source the same, or keep them apart."
         )

@@ -26,12 +26,15 @@ def races(evidence: Evidence) -> Iterator[Finding]:
         stacks = evidence.program.stack_of(second), (evidence.program.stack_of(first),)
         yield Finding("race", severity, message, *stacks, count)
     if not evidence.dependences.covers_gm:
-        message = f"Races in GM were not checked: it is accessed in over {MAX_GM_SPANS:,} pieces. Use a smaller input."
+        message = (
+            f"Races in GM were not checked: it is accessed in over {MAX_GM_SPANS:,} pieces. Use a smaller "
+            "input."
+        )
         yield Finding("not-checked", Severity.WARNING, message)
 
 
 def _is_mere_overwrite(evidence: Evidence, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """One pipe writes the same bytes twice. The first value is usually unwanted, or the same as the second."""
+    """One pipe writes the same bytes twice. The first value is usually unwanted, or equal to the second."""
     first, second = evidence.owner[earlier], evidence.owner[later]
     pipe, access = evidence.program.instructions["pipe"], evidence.program.operands["access"]
     same_lane = (evidence.core_of[first] == evidence.core_of[second]) & (pipe[first] == pipe[second])
@@ -75,9 +78,15 @@ def _remedy(evidence: Evidence, first: int, second: int) -> str:
         return f"Call SyncAll() after {after} and before {before}, or give each block a range of its own."
     if evidence.core_of[first] != evidence.core_of[second]:
         mode = 1 if cores["kind"][0] == cores["kind"][1] else 2
-        return f"Put CrossCoreSetFlag<{mode}, PIPE_{source}>(id) after {after} and CrossCoreWaitFlag(id) before {before}."
+        return (
+            f"Put CrossCoreSetFlag<{mode}, PIPE_{source}>(id) after {after} and CrossCoreWaitFlag(id) "
+            f"before {before}."
+        )
     if source == target:
-        return f"{target} may start one instruction before the last has ended. Put PipeBarrier<PIPE_{target}>() between them."
+        return (
+            f"{target} may start one instruction before the last has ended. Put "
+            f"PipeBarrier<PIPE_{target}>() between them."
+        )
     event = f"<HardEvent::{source}_{target}>(id)"
     return f"Put SetFlag{event} after {after} and WaitFlag{event} before {before}."
 

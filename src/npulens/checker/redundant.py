@@ -79,16 +79,12 @@ def _finding(evidence: Evidence, instructions: NDArray[np.intp]) -> Finding:
     first, *others = (int(instructions[row]) for row, _ in evidence.once_per_line(instructions))
     row = program.instructions[first]
     if row["opcode"] == Opcode.BARRIER:
-        message, count = (
-            f"PipeBarrier<PIPE_{evidence.pipe(first)}> orders nothing that is not ordered without it. Remove it.",
-            len(instructions),
-        )
+        subject, remedy, count = f"PipeBarrier<PIPE_{evidence.pipe(first)}>", "it", len(instructions)
     else:
-        pipes = [Pipe(row["pipe"]).name, Pipe(row["peer_pipe"]).name][
-            :: 1 if row["opcode"] == Opcode.SET_FLAG else -1
-        ]
-        places = ", ".join(map(evidence.place, [first, *others]))
-        message = f"Flag {'_'.join(pipes)} orders nothing that is not ordered without it. Remove its sets and waits: {places}."
+        pipes = [Pipe(row["pipe"]).name, Pipe(row["peer_pipe"]).name]
+        subject = "Flag " + "_".join(pipes if row["opcode"] == Opcode.SET_FLAG else reversed(pipes))
+        remedy = f"its sets and waits: {', '.join(map(evidence.place, [first, *others]))}"
         count = len(instructions) // 2
+    message = f"{subject} orders nothing that is not ordered without it. Remove {remedy}."
     related = tuple(map(program.stack_of, others))
     return Finding("redundant-sync", Severity.ADVICE, message, program.stack_of(first), related, count)

@@ -29,9 +29,9 @@ def uninitialized_on_chip(evidence: Evidence) -> Iterator[Finding]:
         each = notable[row]
         read, index = reads[each], int(owner[reads[each]])
         where = evidence.bytes_at(operands["memory"][read], *(int(edge[read]) for edge in evidence.extents))
+        part = "all" if whole[each] else unwritten_bytes[read]
         message = (
-            f"{evidence.call(index)} reads {where}, "
-            f"{'which nothing has written' if whole[each] else f'of which {unwritten_bytes[read]} were never written'}"
+            f"{evidence.call(index)} reads {where}, {part} of which were never written"
             f"{', and the result is stored to GM' * bool(stored[each])}. "
             "On a board they hold what an earlier kernel left. Fill them first, or lower the count."
         )
@@ -63,7 +63,7 @@ def _may_be_written_unseen(evidence: Evidence, reads: Indices) -> np.ndarray:
 
 
 def _reach_gm(evidence: Evidence, reads: Indices) -> np.ndarray:
-    """Whether each read's instruction, or a chain of others that each take all of the last one's result, stores."""
+    """Whether each read reaches a store, through instructions that each take all of the last result."""
     operands, owner, dependences = evidence.program.operands, evidence.owner, evidence.dependences
     stores = np.zeros(len(evidence.program), np.bool_)
     if not len(reads):
