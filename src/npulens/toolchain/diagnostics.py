@@ -36,7 +36,8 @@ _UNSUPPORTED = [
 ]
 _CLANG_ONLY = r"designator order|designated initializers|explicit specialization in non-namespace"
 _OURS = rf"npulens::|{_VENDOR_SCOPE}|{_VENDOR_NAME}"
-_UNDECLARED_CALL = r"'[A-Z]\w*[a-z]\w*' was not declared|(?:undeclared identifier|no template named) '[A-Z]"
+_API_LIKE = r"'(?:[A-Z]\w*[a-z]|(?:set|get|wait|pipe|copy|load)_)\w*'"
+_UNDECLARED_CALL = rf"{_API_LIKE} was not declared|(?:undeclared identifier|no template named) {_API_LIKE}"
 
 
 @dataclass(frozen=True)

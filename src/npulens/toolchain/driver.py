@@ -9,7 +9,7 @@ from npulens.toolchain import runtime
 from npulens.toolchain.compiler import Compiler, find_compiler, find_tool, second_compiler
 from npulens.toolchain.diagnostics import NOT_SUPPORTED, explain, explain_link
 from npulens.toolchain.options import Options, Product, Source
-from npulens.toolchain.preprocessed import sections
+from npulens.toolchain.preprocessed import ENCODING, sections
 from npulens.toolchain.processes import run_tool, termination_as_interrupt
 from npulens.toolchain.translate import Translation
 
@@ -53,9 +53,8 @@ def _compile(source: Source, options: Options, compiler: Compiler, scratch: Path
     if b"\0" in text:
         raise InputError(f"{source.path} is not UTF-8 text. If it is UTF-16, save it again as UTF-8.")
     host = _host_arguments(source, options, compiler)
-    if {source.language, source.path.suffix[1:].lower()} & {"asc", "cce"} or _holds_device_code(
-        host, compiler
-    ):
+    is_marked = {source.language, source.path.suffix[1:].lower()} & {"asc", "cce"}
+    if is_marked or _holds_device_code(host, compiler, scratch):
         _translate(source, options, compiler, scratch, target)
         if "-MF" in options.dependency_flags:
             _drop_own_dependencies(Path(options.dependency_flags[options.dependency_flags.index("-MF") + 1]))
@@ -84,9 +83,13 @@ def _host_arguments(source: Source, options: Options, compiler: Compiler) -> lis
     return [*flags, "-isystem", runtime.header_folder(), *language, source.path]
 
 
-def _holds_device_code(host_arguments: list[str | Path], compiler: Compiler) -> bool:
+def _holds_device_code(host_arguments: list[str | Path], compiler: Compiler, scratch: Path) -> bool:
     """A `.cpp` file may, itself or through the headers that it includes."""
-    _, text = compiler.run("-E", *host_arguments)
+    output = scratch / "plain.ii"
+    status, printed = compiler.run("-E", *host_arguments, "-o", output)
+    if status:
+        raise InputError(explain(printed))
+    text = output.read_text(ENCODING)
     return "/npulens/keywords.h" in text or any(
         _ASCEND_C.search(text, section.start, section.end) for section in sections(text) if section.is_users
     )

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,13 +20,13 @@ _running: set["subprocess.Popen[bytes]"] = set()
 @contextmanager
 def child(command: Command, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a command in a process group of its own, and end the whole group on the way out."""
-    with termination_as_interrupt(), subprocess.Popen(command, start_new_session=True, **options) as process:
-        _running.add(process)
-        try:
-            yield process
-        finally:
-            _end(process)
-            _running.discard(process)
+    with termination_as_interrupt(), ExitStack() as clean_up:
+        with _interrupts_held():
+            process = clean_up.enter_context(subprocess.Popen(command, start_new_session=True, **options))
+            _running.add(process)
+            clean_up.callback(_running.discard, process)
+            clean_up.callback(_end, process)
+        yield process
 
 
 def run_tool(
@@ -65,9 +65,7 @@ def in_parallel(task: Callable[[Item], object], items: Sequence[Item]) -> Iterat
 @contextmanager
 def termination_as_interrupt() -> Iterator[None]:
     """Unwind on SIGTERM and SIGHUP as on Ctrl-C, so that clean-up runs."""
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGTERM, signal.SIGHUP] if in_main_thread else []
-    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    numbers = [number for number in _interrupts() if signal.getsignal(number) == signal.SIG_DFL]
     for number in numbers:
         signal.signal(number, signal.default_int_handler)
     try:
@@ -75,6 +73,27 @@ def termination_as_interrupt() -> Iterator[None]:
     finally:
         for number in numbers:
             signal.signal(number, signal.SIG_DFL)
+
+
+def _interrupts() -> list[signal.Signals]:
+    """Those that this thread can handle."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP] if in_main_thread else []
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """An interrupt between starting a child and learning its id would leave the child running."""
+    held: list[int] = []
+    handled = [number for number in _interrupts() if callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, lambda caught, _: held.append(caught)) for number in handled}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
