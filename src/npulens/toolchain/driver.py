@@ -72,8 +72,8 @@ def _translate(source: Source, options: Options, compiler: Compiler, scratch: Pa
             raise
         try:
             Translation(source.path, options, second, scratch).run(target)
-        except InputError:
-            raise error from None
+        except InputError as second_error:
+            raise (second_error if NOT_SUPPORTED in str(second_error) else error) from None
 
 
 def _host_arguments(source: Source, options: Options, compiler: Compiler) -> list[str | Path]:
