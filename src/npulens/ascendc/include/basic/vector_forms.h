@@ -7,6 +7,9 @@
 namespace AscendC {
 
 constexpr uint64_t MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {0, 0}, FULL_MASK = ~uint64_t(0);
+constexpr uint8_t B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, ONE_REPEAT_HALF_SIZE = 128,
+                  ONE_REPEAT_FLOAT_SIZE = 64;
+constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 enum class SaturationMode : uint8_t { FLOAT, CAST };

@@ -11,6 +11,10 @@ struct BrcbRepeatParams {
   template <class A, class B>
   constexpr BrcbRepeatParams(A dstBlk, B dstRep) : dstBlkStride(dstBlk), dstRepStride(dstRep) {}
   uint16_t dstBlkStride = DEFAULT_BLK_STRIDE, dstRepStride = DEFAULT_REPEAT_STRIDE;
+  // Reserved, and without effect.
+  uint32_t blockNumber = DEFAULT_BLK_NUM;
+  uint8_t src0BlkStride = 0, src1BlkStride = 0, src0RepStride = 0, src1RepStride = 0;
+  bool repeatStrideMode = false, strideSizeMode = false;
 };
 using GatherRepeatParams = BrcbRepeatParams;
 

@@ -2,6 +2,7 @@
 // a half to give the same as rounding once. No multiply is fused with an add: the device rounds between them.
 #include <algorithm>
 
+#include "halves.h"
 #include "sweep.h"
 
 namespace npulens::vec {
@@ -15,8 +16,12 @@ struct Operation {
   Overflow overflow;
 };
 
+Floats load_pack(const float* from) { return load_as<Floats>(from); }
+Floats load_pack(const half* from) { return widen_halves(load_as<Halves>(from)); }
+Words load_pack(const int32_t* from) { return load_as<Words>(from); }
+
 // Two runs of lanes. A scalar is a run of one pack that is read again and again.
-template <class Lane, class Pack>
+template <class Lane>
 struct Pairs {
   const Lane *a, *b;
   size_t lanes;
@@ -25,18 +30,23 @@ struct Pairs {
   template <class Function>
   void map(Lane* results, Function function) const {
     const size_t b_step = !b_is_scalar;
-    for (size_t lane = 0, end = lanes; lane < end; lane += kPackLanes)
-      put(results + lane, function(load_as<Pack>(a + lane), load_as<Pack>(b + lane * b_step)));
+    for (size_t lane = 0, end = lanes; lane < end; lane += kPackLanes) {
+      const auto pack = function(load_pack(a + lane), load_pack(b + lane * b_step));
+      if constexpr (std::is_same_v<Lane, half>)
+        put(results + lane, narrow_to_halves(pack));
+      else
+        put(results + lane, pack);
+    }
   }
 };
-using FloatPairs = Pairs<float, Floats>;
-using IntPairs = Pairs<int32_t, Words>;
+using IntPairs = Pairs<int32_t>;
 
 [[noreturn]] void refuse(const Operation& operation) {
   fault("bad-argument", "%s has no form for %s.", name_of(operation.opcode), name_of(operation.dtype));
 }
 
-void apply(const Operation& operation, Opcode opcode, const FloatPairs pairs, float* results) {
+template <class Lane>
+void apply(const Operation& operation, Opcode opcode, const Pairs<Lane> pairs, Lane* results) {
   switch (opcode) {
     case Opcode::kVadd:
     case Opcode::kVadds:
@@ -105,11 +115,20 @@ Steps steps_of(Opcode opcode) {
   }
 }
 
+// One step on halves needs no pass through runs of floats.
+void compute_halves(const Operation& operation, const Steps&, const Batch& batch) {
+  const Halves scalars = Halves{} + uint16_t(operation.scalar);
+  const void* const b = batch.b ? static_cast<const void*>(batch.b) : &scalars;
+  const Pairs<half> pairs{reinterpret_cast<const half*>(batch.a), static_cast<const half*>(b), batch.lanes,
+                          !batch.b};
+  apply(operation, operation.opcode, pairs, reinterpret_cast<half*>(batch.target));
+}
+
 void compute_floats(const Operation& operation, const Steps& steps, const Batch& batch) {
   const size_t lanes = batch.lanes;
   const bool converts = bits_in(operation.result_dtype) < bits_in(operation.dtype);
   Run<float> a, b, old, spare;
-  FloatPairs pairs{read_floats(batch.a, operation.dtype, lanes, a), b, lanes, !batch.b};
+  Pairs<float> pairs{read_floats(batch.a, operation.dtype, lanes, a), b, lanes, !batch.b};
   if (batch.b)
     pairs.b = read_floats(batch.b, operation.dtype, lanes, b);
   else
@@ -122,9 +141,9 @@ void compute_floats(const Operation& operation, const Steps& steps, const Batch&
   } else {
     const float* addends = read_floats(batch.target, operation.result_dtype, lanes, old);
     if (steps.addend == Addend::kSecondSource) std::swap(addends, pairs.b);
-    apply(operation, steps.first, pairs, spare);
+    apply<float>(operation, steps.first, pairs, spare);
     settle(spare, operation.result_dtype, lanes, operation.overflow);
-    apply(operation, Opcode::kVadd, {spare, addends, lanes}, results);
+    apply<float>(operation, Opcode::kVadd, {spare, addends, lanes}, results);
   }
   if (converts) settle(results, operation.dtype, lanes, operation.overflow);
   if (steps.rectifies)
@@ -220,9 +239,11 @@ void compute_ints(const Operation& operation, const Steps& steps, const Batch& b
 void run(Lanewise work, uint64_t scalar = 0, bool rounds = false) {
   const Operation operation{work.opcode, work.dtype, work.result_dtype, scalar, rounds, current_overflow()};
   const Steps steps = steps_of(work.opcode);
+  auto compute = compute_floats;
   // Sums of int16 on their way to int8 are exact as floats.
-  const auto compute =
-      is_float(work.dtype) || work.dtype != work.result_dtype ? compute_floats : compute_ints;
+  if (!is_float(work.dtype) && work.dtype == work.result_dtype) compute = compute_ints;
+  if (work.dtype == DType::kFp16 && steps.first == work.opcode && !operation.overflow.floats_saturate)
+    compute = compute_halves;
   work.reads_target = steps.addend != Addend::kNone;
   execute(work, [&](const Batch& batch) { compute(operation, steps, batch); });
 }

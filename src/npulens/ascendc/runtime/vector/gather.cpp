@@ -50,20 +50,22 @@ void copy_long_repeats(const Stream& target, const Stream& source, uint64_t leng
                    std::min<uint64_t>(kBlockBytes, to.bytes - byte));
 }
 
+template <class Use>
+void each_offset(const Track& offsets, uint32_t repeat, Lanes mask, Use use) {
+  const bool has_gaps = !is_leading(mask);
+  for (uint32_t lane = 0, reach = reach_of(mask); lane < reach; ++lane)
+    if (!has_gaps || mask >> lane & 1) use(lane, load_as<uint32_t>(offsets.repeat(repeat) + 4 * lane));
+}
+
 // The part of the source that the offsets reach. Each must be a multiple of the `bytes` that it takes.
 Operand gathered_region(Place source, const Track& offsets, const Sweep& sweep, uint32_t bytes) {
   require_readable("the offsets", offsets.place,
                    ((sweep.repeats - 1) * sweep.lanes + reach_of(sweep.last_mask)) * 4);
   uint32_t lowest = UINT32_MAX, highest = 0, all_bits = 0;
-  for (uint32_t repeat = 0; repeat < sweep.repeats; ++repeat) {
-    const Lanes mask = sweep.mask_of(repeat);
-    const bool has_gaps = mask & (mask + 1);
-    for (uint32_t lane = 0, reach = reach_of(mask); lane < reach; ++lane) {
-      if (has_gaps && !(mask >> lane & 1)) continue;
-      const uint32_t offset = load_as<uint32_t>(offsets.repeat(repeat) + 4 * lane);
+  for (uint32_t repeat = 0; repeat < sweep.repeats; ++repeat)
+    each_offset(offsets, repeat, sweep.mask_of(repeat), [&](uint32_t, uint32_t offset) {
       lowest = std::min(lowest, offset), highest = std::max(highest, offset), all_bits |= offset;
-    }
-  }
+    });
   if (all_bits % bytes)
     fault("misaligned", "Offsets count bytes, so each must be a multiple of %u here, and one is not.", bytes);
   const uint64_t capacity = chip().capacity_bytes(Memory::kUb);
@@ -89,12 +91,9 @@ void gather_units(Opcode opcode, DType dtype, const Sweep& sweep, const Track& t
   RepeatBuffer units;
   for (uint32_t repeat = 0; repeat < sweep.repeats; ++repeat) {
     const Lanes mask = sweep.mask_of(repeat);
-    const bool has_gaps = mask & (mask + 1);
-    for (uint32_t lane = 0, reach = reach_of(mask); lane < reach; ++lane) {
-      if (has_gaps && !(mask >> lane & 1)) continue;
-      const uint32_t offset = load_as<uint32_t>(indices.repeat(repeat) + 4 * lane);
+    each_offset(indices, repeat, mask, [&](uint32_t lane, uint32_t offset) {
       put(units.bytes + lane * sizeof(Unit), load_as<Unit>(source.data + offset));
-    }
+    });
     deposit(target, repeat, mask, units.bytes);
   }
 }

@@ -93,7 +93,7 @@ constexpr float kLn2Low = -2.12194440e-4f;
 inline Floats exponential(Floats x) {
   Floats bounded = x == x ? clamp(x, -105, 90) : Floats{};
   Ints k = to_ints(bounded * 1.44269504f + with_sign_of(bounded, splat(0.5f)));
-  Floats r = bounded - to_floats(k) * kLn2High - to_floats(k) * kLn2Low;
+  Floats exact = bounded - to_floats(k) * kLn2High, rest = to_floats(k) * kLn2Low, r = exact - rest;
   Floats series = splat(1.f / 5040);
   series = series * r + 1.f / 720;
   series = series * r + 1.f / 120;
@@ -101,7 +101,7 @@ inline Floats exponential(Floats x) {
   series = series * r + 1.f / 6;
   series = series * r + 1.f / 2;
   // 2^k comes in two factors because it alone may overflow or be subnormal.
-  Floats result = (series * r * r + r + 1) * power_of_two(k >> 1) * power_of_two(k - (k >> 1));
+  Floats result = (series * r * r - rest + exact + 1) * power_of_two(k >> 1) * power_of_two(k - (k >> 1));
   return x == x ? result : x;
 }
 

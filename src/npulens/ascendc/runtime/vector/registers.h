@@ -10,6 +10,7 @@ using Lanes = unsigned __int128;
 
 constexpr Lanes kAllLanes = ~Lanes(0);
 constexpr Lanes leading_lanes(uint64_t count) { return count >= 128 ? kAllLanes : (Lanes(1) << count) - 1; }
+constexpr bool is_leading(Lanes mask) { return (mask & (mask + 1)) == 0; }
 
 // A register that an instruction fills from its operands' values, unless --timing-only has skipped them.
 template <class T>

@@ -105,20 +105,26 @@ uint64_t number_as(DType dtype, uint32_t number) {
   return is_float(dtype) ? cast_scalar(number, dtype, Rounding::kNone) : number;
 }
 
-// The scalar unit writes one block, and the vector unit adds to it for each further one.
-void count_up_one_repeat(Place place, DType dtype, uint64_t first_value, uint32_t count) {
-  const uint32_t bytes = bits_in(dtype) / 8, block_lanes = kBlockBytes / bytes;
+// The scalar unit writes one block, and the vector unit adds to it for each further one. Where the mask has
+// gaps, that block cannot serve, so the scalar unit writes every lane.
+void count_up_one_repeat(const Stream& target, uint64_t first_value, Lanes mask) {
+  const DType dtype = target.dtype;
+  const uint32_t bytes = bits_in(dtype) / 8, block_lanes = kBlockBytes / bytes, reach = reach_of(mask);
+  const uint32_t by_scalar = is_leading(mask) ? std::min(reach, block_lanes) : reach;
+  const auto at = [&](uint32_t lane) {
+    return target.place + lane / block_lanes * target.block_stride * kBlockBytes + lane % block_lanes * bytes;
+  };
   order(Pipe::kV, Pipe::kS);
-  for (uint32_t lane = 0; lane < std::min(count, block_lanes); ++lane) {
-    const uint64_t value = is_float(dtype)
-                               ? cast_scalar(read_float(first_value, dtype) + lane, dtype, Rounding::kNone)
-                               : first_value + lane;
-    write_element(place + lane * bytes, bytes, value);
+  for (uint32_t lane = 0; lane < by_scalar; ++lane) {
+    const float sum = read_float(first_value, dtype) + lane;
+    if (mask >> lane & 1)
+      write_element(at(lane), bytes,
+                    is_float(dtype) ? cast_scalar(sum, dtype, Rounding::kNone) : first_value + lane);
   }
-  count <= block_lanes ? publish_scalar_result() : order(Pipe::kS, Pipe::kV);
-  for (uint32_t lane = block_lanes; lane < count; lane += block_lanes) {
-    with_scalar(Opcode::kVadds, first(std::min(block_lanes, count - lane)), {place + lane * bytes, dtype},
-                {place, dtype}, number_as(dtype, lane));
+  publish_scalar_result();
+  for (uint32_t lane = by_scalar; lane < reach; lane += block_lanes) {
+    with_scalar(Opcode::kVadds, first(std::min(block_lanes, reach - lane)), {at(lane), dtype}, {at(0), dtype},
+                number_as(dtype, lane));
     barrier(Pipe::kV);
   }
 }
@@ -180,13 +186,10 @@ void count_up(const Extent& extent, const Stream& target, uint64_t first_value) 
   if (!sweep.repeats || on_cube_core()) return library_call(1);
   require_place("The destination", target.place, Memory::kUb);
   const OwnMasks own;
-  // A mask or a stride may leave gaps in the target, so the first repeat is then made elsewhere.
-  const bool in_place = extent.mask == Extent::Mask::kCount;
-  const Place start = in_place ? target.place : reserved_space();
-  count_up_one_repeat(start, dtype, first_value, reach_of(sweep.mask_of(0)));
-  for (uint32_t repeat = in_place; repeat < sweep.repeats; ++repeat) {
-    with_scalar(Opcode::kVadds, part_of(sweep, repeat, 1), from_repeat(target, repeat, sweep.lanes),
-                {start, dtype}, number_as(dtype, repeat * sweep.lanes));
+  count_up_one_repeat(target, first_value, sweep.mask_of(0));
+  for (uint32_t repeat = 1; repeat < sweep.repeats; ++repeat) {
+    with_scalar(Opcode::kVadds, part_of(sweep, repeat, 1), from_repeat(target, repeat, sweep.lanes), target,
+                number_as(dtype, repeat * sweep.lanes));
     barrier(Pipe::kV);
   }
 }

@@ -8,8 +8,6 @@ namespace {
 // Far more than UB holds, yet few enough that an operand's size in bytes fits its column.
 constexpr uint64_t kMostElements = 1 << 26;
 
-bool is_leading(Lanes mask) { return (mask & (mask + 1)) == 0; }
-
 uint32_t count_of(Lanes mask) { return __builtin_popcountll(mask) + __builtin_popcountll(mask >> 64); }
 
 uint32_t bytes_of(const Track& track, uint64_t lanes) { return ceil_div(lanes * track.lane_bits, 8); }
