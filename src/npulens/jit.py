@@ -37,7 +37,8 @@ class HotLoop(Generic[P, R]):
 
     def select(self, work: int) -> Callable[P, R]:
         """The quicker way to do this much work, in the unit of `compile_above`."""
-        return self.compiled if work > self.compile_above else self.python
+        is_loaded = "_dispatcher" in vars(self)
+        return self.compiled if is_loaded or work > self.compile_above else self.python
 
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
         dispatcher = self._dispatcher

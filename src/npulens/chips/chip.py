@@ -74,6 +74,7 @@ class VectorUnit(Struct, frozen=True, forbid_unknown_fields=True):
     bank_span_bytes: Size
     out_of_step_cycles: Cost
     repeat_cycles: dict[str, tuple[Rate, Rate]]
+    extra_latency_cycles: dict[str, Cost]
 
 
 class CubeUnit(Struct, frozen=True, forbid_unknown_fields=True):

@@ -67,8 +67,8 @@ def bank_use(rows: Table, operands: Table, index: int, banks: Banks) -> tuple[fl
             writes = _collect(operands, first, stop, repeat, True, banks, banks.writes)
             busiest = max(_busiest(banks.reads, reads, banks), _busiest(banks.writes, writes, banks))
             cycles += busiest
-            if busiest == 1 and _is_out_of_step(banks, reads, writes):
-                out_of_step += 1
+            if busiest == 1 and writes == BLOCKS_PER_REPEAT:
+                out_of_step += _is_out_of_step(operands, first, stop, repeat, banks)
         recent["group_cycles"], recent["out_of_step_share"] = cycles / repeats, out_of_step / repeats
     recent["instruction"] = index
     return float(recent["group_cycles"]), float(recent["out_of_step_share"])
@@ -145,20 +145,18 @@ def _busiest(blocks: NDArray[np.int64], count: int, banks: Banks) -> int:
     return most
 
 
-def _is_out_of_step(banks: Banks, reads: int, writes: int) -> bool:
-    """A write that meets a source's banks block for block slips by one repeat, at no cost."""
-    if writes < BLOCKS_PER_REPEAT:
-        return False
-    for source in range(reads // BLOCKS_PER_REPEAT):
-        shared = in_step = 0
+def _is_out_of_step(operands: Table, first: int, stop: int, repeat: int, banks: Banks) -> bool:
+    """Whether a full repeat's writes, already listed, meet a source's banks other than block for block."""
+    for source in range(first, stop):
+        if _collect(operands, source, source + 1, repeat, False, banks, banks.reads) < BLOCKS_PER_REPEAT:
+            continue
         for read in range(BLOCKS_PER_REPEAT):
-            block = int(banks.reads[source * BLOCKS_PER_REPEAT + read])
             for write in range(BLOCKS_PER_REPEAT):
-                other = int(banks.writes[write])
-                same_span = block // banks.blocks_per_bank_span == other // banks.blocks_per_bank_span
-                if same_span and (block - other) % banks.groups == 0:
-                    shared += 1
-                    in_step += read == write
-        if shared > in_step:
-            return True
+                if read != write and _share_bank(int(banks.reads[read]), int(banks.writes[write]), banks):
+                    return True
     return False
+
+
+def _share_bank(block: int, other: int, banks: Banks) -> bool:
+    span = banks.blocks_per_bank_span
+    return block // span == other // span and (block - other) % banks.groups == 0

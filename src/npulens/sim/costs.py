@@ -50,8 +50,8 @@ class _Tariff(NamedTuple):
     repeat_cycles: Cycles  # By opcode, and whether elements are wider than 16 bits.
     fractal_cycles: Cycles  # By whether HF32 is on, and type.
     bytes_per_cycle: Cycles  # By source and destination. A fill has its destination as its source.
+    vector_latency_cycles: Cycles  # By opcode.
     loop_cycles: Cycles  # By core: what its loop turns add to each instruction.
-    vector_latency_cycles: float
     min_vector_cycles: float
     out_of_step_cycles: float
     queue_wait_cycles: float
@@ -89,13 +89,14 @@ def _tariff(program: Program, chip: Chip) -> _Tariff:
     fractal_cycles[1, DType.FP32] = cube.fractal_cycles.get("HF32", np.nan)
     # The recording does not say where a core's loop turns were, so they are spread evenly.
     turns_per_instruction = bare_turns(program) / np.maximum(program.cores["instruction_count"], 1)
+    extra_latency_cycles = [vector.extra_latency_cycles.get(each.name, 0.0) for each in OPCODES]
     return _Tariff(
         call_cycles=_call_cycles(chip),
         repeat_cycles=np.array([vector.repeat_cycles.get(each.name, (np.nan, np.nan)) for each in OPCODES]),
         fractal_cycles=fractal_cycles,
         bytes_per_cycle=_path_rates(chip),
         loop_cycles=turns_per_instruction * chip.scalar.loop_turn_cycles,
-        vector_latency_cycles=vector.latency_cycles,
+        vector_latency_cycles=vector.latency_cycles + np.array(extra_latency_cycles),
         min_vector_cycles=vector.min_occupancy_cycles,
         out_of_step_cycles=vector.out_of_step_cycles,
         queue_wait_cycles=vector.queue_wait_cycles,
@@ -166,7 +167,7 @@ def _price(
                 timing[index]["conflict_cycles"] = group_conflict + bank_conflict
                 core_timing[core]["group_conflict_cycles"] += group_conflict
                 core_timing[core]["bank_conflict_cycles"] += bank_conflict
-                occupancy, latency = clean + group_conflict + bank_conflict, tariff.vector_latency_cycles
+                occupancy, latency = clean + group_conflict + bank_conflict, tariff.vector_latency_cycles[opcode]
             elif kind == Kind.TRANSFER.value:
                 occupancy, latency = _transfer_cycles(rows, operands, index, tariff)
             elif kind == Kind.CUBE.value:
@@ -220,5 +221,5 @@ def _transfer_cycles(rows: Table, operands: Table, index: int, tariff: _Tariff) 
     if gm_side != NONE:
         return cycles, 0.0
     if int(row["pipe"]) == Pipe.V.value:
-        return max(cycles, bursts), tariff.vector_latency_cycles
+        return max(cycles, bursts), tariff.vector_latency_cycles[row["opcode"]]
     return cycles + tariff.local_head_cycles, tariff.local_latency_cycles
