@@ -41,6 +41,7 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     arguments: str
     published: Figures
     shorten: int = 1
+    shrink_l2: int | None = None
     needs_values: bool = False
 
 
@@ -65,7 +66,7 @@ class RecordedCase:
 
     def predict(self, chip: Chip) -> Figures:
         """The same figures as were published."""
-        chip = msgspec.structs.replace(chip, l2_bytes=chip.l2_bytes // self.case.shorten)
+        chip = msgspec.structs.replace(chip, l2_bytes=chip.l2_bytes // (self.case.shrink_l2 or self.case.shorten))
         schedule = schedule_workload(self.workload, chip, l2=self.group.l2)
         return {name: self._cycles(name, schedule) / chip.clock_mhz for name in self.case.published}
 

@@ -34,6 +34,7 @@ class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
     hbm_share_of_peak: Rate
     hbm_knee_ns: Cost
     hbm_latency_ns: Cost
+    hbm_jitter_ns: Cost
     hbm_write_cost_factor: Cost
     hbm_min_burst_bytes: Cost
     l2_share_of_peak: Rate
@@ -88,6 +89,7 @@ class ScalarUnit(Struct, frozen=True, forbid_unknown_fields=True):
     call_cycles: Cost
     sync_call_cycles: Cost
     queue_call_cycles: Cost
+    library_step_cycles: Cost
     element_cycles: Cost
     loop_turn_cycles: Cost
     library_call_cycles: Cost

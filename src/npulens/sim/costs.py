@@ -117,6 +117,7 @@ def _call_cycles(chip: Chip) -> Cycles:
     table[:, np.isin(KIND_OF, (Kind.MARK, Kind.FIXED))] = 0
     table[:, Opcode.SET_MASK] = unit.sync_call_cycles
     table[:, [Opcode.QUEUE_CALL, Opcode.BUFFER_SETUP]] = unit.queue_call_cycles
+    table[:, Opcode.LIBRARY_CALL] = unit.library_step_cycles
     table[:, Opcode.SCALAR_ACCESS] = unit.element_cycles
     table[:, Opcode.LIBRARY_CALL] = unit.library_call_cycles
     return table

@@ -104,6 +104,7 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["read_latency_cycles"] = memory.l2_read_latency_cycles
     rates["write_latency_cycles"] = memory.l2_write_latency_cycles
     rates["hbm_latency_cycles"] = hbm_latency_cycles
+    rates["hbm_jitter_cycles"] = memory.hbm_jitter_ns * cycles_per_ns
     rates["scalar_fetch_cycles"] = scalar.l2_fetch_cycles
     rates["launch_fetch_cycles"] = np.interp(
         launch_hit_ratio, (0, 1), (hbm_latency_cycles, scalar.l2_fetch_cycles)

@@ -100,6 +100,7 @@ RATES = np.dtype(
             "read_latency_cycles",
             "write_latency_cycles",
             "hbm_latency_cycles",
+            "hbm_jitter_cycles",
             "scalar_fetch_cycles",
             "launch_fetch_cycles",
             "write_cost_factor",

@@ -24,6 +24,8 @@ from npulens.sim.tables import gm_side_of
 
 WINDOW_REQUESTS = 64
 
+_MODULUS, _MULTIPLIER = 2**31 - 1, 950_706_376
+
 ABSENT, CLEAN, DIRTY = range(3)
 
 
@@ -68,7 +70,8 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     if access == Access.READ.value:
         missed_share = window.missed_requests / max(window.requests, 1)
         latency = rates["read_latency_cycles"]
-        latency += missed_share * max(rates["hbm_latency_cycles"] - latency, 0.0)
+        hbm_latency = rates["hbm_latency_cycles"] + rates["hbm_jitter_cycles"] * _scatter(transfer["address"])
+        latency += missed_share * max(hbm_latency - latency, 0.0)
         wait = l2_wait + missed_share * hbm_wait
     else:
         latency, wait = rates["write_latency_cycles"], l2_wait + hbm_wait
@@ -173,6 +176,12 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
         fetched,
         written_back,
     )
+
+
+def _scatter(address: int) -> float:
+    """A number from -1 to 1 that looks random, and is the same for a line in every run."""
+    mixed = int(address) // LINE_BYTES % _MODULUS * _MULTIPLIER % _MODULUS
+    return 2 * (mixed * mixed % _MODULUS * _MULTIPLIER % _MODULUS) / _MODULUS - 1
 
 
 def _next_burst(m: Machine, lane: int) -> int:
