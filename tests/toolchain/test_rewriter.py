@@ -46,7 +46,9 @@ int main() {
 """
 
 KERNELS = Kernels(r"""
+#include <cassert>
 using namespace AscendC;
+__global__ __vector__ void asserts(int size) { assert(size < 100); }
 __aicore__ constexpr int Sum(int n) { int total = 0; for (int i = 0; i < n; ++i) total += i; return total; }
 struct Counter {
   int turns{0};
@@ -172,6 +174,12 @@ def test_on_chip_arrays_lie_one_after_another_at_addresses_that_casts_reach():
 def test_each_address_space_names_its_memory():
     memories = KERNELS.run("cube_arrays", outputs={"out": (np.uint8, 6)})["out"].tolist()
     assert memories == [Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C, Memory.BT, Memory.FB]
+
+
+def test_a_failed_assert_is_a_fault_at_its_line():
+    fault = KERNELS.run("asserts", {"size": 100}, may_fault=True).fault
+    assert (fault.rule, fault.stack.line.line) == ("assertion", KERNELS.line_of("assert(size"))
+    assert "size < 100" in fault.message
 
 
 def test_the_marked_argument_is_the_system_workspace():

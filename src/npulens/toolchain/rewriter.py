@@ -80,6 +80,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
         edits += _loops(source, function)
         edits += _on_chip_arrays(source, function)
         edits += _on_chip_casts(source, function)
+        edits += _assertions(source, function)
     return apply(source.text, edits)
 
 
@@ -177,6 +178,13 @@ def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
             yield after(source, closing + 1, f"{_TURN};")
         else:
             yield after(source, closing, f" if ({_TURN}, false) {{}} else ")
+
+
+def _assertions(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
+    """The C library's `assert` would abort, and so pass for a crash."""
+    for index in function.body:
+        if source.words[index] == "__assert_fail":
+            yield replace(source, index, index, "::npulens::fail_c_assertion")
 
 
 def _on_chip_casts(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:

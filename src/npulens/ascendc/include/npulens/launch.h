@@ -70,6 +70,10 @@ void run_device_part(const KernelFacts&, Body body) {
 
 inline void use_system_workspace(const void* workspace) { system_workspace = (uint8_t*)workspace; }
 
+[[noreturn]] inline void fail_c_assertion(const char* condition, ...) {
+  fault("assertion", "The kernel's assert(%s) failed.", condition);
+}
+
 // What is cast to an on-chip pointer. An integer is an address in the running core's memory.
 template <Memory memory>
 struct AddressIn {
