@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from npulens.chips import Chip
 from npulens.profile import work
 from npulens.profile.counters import BUSY, L2_COUNTERS, PIPES_OF, WAITING, Counter, l2_hit_percent
+from npulens.profile.critical_path import critical_path, critical_steps
 from npulens.profile.hot_lines import hot_lines
 from npulens.profile.profile import Core, Limits, Profile, Source
 from npulens.program import (
@@ -128,6 +129,7 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         expected_error_percent=error.measured.left_out_mean_percent if error.measured else None,
         notes=tuple(_caveats(error, unseen_scalar_share(program, schedule, chip))),
         limits=Limits.of(chip),
+        critical_path=critical_path(program, critical_steps(program, schedule, chip), chip.clock_mhz),
     )
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from npulens.chips.chip import Chip, Count, Peaks, Rate, Size
 from npulens.profile.counters import L2_COUNTERS, Counter, l2_hit_percent
+from npulens.profile.critical_path import CriticalPath
 from npulens.program import CoreKind, Frame, KernelKind, Pipe
 
 if TYPE_CHECKING:
@@ -108,6 +109,8 @@ class Profile:
     """Hottest first."""
     limits: Limits | None = field(default=None, repr=False)
     """None if the chip is not known."""
+    critical_path: CriticalPath | None = field(default=None, repr=False)
+    """Only a prediction by npulens has one."""
 
     @property
     def predicted(self) -> bool:

@@ -1,6 +1,6 @@
 """Program, and the one table of opcodes."""
 
-from npulens.program.finding import Finding, Severity
+from npulens.program.finding import Finding, GainBasis, Priority, Severity
 from npulens.program.layout import NONE
 from npulens.program.opcodes import KIND_OF, OPCODES, Kind, Opcode
 from npulens.program.program import Frame, Program, Stack
@@ -30,6 +30,7 @@ __all__ = [
     "DType",
     "Finding",
     "Frame",
+    "GainBasis",
     "KernelKind",
     "Kind",
     "Memory",
@@ -37,6 +38,7 @@ __all__ = [
     "Opcode",
     "Origin",
     "Pipe",
+    "Priority",
     "Program",
     "Severity",
     "Stack",

@@ -11,7 +11,8 @@ from msgspec import Meta, Struct
 from npulens.errors import InputError
 from npulens.profile import PIPE_NAMES, Core, Counter, HotInstruction, HotLine, Limits, Profile, Source
 from npulens.profile.bottleneck import balances, pipe_loads, verdict_of
-from npulens.program import CoreKind, Finding, Frame, KernelKind, Severity, Stack
+from npulens.profile.critical_path import CriticalPath, PathPart
+from npulens.program import CoreKind, Finding, Frame, GainBasis, KernelKind, Priority, Severity, Stack
 from npulens.report.changes import changes_of
 from npulens.report.result import Comparison, Launch, Result
 
@@ -45,6 +46,8 @@ class _Finding(_Place, kw_only=True):
     severity: Severity
     message: str
     gain_percent: float | None = None
+    gain_basis: GainBasis | None = None
+    priority: Priority | None = None
     count: int = 1
     related: list[_Place] = []
 
@@ -84,6 +87,7 @@ class _Launch(Struct, kw_only=True):
     roofline: Any = None  # These three follow from the rest, and are not read back.
     pipes: Any = None
     balance: Any = None
+    critical_path: tuple[PathPart, ...] | None = None
     lines: list[_Line] = []
     instructions: tuple[HotInstruction, ...] = ()
     limits: Limits | None = None
@@ -181,6 +185,7 @@ def _launch_record(launch: Launch) -> _Launch:
             | {name: getattr(each, name) for name in ("count", "fastest_us", "mean_us", "slowest_us")}
             for each in balances(profile)
         ],
+        critical_path=profile.critical_path.parts if profile.critical_path else None,
         lines=[_line_record(line) for line in profile.lines],
         instructions=profile.instructions,
         limits=profile.limits,
@@ -208,6 +213,7 @@ def _launch_of(record: _Launch) -> Launch:
         notes=record.notes,
         instructions=record.instructions,
         limits=record.limits,
+        critical_path=CriticalPath(record.critical_path) if record.critical_path else None,
     )
     return Launch(profile, tuple(map(_finding_of, record.findings)), PurePosixPath(record.path))
 
@@ -262,6 +268,8 @@ def _finding_record(finding: Finding) -> _Finding:
         severity=finding.severity,
         message=finding.message,
         gain_percent=finding.gain_percent,
+        gain_basis=finding.gain_basis,
+        priority=finding.priority,
         count=finding.count,
         related=[_place_record(stack) for stack in finding.related],
         **msgspec.structs.asdict(_place_record(finding.stack)),
@@ -278,4 +286,6 @@ def _finding_of(record: _Finding) -> Finding:
         tuple(map(_stack_of, record.related)),
         record.count,
         record.gain_percent,
+        record.gain_basis,
+        record.priority,
     )

@@ -28,6 +28,7 @@ from npulens.report.wording import counted, microseconds, printable
 _PIPED_WIDTH = 1000  # Whole lines, for grep.
 _BAR_WIDTH = 30
 _HOT_ROWS = 6
+_LINES_PER_CAUSE = 3
 _DETAILED_KERNELS = 3
 _LISTED_KERNELS = 20
 _LISTED_FINDINGS = 20
@@ -136,6 +137,7 @@ def _summary(profile: Profile, remark: str, block: str) -> Iterator[RenderableTy
     yield indented(grid(([Text(label, "dim"), text] for label, text in _facts(profile)), "lw"))
     yield from _pipe_bars(profile, block)
     yield from _hot_spots(profile)
+    yield from _critical_path(profile)
 
 
 def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
@@ -238,6 +240,26 @@ def _hot_spots(profile: Profile) -> Iterator[RenderableType]:
         )
 
 
+def _critical_path(profile: Profile) -> Iterator[RenderableType]:
+    path, whole_us = profile.critical_path, profile.duration_us
+    if not path or not whole_us:
+        return
+    causes, rows = path.by_cause(), []
+    for each in causes[:_HOT_ROWS]:
+        own = [part for part in path.parts if (part.cause, part.detail) == (each.cause, each.detail)]
+        shares = [(part.frame, part.time_us / whole_us) for part in own[:_LINES_PER_CAUSE] if part.frame]
+        lines = ", ".join(f"{frame} {share:.0%}" for frame, share in shares if round(share, 2))
+        rows.append((each.time_us, wording.cause(each), lines))
+    if rest_us := sum(each.time_us for each in causes[_HOT_ROWS:]):
+        rows.append((rest_us, "other causes", ""))
+    yield Text("\nCritical path, adding up to the duration", "bold")
+    cells = (
+        [Text(microseconds(time_us)), Text(f"{time_us / whole_us:.0%}"), plain(cause), plain(lines, "cyan")]
+        for time_us, cause, lines in rows
+    )
+    yield indented(grid(cells, "rrlw"))
+
+
 def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
     """Errors first, and each once however many launches have it."""
     distinct: dict[object, Finding] = {}
@@ -249,7 +271,9 @@ def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         if finding.stack and finding.stack.line:
             heading += plain(f" {finding.stack.line}", "cyan")
         if finding.gain_percent is not None:
-            heading += Text(f"  saves {finding.gain_percent:.0f}%, predicted", "green")
+            heading += Text(f"  {wording.gain(finding)}", "green")
+        if finding.priority:
+            heading += Text(f"  {finding.priority.value} priority in the guide", "dim")
         if finding.count > 1:
             heading += Text(f"  {finding.count} times", "dim")
         yield heading

@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Iterator
 
-from npulens.profile import Profile, Source
+from npulens.profile import PIPE_NAMES, Profile, Source
 from npulens.profile.bottleneck import (
     SATURATED,
     UNEVEN,
@@ -15,14 +15,31 @@ from npulens.profile.bottleneck import (
     balances,
     idle_kind,
 )
+from npulens.profile.critical_path import Cause, PathPart
 from npulens.profile.roofline import Level, Roof
-from npulens.program import KernelKind, Pipe
+from npulens.program import Finding, GainBasis, KernelKind, Pipe
 
 _ORIGINS = {
     Source.BOARD: "measured on a board",
     Source.SIMULATOR: "predicted by the vendor's simulator",
     Source.MSKPP: "predicted by an msKPP model",
     Source.NPULENS: "predicted",
+}
+_CAUSES = {
+    Cause.WORKING: "{} working",
+    Cause.FLAG: "waiting on flag {}",
+    Cause.BARRIER: "waiting at a barrier on {}",
+    Cause.BANDWIDTH: "{} waiting for HBM and L2 bandwidth",
+    Cause.BANK_CONFLICT: "UB bank conflicts",
+    Cause.QUEUE_FULL: "issuing after a full queue",
+    Cause.LAUNCH: "launch",
+}
+_PIPE_WORDS = {pipe.name: name for pipe, name in PIPE_NAMES.items()} | {"ALL": "all pipes"}
+_GAINS = {
+    None: "saves {:.0f}%, predicted",
+    GainBasis.SIMULATED: "saves {:.0f}%, simulated",
+    GainBasis.ESTIMATE: "saves about {:.0f}%, an estimate",
+    GainBasis.BOUND: "saves at most {:.0f}%, a bound",
 }
 _SHARED_ROOFS = {"GM Read + Write": "HBM", "L2 Read + Write": "L2"}
 
@@ -64,6 +81,16 @@ def origin(profile: Profile) -> str:
     if profile.expected_error_percent is None:
         return "predicted; the error for this kind of kernel is not measured"
     return f"predicted; mean error against boards for this kind: {profile.expected_error_percent:.1f}%"
+
+
+def cause(part: PathPart) -> str:
+    """Such as `waiting on flag MTE2_V`."""
+    return _CAUSES[part.cause].format(_PIPE_WORDS.get(part.detail, part.detail))
+
+
+def gain(finding: Finding) -> str:
+    """Such as `saves about 28%, an estimate`; empty if the finding has no gain."""
+    return "" if finding.gain_percent is None else _GAINS[finding.gain_basis].format(finding.gain_percent)
 
 
 def setting(profile: Profile) -> str:
