@@ -232,13 +232,13 @@ void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fe
     if (last || (k_step + 1) % a_.k_steps == 0 || (k_step + 1) % b_.k_steps == 0) shared.l1.emptied.signal();
 
     order(Pipe::kMte1, Pipe::kM);
-    if (!self_ordering && (accumulates || !first)) barrier(Pipe::kM);
     const Start from = biased ? Start::kBias : first && !accumulates ? Start::kZero : Start::kAccumulator;
     const uint32_t k = Job::part(k_step, job.tiling.baseK, job.tiling.singleCoreK).count;
     multiply(job, accumulator, a, b, rows.count, columns.count, k, from,
              !unit_flagged ? UnitFlag::kOff
              : last        ? UnitFlag::kLast
                            : UnitFlag::kOn);
+    if (!self_ordering) barrier(Pipe::kM);
     if (biased) shared.bias_table_ticket = shared.l0_emptied.ticket();
     shared.l0_emptied.signal();
   }
