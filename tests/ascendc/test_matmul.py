@@ -15,9 +15,9 @@ from npulens.chips import load_chip
 from npulens.program import CoreKind, Memory, Mode, Opcode
 
 FIELDS = """usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN baseK depthA1 depthB1 stepM
-stepN isBias transLength iterateOrder shareMode shareL1Size shareL0CSize shareUbSize batchM batchN singleBatchM
-singleBatchN stepKa stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C AB AS AN AG AD BB BS BN BG BD
-CB CS CN CG CD BatchNum mxTypePara"""
+stepN isBias transLength iterateOrder shareMode shareL1Size shareL0CSize shareUbSize batchM batchN
+singleBatchM singleBatchN stepKa stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C AB AS AN AG AD
+BB BS BN BG BD CB CS CN CG CD BatchNum mxTypePara"""
 TILING = np.dtype([(name, np.int32) for name in FIELDS.split()])
 
 NORM, MDL = "product<half, float, CFG_NORM>", "product<half, float, CFG_MDL>"
@@ -43,9 +43,18 @@ def exact(a, b):
 
 
 def tiling(m, n, k, base=(32, 64, 64), **fields):
-    values = dict(M=m, N=n, Ka=k, Kb=k, singleCoreM=m, singleCoreN=n, singleCoreK=k)
+    values = {"M": m, "N": n, "Ka": k, "Kb": k, "singleCoreM": m, "singleCoreN": n, "singleCoreK": k}
     values |= dict(zip(("baseM", "baseN", "baseK"), base, strict=True))
-    values |= dict(stepM=1, stepN=1, stepKa=1, stepKb=1, depthA1=2, depthB1=2, dbL0A=2, dbL0B=2) | fields
+    values |= {
+        "stepM": 1,
+        "stepN": 1,
+        "stepKa": 1,
+        "stepKb": 1,
+        "depthA1": 2,
+        "depthB1": 2,
+        "dbL0A": 2,
+        "dbL0B": 2,
+    } | fields
     return np.array(tuple(values.get(name, 0) for name in TILING.names), TILING)
 
 
@@ -68,10 +77,10 @@ def gm_reads(program):
 
 
 PLANS = [
-    dict(depthA1=1, depthB1=1, dbL0A=1, dbL0B=1),
-    dict(stepKa=2, stepKb=1, depthA1=4, depthB1=2, dbL0C=2, iterateOrder=1),
-    dict(stepM=2, stepN=2, stepKa=5, stepKb=5, depthA1=10, depthB1=20),
-    dict(stepKa=1, stepKb=3, depthA1=3, depthB1=3),
+    {"depthA1": 1, "depthB1": 1, "dbL0A": 1, "dbL0B": 1},
+    {"stepKa": 2, "stepKb": 1, "depthA1": 4, "depthB1": 2, "dbL0C": 2, "iterateOrder": 1},
+    {"stepM": 2, "stepN": 2, "stepKa": 5, "stepKb": 5, "depthA1": 10, "depthB1": 20},
+    {"stepKa": 1, "stepKb": 3, "depthA1": 3, "depthB1": 3},
 ]
 
 
@@ -175,9 +184,23 @@ def test_two_objects_share_the_chip():
 def test_batches(layout, b_count):
     a, b, bias = matrix(4, 37, 48), matrix(b_count, 70, 48), matrix(4, 1, 70, dtype=np.float32)
     expected = exact(a, b.repeat(4 // b_count, axis=0).swapaxes(1, 2)) + bias
-    axes = dict(
-        AB=1, AS=37, AN=1, AG=4, AD=48, BB=1, BS=70, BN=1, BG=4, BD=48, CB=1, CS=37, CN=1, CG=4, CD=70
-    )
+    axes = {
+        "AB": 1,
+        "AS": 37,
+        "AN": 1,
+        "AG": 4,
+        "AD": 48,
+        "BB": 1,
+        "BS": 70,
+        "BN": 1,
+        "BG": 4,
+        "BD": 48,
+        "CB": 1,
+        "CS": 37,
+        "CN": 1,
+        "CG": 4,
+        "CD": 70,
+    }
     if layout == "BSNGD":
         a, b, expected = (each.swapaxes(0, 1) for each in (a, b, expected))
     t = tiling(37, 70, 48, **(axes if layout == "BSNGD" else {}))
@@ -188,11 +211,11 @@ def test_batches(layout, b_count):
 @pytest.mark.parametrize(
     ("kernel", "fields", "rule", "words"),
     [
-        (NORM, dict(baseM=256, baseK=256), "capacity", "131072 bytes of L0A"),
-        (NORM, dict(baseM=256, baseN=256), "capacity", "262144 bytes of L0C"),
-        (NORM, dict(depthB1=64), "capacity", "Lower depthA1 or depthB1"),
-        (NORM, dict(baseK=0), "bad-argument", "positive baseK"),
-        (NORM, dict(baseM=24), "bad-argument", "baseM is 24"),
+        (NORM, {"baseM": 256, "baseK": 256}, "capacity", "131072 bytes of L0A"),
+        (NORM, {"baseM": 256, "baseN": 256}, "capacity", "262144 bytes of L0C"),
+        (NORM, {"depthB1": 64}, "capacity", "Lower depthA1 or depthB1"),
+        (NORM, {"baseK": 0}, "bad-argument", "positive baseK"),
+        (NORM, {"baseM": 24}, "bad-argument", "baseM is 24"),
         (DEQUANT, {}, "bad-argument", "SetQuantScalar"),
     ],
 )
@@ -251,10 +274,10 @@ def test_a_large_product_fills_the_cores_with_the_recommended_block():
 @pytest.mark.parametrize(
     ("request_", "words"),
     [
-        (dict(base=(256, 256, -1)), "262144 bytes of L0C"),
-        (dict(base=(24, 32, -1)), "multiples of 16"),
-        (dict(dtype="f8"), "data type 11"),
-        (dict(cores=0), "at least one core"),
+        ({"base": (256, 256, -1)}, "262144 bytes of L0C"),
+        ({"base": (24, 32, -1)}, "multiples of 16"),
+        ({"dtype": "f8"}, "data type 11"),
+        ({"cores": 0}, "at least one core"),
     ],
 )
 def test_a_request_that_cannot_be_met_says_why(request_, words):
