@@ -24,6 +24,20 @@ def staged_folder(final: Path) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
+def replace_file(final: Path, content: bytes) -> None:
+    """What `final` held stays until all of `content` is written."""
+    staging = final.parent / f".npulens-{uuid.uuid4().hex}"
+    try:
+        final.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            staging.write_bytes(content)
+            staging.replace(final)
+        finally:
+            staging.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {final}: {error.strerror or error}.") from error
+
+
 def require_writable(parent: Path) -> None:
     """Refuse an output folder that cannot be made or written, before any long work."""
     existing = next(folder for folder in (parent, *parent.absolute().parents) if os.path.lexists(folder))

@@ -18,11 +18,15 @@ _RECORD_WITHIN_PARENTS = 2  # <kernel>/<n>
 
 
 def analyze(
-    path: str | PathLike[str], *, soc: str | None = None, chip: str | PathLike[str] | None = None
+    path: str | PathLike[str],
+    *,
+    soc: str | None = None,
+    chip: str | PathLike[str] | None = None,
+    html: str | PathLike[str] | None = None,
 ) -> Result:
     """Read the output of `msprof op`, `msprof op simulator`, msKPP or npulens: a folder, or one of its files.
 
-    `soc`, or the chip file `chip`, names the chip where the files do not.
+    `soc`, or the chip file `chip`, names the chip where the files do not. `html` is a file for the report.
     """
     if soc and chip:
         raise InputError("Give either --soc or --chip, not both.")
@@ -38,7 +42,12 @@ def analyze(
             "npulens wrote, such as OPPROF_<time>_<letters>."
         )
     launches = (replace(launch, profile=_on_chip(launch.profile, given)) for launch in result.launches)
-    return replace(result, launches=tuple(launches))
+    result = replace(result, launches=tuple(launches))
+    if html is None:
+        return result
+    from npulens.report.html.page import result_page, write_page
+
+    return replace(result, page=write_page(Path(html), result_page(result)))
 
 
 def _read(path: Path, chip: Chip | None) -> Result:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
 from npulens.api.analyze import analyze
 from npulens.report.result import Comparison, Launch, Pair, Result, typical_launch
@@ -16,11 +18,12 @@ def diff(
     *,
     soc: str | None = None,
     chip: str | PathLike[str] | None = None,
+    html: str | PathLike[str] | None = None,
 ) -> Comparison:
     """Compare two profiles: results of `run`, or anything that `analyze` reads.
 
     Kernels pair by name, and those left over in order if each side has as many. A kernel's launches pair in
-    order, or by their medians if their numbers differ.
+    order, or by their medians if their numbers differ. `html` is a file for the report.
     """
     old, new = (
         (side if isinstance(side, Result) else analyze(side, soc=soc, chip=chip)).by_kernel()
@@ -34,11 +37,16 @@ def diff(
     new_rest = [name for name in new if name not in partners.values()]
     if len(old_rest) == len(new_rest):
         partners |= zip(old_rest, new_rest, strict=True)
-    return Comparison(
+    comparison = Comparison(
         tuple(pair for name in old if name in partners for pair in _pairs(old[name], new[partners[name]])),
         tuple(launch for name in old if name not in partners for launch in old[name]),
         tuple(launch for name in new if name not in partners.values() for launch in new[name]),
     )
+    if html is None:
+        return comparison
+    from npulens.report.html.page import comparison_page, write_page
+
+    return replace(comparison, page=write_page(Path(html), comparison_page(comparison)))
 
 
 def _stem(kernel: str | None) -> str:

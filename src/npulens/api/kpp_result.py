@@ -1,13 +1,15 @@
 """ModelResult: what a Chip block predicted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 
 from npulens.chips import Chip
 from npulens.profile import Profile
 from npulens.profile.model_statistics import Statistic
 from npulens.program import Finding, Program
+from npulens.report.result import Launch, Result
 from npulens.sim.schedule import Schedule
 
 
@@ -32,9 +34,20 @@ class ModelResult:
 
         return profile_of(self.program, self.schedule, self.chip)
 
+    def write_report(self, path: str | PathLike[str] = "report.html") -> Path:
+        """The page that `npulens run` writes for a compiled kernel."""
+        from npulens.profile.timeline import timeline_of
+        from npulens.report.html.page import result_page, write_page
+
+        launch = self._launch()
+        profile = replace(launch.profile, timeline=timeline_of(self.program, self.schedule, self.chip))
+        return write_page(Path(path), result_page(Result((replace(launch, profile=profile),)), fresh=True))
+
     def print_summary(self) -> None:
         """The summary that `npulens run` prints for a compiled kernel."""
-        from npulens.report.result import Launch, Result
         from npulens.report.terminal import print_result
 
-        print_result(Result((Launch(self.profile(), self.warnings),)))
+        print_result(Result((self._launch(),)))
+
+    def _launch(self) -> Launch:
+        return Launch(self.profile(), self.warnings)

@@ -27,6 +27,7 @@ from npulens.profile.window import Window
 from npulens.program import Finding, Program, Severity
 from npulens.program.identity import once_for_equal_programs, without_source
 from npulens.report.folder import write_result
+from npulens.report.html import page
 from npulens.report.result import Launch, Result
 from npulens.report.timelines import write_timelines
 from npulens.sim import DeadlockError, L2State, schedule_program
@@ -125,14 +126,18 @@ def _predict(program: Program, settings: Settings) -> Launch:
     except DeadlockError as error:
         finding = Finding("deadlock", Severity.ERROR, str(error), program.stack_of(error.blocked[0]))
         return untimed_launch(program, settings.chip, [finding], failed=True)
-    timeline = timeline_of(program, schedule, settings.chip) if settings.timeline else None
+    is_shown = settings.timeline or settings.output is not None
+    timeline = timeline_of(program, schedule, settings.chip) if is_shown else None
     return Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline), findings)
 
 
 def _write(result: Result, settings: Settings) -> Result:
     assert result.folder
+    page_path = result.folder / page.FILE_NAME
     with staged_folder(result.folder) as folder:
         if settings.timeline:
             notes = write_timelines(folder, result, settings.timeline)
             result = replace(result, notes=(*result.notes, *notes))
-        return write_result(folder, result, settings.metrics)
+        window = settings.timeline.window if settings.timeline else None
+        (folder / page.FILE_NAME).write_bytes(page.result_page(result, fresh=True, window=window))
+        return write_result(folder, replace(result, page=page_path), settings.metrics)

@@ -12,6 +12,7 @@ PATH = click.Path(path_type=Path)
 
 soc = click.option("--soc", metavar="NAME", help="The chip, as `npulens chips` lists it.")
 chip = click.option("--chip", metavar="FILE", type=PATH, help="A chip file of your own, in place of --soc.")
+html = click.option("--html", metavar="FILE", type=PATH, help="Also write the report as a page.")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document; all else goes to standard error."
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 
 from npulens.profile import Counter, Profile
 from npulens.profile.bottleneck import balances, idle_kind, pipe_loads, verdict_of
@@ -11,6 +12,15 @@ from npulens.report import wording
 from npulens.report.result import Pair
 
 _Show = Callable[[float], str]
+_NOTABLE_PERCENT = 2
+
+
+class Trend(str, Enum):
+    BETTER = "better"
+    WORSE = "worse"
+    SLIGHT = "slight"
+    NEUTRAL = "neutral"
+    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,20 @@ class Change:
             return None
         return 100 * (self.after / self.before - 1) if self.before else 0.0
 
+    @property
+    def words(self) -> str:
+        if self.unit == "percent" and self.before is not None and self.after is not None:
+            return f"{self.after - self.before:+.1f} points"
+        return "" if self.percent is None else f"{self.percent:+.1f}%"
+
+    @property
+    def trend(self) -> Trend:
+        if self.unit == "percent" or self.percent is None:
+            return Trend.NEUTRAL
+        if abs(self.percent) < _NOTABLE_PERCENT:
+            return Trend.SLIGHT
+        return Trend.NEUTRAL if self.unit == "count" else Trend.WORSE if self.percent > 0 else Trend.BETTER
+
     def shown(self, value: float | None) -> str:
         return "unknown" if value is None else _UNITS[self.unit](value)
 
@@ -36,6 +60,28 @@ _UNITS: dict[str, _Show] = {
     "percent": lambda value: f"{wording.figure(value)}%",
     "count": lambda value: f"{value:.0f}",
 }
+
+
+def speedup_words(pair: Pair) -> tuple[str, Trend]:
+    speedup = pair.speedup
+    if speedup is None:
+        return "no durations to compare", Trend.UNKNOWN
+    if round(speedup, 2) == 1:
+        return "no change", Trend.NEUTRAL
+    if pair.before.profile.source is not pair.after.profile.source:  # Two views of one thing, not a gain.
+        return f"after is {abs(1 / speedup - 1):.1%} {'shorter' if speedup > 1 else 'longer'}", Trend.NEUTRAL
+    if speedup > 1:
+        return f"{speedup:.2f}x faster", Trend.BETTER
+    return f"{1 / speedup:.2f}x slower", Trend.WORSE
+
+
+def description(profile: Profile) -> str:
+    """Of one side."""
+    if profile.failed:
+        return "a failed run"
+    verdict = verdict_of(profile)
+    parts = (verdict and wording.bound_name(verdict), wording.setting(profile), wording.origin(profile))
+    return "; ".join(part for part in parts if part)
 
 
 def changes_of(pair: Pair) -> list[Change]:

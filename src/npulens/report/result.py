@@ -58,6 +58,8 @@ class Result:
     """The profile's folder, as a path that opens from the working directory."""
     notes: tuple[str, ...] = ()
     """Whole sentences about the result as a whole."""
+    page: Path | None = None
+    """The HTML report, where one was written."""
 
     @property
     def predicted(self) -> bool:
@@ -89,12 +91,30 @@ class Pair:
         before_us, after_us = self.before.duration_us, self.after.duration_us
         return before_us / after_us if before_us and after_us else None
 
+    @property
+    def title(self) -> str:
+        return " -> ".join(dict.fromkeys(launch.kernel or "unnamed" for launch in (self.before, self.after)))
+
+
+def typical_pair(pairs: Sequence[Pair]) -> Pair:
+    """The one of median speed-up."""
+    return sorted(pairs, key=lambda pair: pair.speedup or 0)[len(pairs) // 2]
+
 
 @dataclass(frozen=True)
 class Comparison:
     pairs: tuple[Pair, ...]
     only_before: tuple[Launch, ...] = ()
     only_after: tuple[Launch, ...] = ()
+    page: Path | None = None
+    """The HTML report, where one was written."""
+
+    def by_kernel(self) -> list[list[Pair]]:
+        """The kernel that took longest before comes first."""
+        kernels: dict[str | None, list[Pair]] = {}
+        for pair in self.pairs:
+            kernels.setdefault(pair.before.kernel, []).append(pair)
+        return sorted(kernels.values(), key=lambda each: -sum(pair.before.duration_us or 0 for pair in each))
 
     @property
     def exit_status(self) -> int:

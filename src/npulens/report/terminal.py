@@ -9,6 +9,7 @@ Everything reaches Rich as `Text`, so nothing that a user wrote is ever read as 
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from statistics import median_low
 from typing import Literal
 
@@ -19,7 +20,6 @@ from rich.text import Text
 
 from npulens.profile import PIPE_NAMES, Counter, Profile, Source
 from npulens.profile.bottleneck import balances, core_time_us, idle_kind, launch_us, pipe_loads, verdict_of
-from npulens.profile.roofline import hbm_bytes
 from npulens.program import Finding, Severity
 from npulens.report import wording
 from npulens.report.result import Launch, Result, typical_launch, urgency
@@ -75,6 +75,12 @@ def print_result(result: Result, console: Console | None = None) -> None:
     show(console, _result_parts(result, "#" if console.options.ascii_only else "\u2588"))
     if result.folder:
         console.print(Text("\n") + plain(f"Profile: {result.folder}", "dim"), soft_wrap=True)
+    print_page_path(result.page, console)
+
+
+def print_page_path(page: Path | None, console: Console) -> None:
+    if page:
+        console.print(plain(f"Report:  {page}", "dim"), soft_wrap=True)
 
 
 def _result_parts(result: Result, block: str) -> Iterator[RenderableType]:
@@ -123,14 +129,8 @@ def indented(part: RenderableType) -> Padding:
 
 
 def _summary(profile: Profile, remark: str, block: str) -> Iterator[RenderableType]:
-    if profile.failed and profile.source is Source.NPULENS:
-        yield Text("Failed run: ", "bold red") + plain(f"{profile.kernel or 'the program'} did not finish.")
-        return
     if profile.failed:
-        yield Text("Failed run: ", "bold red") + Text(
-            "the profiler recorded no kernel name and no duration. The kernel crashed, timed out or never "
-            "started; run the program on its own to see why."
-        )
+        yield Text("Failed run: ", "bold red") + plain(wording.failure(profile))
         return
     details = ", ".join(filter(None, (wording.setting(profile), remark)))
     yield Text("  ").join([plain(profile.kernel or "Unnamed kernel", "bold"), plain(details, "dim")])
@@ -148,10 +148,13 @@ def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
     if verdict := verdict_of(profile):
         reason = wording.bound_reason(profile, verdict)
         yield "Limit", Text.assemble((wording.bound_name(verdict), "bold"), f": {reason}")
-        yield "Roofline", Text(wording.roof_distance(verdict.roof) if verdict.roof else _why_no_roof(profile))
+        yield (
+            "Roofline",
+            Text(wording.roof_distance(verdict.roof) if verdict.roof else wording.why_no_roof(profile)),
+        )
     elif profile.source is Source.BOARD:
         yield "Limit", Text("unknown without the times of all pipes. Profile with --aic-metrics=Default.")
-    if traffic := _traffic(profile):
+    if traffic := wording.traffic(profile):
         yield "Traffic", Text(traffic)
     if profile.source is not Source.MSKPP:
         for number, balance in enumerate(balances(profile)):
@@ -163,30 +166,6 @@ def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
             "Launch",
             Text(f"{microseconds(outside_us)}, {share:.0%} of the duration, is spent outside the cores"),
         )
-
-
-def _why_no_roof(profile: Profile) -> str:
-    if profile.source is Source.MSKPP:
-        return "none for a model, so the limit is judged by the pipes"
-    if profile.limits is None and profile.soc:
-        return (
-            f"unknown: npulens has no peaks for {printable(profile.soc)}, so the limit is judged by the pipes"
-        )
-    if profile.limits is None:
-        return "unknown until --soc names the chip, so the limit is judged by the pipes"
-    return "unknown: the profile lacks the duration or the bytes moved, so the limit is judged by the pipes"
-
-
-def _traffic(profile: Profile) -> str:
-    parts = []
-    for counter, verb in ((Counter.GM_READ_BYTES, "read from GM"), (Counter.GM_WRITE_BYTES, "written")):
-        if (moved := profile.total(counter)) is not None:
-            parts.append(f"{wording.size(moved)} {verb}")
-    if (moved := hbm_bytes(profile)) is not None:
-        parts.append(f"{wording.size(moved)} through HBM")
-    if (percent := profile.l2_hit_percent) is not None:
-        parts.append(f"{percent:.0f}% L2 hits")
-    return ", ".join(parts)
 
 
 def _pipe_bars(profile: Profile, block: str) -> Iterator[RenderableType]:

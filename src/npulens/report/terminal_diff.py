@@ -5,19 +5,26 @@ from collections.abc import Iterator, Sequence
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from npulens.profile.bottleneck import verdict_of
 from npulens.report import wording
-from npulens.report.changes import Change, changes_of
-from npulens.report.result import Comparison, Launch, Pair
-from npulens.report.terminal import grid, indented, make_console, plain, show
+from npulens.report.changes import Trend, changes_of, description, speedup_words
+from npulens.report.result import Comparison, Pair, typical_pair
+from npulens.report.terminal import grid, indented, make_console, plain, print_page_path, show
 
 _DETAILED_KERNELS = 3
 _LISTED_PAIRS = 30
-_NOTABLE_PERCENT = 2
+_STYLES = {
+    Trend.BETTER: "green",
+    Trend.WORSE: "red",
+    Trend.SLIGHT: "dim",
+    Trend.NEUTRAL: "",
+    Trend.UNKNOWN: "yellow",
+}
 
 
 def print_comparison(comparison: Comparison, console: Console | None = None) -> None:
-    show(console or make_console(), _parts(comparison))
+    console = console or make_console()
+    show(console, _parts(comparison))
+    print_page_path(comparison.page, console)
 
 
 def _parts(comparison: Comparison) -> Iterator[RenderableType]:
@@ -26,13 +33,9 @@ def _parts(comparison: Comparison) -> Iterator[RenderableType]:
         yield Text("The two profiles have no kernel in common.", "bold")
     if len(pairs) > 1:
         yield from _overview(pairs)
-    kernels: dict[str | None, list[Pair]] = {}
-    for pair in pairs:
-        kernels.setdefault(pair.before.kernel, []).append(pair)
-    ranked = sorted(kernels.values(), key=lambda each: -sum(pair.before.duration_us or 0 for pair in each))
-    for each in ranked[:_DETAILED_KERNELS]:
+    for each in comparison.by_kernel()[:_DETAILED_KERNELS]:
         yield from [Text()] * (len(pairs) > 1)
-        yield from _side_by_side(sorted(each, key=lambda pair: pair.speedup or 0)[len(each) // 2], len(each))
+        yield from _side_by_side(typical_pair(each), len(each))
     for side, launches in (("before", comparison.only_before), ("after", comparison.only_after)):
         if names := dict.fromkeys(launch.kernel or "unnamed" for launch in launches):
             yield Text(f"\nOnly {side}: ", "yellow") + plain(", ".join(names))
@@ -43,44 +46,30 @@ def _overview(pairs: Sequence[Pair]) -> Iterator[RenderableType]:
     rows = [[Text(name, "dim") for name in ("before", "after", "", "kernel")]]
     for pair in pairs[:_LISTED_PAIRS]:
         times = (Text(wording.microseconds(launch.duration_us)) for launch in (pair.before, pair.after))
-        rows.append([*times, _speedup(pair), plain(_title(pair))])
+        rows.append([*times, _speedup(pair), plain(pair.title)])
     yield indented(grid(rows, "rrlw"))
     if len(pairs) > _LISTED_PAIRS:
         yield indented(Text(f"and {len(pairs) - _LISTED_PAIRS} more; --json has them all."))
 
 
-def _title(pair: Pair) -> str:
-    return " -> ".join(dict.fromkeys(launch.kernel or "unnamed" for launch in (pair.before, pair.after)))
-
-
 def _speedup(pair: Pair) -> Text:
-    speedup = pair.speedup
-    if speedup is None:
-        return Text("no durations to compare", "yellow")
-    if round(speedup, 2) == 1:
-        return Text("no change", "bold")
-    if pair.before.profile.source is not pair.after.profile.source:  # Two views of one thing, not a gain.
-        return Text(f"after is {abs(1 / speedup - 1):.1%} {'shorter' if speedup > 1 else 'longer'}", "bold")
-    return (
-        Text(f"{speedup:.2f}x faster", "bold green")
-        if speedup > 1
-        else Text(f"{1 / speedup:.2f}x slower", "bold red")
-    )
+    words, trend = speedup_words(pair)
+    return Text(words, _STYLES[trend] if trend is Trend.UNKNOWN else f"bold {_STYLES[trend]}")
 
 
 def _side_by_side(pair: Pair, launches: int) -> Iterator[RenderableType]:
     remark = Text(f"  the median of {launches} pairs" * (launches > 1), "dim")
-    yield plain(_title(pair), "bold") + Text("  ") + _speedup(pair) + remark
+    yield plain(pair.title, "bold") + Text("  ") + _speedup(pair) + remark
     sides = {"Before": pair.before, "After": pair.after}
     yield indented(
-        grid(([Text(side, "dim"), plain(_description(each))] for side, each in sides.items()), "lw")
+        grid(([Text(side, "dim"), plain(description(each.profile))] for side, each in sides.items()), "lw")
     )
     rows = [
         [
             Text(change.name),
             Text(change.shown(change.before)),
             Text(change.shown(change.after)),
-            _size_of(change),
+            Text(change.words, _STYLES[change.trend]),
         ]
         for change in changes_of(pair)
         if change.unit != "count" or change.before != change.after
@@ -97,24 +86,3 @@ def _side_by_side(pair: Pair, launches: int) -> Iterator[RenderableType]:
                 yield Text("\n") + plain(f"{label}: {', '.join(sorted(rules))}")
     for side, launch in sides.items():
         yield from (Text(f"{side}: ", "yellow") + plain(note) for note in launch.profile.notes)
-
-
-def _description(launch: Launch) -> str:
-    profile = launch.profile
-    if profile.failed:
-        return "a failed run"
-    verdict = verdict_of(profile)
-    parts = (verdict and wording.bound_name(verdict), wording.setting(profile), wording.origin(profile))
-    return "; ".join(part for part in parts if part)
-
-
-def _size_of(change: Change) -> Text:
-    if change.unit == "percent" and change.before is not None and change.after is not None:
-        return Text(f"{change.after - change.before:+.1f} points")
-    if change.percent is None:
-        return Text("")
-    if abs(change.percent) < _NOTABLE_PERCENT:
-        return Text(f"{change.percent:+.1f}%", "dim")
-    return Text(
-        f"{change.percent:+.1f}%", "" if change.unit == "count" else "red" if change.percent > 0 else "green"
-    )

@@ -3,8 +3,9 @@
 import math
 import unicodedata
 from collections.abc import Iterator
+from typing import Literal
 
-from npulens.profile import PIPE_NAMES, Profile, Source
+from npulens.profile import PIPE_NAMES, Counter, Profile, Source
 from npulens.profile.bottleneck import (
     SATURATED,
     UNEVEN,
@@ -16,7 +17,7 @@ from npulens.profile.bottleneck import (
     idle_kind,
 )
 from npulens.profile.critical_path import Cause, PathPart
-from npulens.profile.roofline import Level, Roof
+from npulens.profile.roofline import Level, Roof, hbm_bytes
 from npulens.program import Finding, GainBasis, KernelKind, Pipe
 
 _ORIGINS = {
@@ -157,14 +158,51 @@ def roof_name(roof: Roof) -> str:
     return _SHARED_ROOFS.get(roof.name, roof.name) if roof.level is not Level.BUFFER else f'"{roof.name}"'
 
 
+def rate(per_s: float, unit: Literal["OPS", "B/s"]) -> str:
+    return _scaled(per_s, 1000, tuple(prefix + unit for prefix in ("", "k", "M", "G", "T")))
+
+
+def roof_rates(roof: Roof) -> str:
+    """Such as `164 GB/s of 1.80 TB/s`."""
+    rates = (roof.achieved_per_s, roof.peak_per_s)
+    return " of ".join(rate(each, "OPS" if roof.level is None else "B/s") for each in rates)
+
+
 def roof_distance(roof: Roof) -> str:
-    units = (
-        ("OPS", "kOPS", "MOPS", "GOPS", "TOPS")
-        if roof.level is None
-        else ("B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+    return f"{figure(100 * roof.share)}% of the nearest roof, {roof_name(roof)}: {roof_rates(roof)}"
+
+
+def why_no_roof(profile: Profile) -> str:
+    if profile.source is Source.MSKPP:
+        return "none for a model, so the limit is judged by the pipes"
+    if profile.limits is None and profile.soc:
+        return (
+            f"unknown: npulens has no peaks for {printable(profile.soc)}, so the limit is judged by the pipes"
+        )
+    if profile.limits is None:
+        return "unknown until --soc names the chip, so the limit is judged by the pipes"
+    return "unknown: the profile lacks the duration or the bytes moved, so the limit is judged by the pipes"
+
+
+def traffic(profile: Profile) -> str:
+    parts = []
+    for counter, verb in ((Counter.GM_READ_BYTES, "read from GM"), (Counter.GM_WRITE_BYTES, "written")):
+        if (moved := profile.total(counter)) is not None:
+            parts.append(f"{size(moved)} {verb}")
+    if (moved := hbm_bytes(profile)) is not None:
+        parts.append(f"{size(moved)} through HBM")
+    if (percent := profile.l2_hit_percent) is not None:
+        parts.append(f"{percent:.0f}% L2 hits")
+    return ", ".join(parts)
+
+
+def failure(profile: Profile) -> str:
+    if profile.source is Source.NPULENS:
+        return f"{profile.kernel or 'the program'} did not finish."
+    return (
+        "the profiler recorded no kernel name and no duration. The kernel crashed, timed out or never "
+        "started; run the program on its own to see why."
     )
-    achieved, peak = (_scaled(rate, 1000, units) for rate in (roof.achieved_per_s, roof.peak_per_s))
-    return f"{figure(100 * roof.share)}% of the nearest roof, {roof_name(roof)}: {achieved} of {peak}"
 
 
 def balance(profile: Profile, each: Balance) -> str:
