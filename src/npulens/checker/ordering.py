@@ -192,7 +192,7 @@ def _advance(s: _State, core: int) -> None:
                 continue
             for entry in range(CLOCK_SIZE):
                 s.clocks[index, entry] = s.lanes[base + SCALAR, entry]
-            lane = base + s.pipe[index] % ALL
+            lane = base + int(s.pipe[index]) % ALL
             s.room[lane] -= 1
             if s.held[lane] != NONE:
                 continue
@@ -210,7 +210,7 @@ def _can_issue(s: _State, base: int, index: int) -> bool:
     for pipe in range(PIPE_COUNT if drains else 1):
         if s.held[base + pipe] != NONE:
             return False
-    return bool(s.room[base + s.pipe[index] % ALL] > 0)
+    return bool(s.room[base + int(s.pipe[index]) % ALL] > 0)
 
 
 def _is_ready(s: _State, index: int) -> bool:

@@ -49,3 +49,5 @@ NPULENS_INLINE void WriteGmByPassDCache(T* address, T value) {
 }
 
 }  // namespace AscendC
+
+inline void icache_preload(int64_t length) { AscendC::ICachePreLoad(length); }

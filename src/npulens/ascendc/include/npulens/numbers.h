@@ -86,6 +86,8 @@ struct Float16 {
 
 // Two to a byte, the first in the low bits. Only tensors hold them.
 struct Int4 {
+  Int4() = default;
+  constexpr Int4(int value) : storage(value & 15) {}
   uint8_t storage;
 };
 

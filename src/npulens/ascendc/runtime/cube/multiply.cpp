@@ -1,8 +1,10 @@
 // The cube does not round its products, so here alone a multiply and an add may fuse.
 #if defined(__clang__)
 #pragma clang fp contract(fast)
+#define NPULENS_WHOLE_VECTORS __attribute__((min_vector_width(512)))  // Or clang splits them in two.
 #else
 #pragma GCC optimize("fp-contract=fast")
+#define NPULENS_WHOLE_VECTORS
 #endif
 
 #include "cube/multiply.h"
@@ -27,7 +29,7 @@ T* lanes_at(Panels<T> matrix, size_t row, size_t column) {
 }
 
 template <uint32_t PanelCount>
-void multiply_block(const Product& product, size_t first_row, size_t first_panel) {
+NPULENS_WHOLE_VECTORS void multiply_block(const Product& product, size_t first_row, size_t first_panel) {
   constexpr uint32_t kVectors = PanelCount * kPanelColumns / kLanes;
   const float* a = product.a + first_row * product.a_pitch;
   const Panels<const float> b{product.b.data + first_panel * product.b.stride, product.b.stride};
