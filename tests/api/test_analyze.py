@@ -47,7 +47,7 @@ def test_every_real_folder_opens_with_its_files_durations(shared):
             assert sorted(launch.duration_us for launch in result.launches) == stated
         assert result.exit_status == ("failed" in folder.name)
         assert result.predicted == ("-sim-" in folder.name or "mskpp" in folder.name)
-        assert analyze_command.command.callback(folder, None, None, False) == result.exit_status
+        assert analyze_command.command.callback(folder, None, None, None, False) == result.exit_status
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,6 @@ from npulens.profile.window import Window
 from npulens.program import Finding, Program, Severity
 from npulens.program.identity import once_for_equal_programs, without_source
 from npulens.report.folder import write_result
-from npulens.report.html import page
 from npulens.report.result import Launch, Result
 from npulens.report.timelines import write_timelines
 from npulens.sim import DeadlockError, L2State, schedule_program
@@ -132,6 +131,8 @@ def _predict(program: Program, settings: Settings) -> Launch:
 
 
 def _write(result: Result, settings: Settings) -> Result:
+    from npulens.report.html import page
+
     assert result.folder
     page_path = result.folder / page.FILE_NAME
     with staged_folder(result.folder) as folder:

@@ -18,6 +18,7 @@ from npulens.profile.window import Window
 from npulens.program import Finding
 from npulens.report.html.cores import CoreChart, core_charts
 from npulens.report.html.memory import Diagram, memory_diagram
+from npulens.report.html.path import PathView, path_view
 from npulens.report.html.rooflines import Rooflines, rooflines_of
 from npulens.report.html.source import Listing, listings_of
 from npulens.report.html.timeline import INSTRUCTION_LIMIT, PackedTimeline, packed_timeline
@@ -45,6 +46,7 @@ class LaunchView:
     verdict: Verdict | None
     core_time_us: float | None
     launch_us: float | None
+    path: PathView | None
     rooflines: Rooflines | None
     pipes: list[PipeLoad]
     cores: list[CoreChart]
@@ -98,6 +100,7 @@ def _view(launch: Launch, fresh: bool, window: Window) -> LaunchView:
         verdict_of(profile),
         core_time_us(profile) or profile.duration_us,
         launch_us(profile) if profile.source in (Source.BOARD, Source.NPULENS) else None,
+        path_view(profile.critical_path) if profile.critical_path and profile.duration_us else None,
         rooflines_of(roofline) if roofline else None,
         [load for load in pipe_loads(profile) if load.kind != idle],
         core_charts(profile),

@@ -6,6 +6,7 @@ const HEADING_HEIGHT = 24;
 const WORK_HEIGHT = 19;
 const SYNC_HEIGHT = 6;
 const LANE_HEIGHT = WORK_HEIGHT + SYNC_HEIGHT + 5;
+const BOTTOM_MARGIN = 12;
 const NARROWEST_SPAN = 40;
 
 class Viewport {
@@ -69,7 +70,7 @@ class Viewport {
       });
       top += core.height;
     }
-    this.fullHeight = top;
+    this.fullHeight = top + BOTTOM_MARGIN;
   }
 
   coresInSight() {
