@@ -86,9 +86,20 @@ __global__ __mix__(1, 2) void jilted() {
 
 __global__ __vector__ void spin(GM_ADDR flag) {
   if (GetBlockIdx() == 1) return global(flag).SetValue(0, 9);
-  while (!global(flag).GetValue(0))
+  do {
     DataCacheCleanAndInvalid<int16_t, CacheLine::SINGLE_CACHE_LINE>(global(flag));
+  } while (!global(flag).GetValue(0));
   global(flag).SetValue(32, 1);
+}
+
+__global__ __vector__ void gather_flags(uint32_t waiter, GM_ADDR flags) {
+  int16_t* const flag = (int16_t*)flags;
+  if (GetBlockIdx() != waiter) return WriteGmByPassDCache<int16_t>(flag + GetBlockIdx() * 32, 1);
+  for (;;) {
+    int arrived = 0;
+    for (int block = 0; block < 4; ++block) arrived += ReadGmByPassDCache(flag + block * 32);
+    if (arrived == 3) return;
+  }
 }
 
 __global__ __vector__ void steered(GM_ADDR x, uint32_t count) {
@@ -192,8 +203,18 @@ def test_a_cross_core_wait_that_cannot_end():
 def test_a_spin_loop_is_one_wait_on_its_writer():
     ran = KERNELS.run("spin", outputs={"flag": (np.int16, 64)}, blocks=2)
     assert ran["flag"][32] == 1
-    assert story(ran.program) == ["wait_for S", *["scalar_access S"] * 3]
-    assert ran.program.instructions["link"][0] == 3
+    assert story(ran.program) == [*["dcache_flush S"] * 2, "wait_for S", *["scalar_access S"] * 3]
+    assert ran.program.instructions["link"][2] == 5
+
+
+@pytest.mark.parametrize("waiter", [0, 2, 3])
+def test_polling_several_flags_is_one_wait_on_each_whoever_runs_first(waiter):
+    program = KERNELS.run("gather_flags", {"waiter": waiter}, {"flags": (np.int16, 128)}, blocks=4).program
+    rows = program.instructions
+    assert program.core_of()[rows["link"][rows["opcode"] == Opcode.WAIT_FOR]].tolist() == sorted(
+        {0, 1, 2, 3} - {waiter}
+    )
+    assert rows["count"][program.span_of(waiter)].sum() == 4
 
 
 def test_timing_only_keeps_small_copies_and_refuses_to_be_steered_by_skipped_ones():

@@ -49,7 +49,7 @@ def past_allocation(evidence: Evidence) -> Iterator[Finding]:
 
 
 def past_buffer(evidence: Evidence) -> Iterator[Finding]:
-    """The cube works on whole fractals, so reading on past a buffer there is often meant."""
+    """The cube works on whole fractals, so running on past a buffer there is often meant."""
     operands, buffers = evidence.program.operands, evidence.program.buffers
     rows = np.flatnonzero((operands["buffer"] != NONE) & _is_exact(evidence))
     begin, end = (each[rows] for each in evidence.extents)
@@ -68,7 +68,8 @@ def past_buffer(evidence: Evidence) -> Iterator[Finding]:
             f"{Memory(operand['memory']).name}"
             f"{f', made at {made.line}' if made.line else ''}. Enlarge the buffer or lower the count."
         )
-        tolerable = operand["memory"] != Memory.UB and operand["access"] == Access.READ
+        tramples = operand["access"] != Access.READ and buffer["queue"] != NONE
+        tolerable = operand["memory"] != Memory.UB and not tramples
         severity = Severity.WARNING if tolerable else Severity.ERROR
         yield Finding("out-of-bounds", severity, message, evidence.program.stack_of(index), (made,), count)
 

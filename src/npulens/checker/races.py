@@ -6,7 +6,7 @@ import numpy as np
 
 from npulens.checker.dependences import MAX_GM_SPANS
 from npulens.checker.evidence import Evidence
-from npulens.program import Access, Finding, Memory, Severity
+from npulens.program import Access, Finding, Memory, Mode, Severity
 from npulens.program.regions import spans_of
 
 
@@ -34,11 +34,13 @@ def races(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _is_mere_overwrite(evidence: Evidence, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """One pipe writes the same bytes twice. The first value is usually unwanted, or equal to the second."""
+    """Two writes that do no harm in either order: one pipe's own, or two cores' with the same values."""
     first, second = evidence.owner[earlier], evidence.owner[later]
-    pipe, access = evidence.program.instructions["pipe"], evidence.program.operands["access"]
-    same_lane = (evidence.core_of[first] == evidence.core_of[second]) & (pipe[first] == pipe[second])
-    overwrite: np.ndarray = same_lane & (access[earlier] != Access.READ) & (access[later] != Access.READ)
+    rows, access = evidence.program.instructions, evidence.program.operands["access"]
+    same_core = evidence.core_of[first] == evidence.core_of[second]
+    same_values = ((rows["mode"][first] | rows["mode"][second]) & Mode.OVERWRITES) == 0
+    harmless = np.where(same_core, rows["pipe"][first] == rows["pipe"][second], same_values)
+    overwrite: np.ndarray = harmless & (access[earlier] == access[later])
     return overwrite
 
 

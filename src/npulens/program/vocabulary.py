@@ -91,6 +91,7 @@ class Mode(IntFlag):
     INDEXED = 1 << 11  # Addresses come from data, so a region is a bound and not every byte is touched.
     DCACHE_BYPASS = 1 << 12
     MAY_WRITE = 1 << 13  # Through `tensor(i)`, and nothing changed: a read, or a write of the same value.
+    OVERWRITES = 1 << 14  # This store changed bytes of GM that the launch had already written.
     SIGNAL = 1 << 14  # Moves a flag in GM that cores poll, so it races with its like by design.
 
 

@@ -43,6 +43,7 @@ ANNOTATIONS = frozenset({"__mix__", "__schedmode__", "KERNEL_TASK_TYPE_DEFAULT",
 
 _QUALIFIER = re.compile(rf"\b(?:{'|'.join(sorted(QUALIFIERS))})\b")
 _TURN = "::npulens::loop_turn()"
+_OPEN_TURN = "::npulens::open_turn()"
 
 
 class Role(Enum):
@@ -170,14 +171,21 @@ def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role
 def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
     for index in function.body:
         word = source.words[index]
+        if word == "do" and source.words[index + 1] == "{":
+            yield after(source, index + 1, f"{_OPEN_TURN};")
         if word not in ("for", "while") or (closing := source.partner.get(index + 1)) is None:
             continue
+        head = source.words[index + 2 : closing]
         if word == "while" and source.words[closing + 1] == ";":
-            yield after(source, index + 1, f"{_TURN}, ")
-        elif source.words[closing + 1] == "{":
-            yield after(source, closing + 1, f"{_TURN};")
+            yield after(source, index + 1, f"{_OPEN_TURN}, {_TURN}, ")
+            continue
+        if word == "while" and "=" not in head:  # A condition that declares a name takes no comma.
+            yield after(source, index + 1, f"{_OPEN_TURN}, ")
+        turn = f"{_OPEN_TURN}, {_TURN}" if ";;" in "".join(head) else _TURN
+        if source.words[closing + 1] == "{":
+            yield after(source, closing + 1, f"{turn};")
         else:
-            yield after(source, closing, f" if ({_TURN}, false) {{}} else ")
+            yield after(source, closing, f" if ({turn}, false) {{}} else ")
 
 
 def _assertions(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:

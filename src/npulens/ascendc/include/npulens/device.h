@@ -62,4 +62,10 @@ constexpr inline __attribute__((always_inline)) bool loop_turn() {
   return true;
 }
 
+// Called as well before each turn of a loop that has no count, which may be waiting for another core.
+void watch_turn();
+constexpr inline __attribute__((always_inline)) void open_turn() {
+  if (!__builtin_is_constant_evaluated()) watch_turn();
+}
+
 }  // namespace npulens

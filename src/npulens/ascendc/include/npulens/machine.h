@@ -164,15 +164,6 @@ struct Link {
 Link last_issued();
 // Records that `pipe` waits until the instruction, which must not be a wait, has finished.
 void wait_for(Pipe pipe, Link link);
-// The instruction that last wrote into a range of GM, if one did in this launch.
-Link last_writer(const void* pointer, size_t bytes);
-
-// A wait through GM: blocks until `ready()`, and records one wait on whoever wrote the range.
-template <class Ready>
-void wait_on_memory(const char* what, Pipe pipe, const void* pointer, size_t bytes, Ready ready) {
-  block_until(what, ready);
-  if (const Link writer = last_writer(pointer, bytes); writer.core != kNone) wait_for(pipe, writer);
-}
 
 // The user's call stack now; and, until called with kNone, the stack to give this core's instructions in
 // place of their own, for work done on another core's behalf.

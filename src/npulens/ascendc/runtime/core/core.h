@@ -41,11 +41,12 @@ struct Unordered {
   Footprint reads, writes;
 };
 
-// The same place in GM, read again and again with no other access to GM.
+// A loop that may be waiting on flags in GM.
 struct Poll {
-  Range range{};
-  uint32_t reads = 0;
-  size_t instruction_count = 0;
+  bool looping = false, blocked = false;
+  std::vector<Range> flags, last_flags;  // Read in this turn, and in the one before.
+  uint32_t repeats = 0;
+  size_t turn_start = 0, first_turn_start = 0;  // In the core's instructions.
 };
 
 struct GmWrite {
@@ -66,7 +67,6 @@ struct Fiber {
   int32_t attributed_stack = kNone;
   bool (*ready)(void*) = nullptr;
   void* ready_context = nullptr;
-  bool polling = false;
 };
 
 struct Core {
@@ -92,8 +92,10 @@ struct Launch {
   std::map<std::array<uint64_t, 4>, int32_t> mask_rows;
   std::vector<BufferRow> buffers;
   std::map<std::tuple<uint32_t, uint32_t, int32_t, Memory>, int32_t> buffer_rows;
-  std::vector<GmWrite> gm_writes;
-  std::map<const void*, std::vector<Link>> flag_writes;  // Of the flags in GM that the API polls.
+  RangeSet stored;  // The extents of its writes to GM but the last, which is kept apart.
+  Range last_stored{};
+  std::unordered_map<uint64_t, std::vector<GmWrite>> small_writes;  // By cache line.
+  std::map<const void*, std::vector<Link>> flag_writes;             // Of the flags in GM that the API polls.
   std::vector<WrittenRow> written_before;
   // Sets that still wait for those of other cores, by scope, event, kind and block; counted by core.
   std::map<std::tuple<CrossCoreScope, uint32_t, CoreKind, uint32_t>, std::map<int32_t, uint32_t>> gathering;
@@ -138,8 +140,10 @@ void note_barrier(Pipe pipe);
 void close_scalar_run();
 
 // polling.cpp
-// Called before each access to GM. It may let other cores run, and take back the turns of a spin loop.
-void watch_for_polling(Range range, Access access, Pipe pipe);
+void watch_read(Range range, Pipe pipe, Mode mode);
+// The core does something that a waiting loop would not.
+void stop_watching();
+void note_small_write(const GmWrite& write);
 
 // recording.cpp
 bool is_recording(const LaunchConfig& config);

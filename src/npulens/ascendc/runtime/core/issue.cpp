@@ -29,6 +29,13 @@ uint32_t last_byte_of(const MaskRow& mask) {
   return 0;
 }
 
+// Only these may be taken back with the turns of a waiting loop.
+bool may_poll(const Instruction& instruction, size_t operand_count) {
+  if (operand_count) return instruction.pipe == Pipe::kMte2 || instruction.pipe == Pipe::kS;
+  return instruction.opcode != Opcode::kSetCrossCore && instruction.opcode != Opcode::kWaitCrossCore &&
+         instruction.opcode != Opcode::kLibraryCall;
+}
+
 // The other side's code runs on both kinds of core in a mix kernel, and the device skips it.
 bool is_skipped(const Instruction& instruction, const Operand* operands, size_t count) {
   bool foreign = false, own = false;
@@ -136,8 +143,10 @@ void append(Instruction instruction, const Operand* operands, size_t count, uint
     if (operand.memory != Memory::kGm) {
       operand.address = uint32_t(operand.address);
     } else if (operand.access != Access::kRead && operand.size_bytes) {
-      current_launch->gm_writes.push_back(
-          {extent_of(operand), {core.index, uint32_t(core.instructions.size())}});
+      Launch& launch = *current_launch;
+      if (launch.last_stored.size()) launch.stored.add(launch.last_stored);
+      launch.last_stored = extent_of(operand);
+      note_small_write({launch.last_stored, {core.index, uint32_t(core.instructions.size())}});
     }
   }
   core.instructions.push_back(instruction);
@@ -154,8 +163,11 @@ bool issue(const Instruction& instruction, const Operand* operands, size_t count
     if (!operand->size_bytes) continue;
     const Range extent = extent_of(*operand);
     permitted_range(operand->memory, extent, operand->access);
-    if (operand->memory == Memory::kGm) watch_for_polling(extent, operand->access, instruction.pipe);
+    if (operand->memory != Memory::kGm) continue;
+    operand->access == Access::kRead ? watch_read(extent, instruction.pipe, instruction.mode)
+                                     : stop_watching();
   }
+  if (fiber.poll.looping && !may_poll(instruction, count)) stop_watching();
   if (!fiber.sites.empty()) close_scalar_run();
   if (count && !scalar) order_before(instruction.pipe, operands, count);
   append(instruction, operands, count, current_stack());
@@ -163,17 +175,10 @@ bool issue(const Instruction& instruction, const Operand* operands, size_t count
 }
 
 Link last_issued() {
+  stop_watching();
   close_scalar_run();
   const Core& core = this_core();
   return core.instructions.empty() ? Link{} : Link{core.index, uint32_t(core.instructions.size() - 1)};
-}
-
-Link last_writer(const void* pointer, size_t bytes) {
-  const Range range{uint64_t(pointer), uint64_t(pointer) + bytes};
-  const auto& writes = current_launch->gm_writes;
-  const auto found = std::find_if(writes.rbegin(), writes.rend(),
-                                  [&](const GmWrite& write) { return write.range.overlaps(range); });
-  return found == writes.rend() ? Link{} : found->writer;
 }
 
 void* core_state(int& slot, void* (*make)(), void (*destroy)(void*)) {

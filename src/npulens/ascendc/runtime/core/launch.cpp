@@ -118,7 +118,7 @@ class Dispatcher {
     Core* waiting = nullptr;
     for (Core& core : launch_.cores) {
       if (!core.fiber) continue;
-      if (std::exchange(core.fiber->polling, false)) return;
+      if (std::exchange(core.fiber->poll.blocked, false)) return;
       if (!waiting) waiting = &core;
     }
     resume(*waiting);
@@ -171,7 +171,8 @@ void launch(const LaunchConfig& config, KernelEntry cube_entry, KernelEntry vect
 
   std::fflush(stdout);
   system_workspace = nullptr;
-  for (const GmWrite& write : launch.gm_writes) written_gm.add(write.range);
+  if (launch.last_stored.size()) written_gm.add(launch.last_stored);
+  for (const auto [begin, end] : launch.stored.ends_by_begin()) written_gm.add({begin, end});
   if (launch.recorded) write_recording(launch, true);
 }
 

@@ -1,24 +1,39 @@
-// A loop that reads one place in GM until another core changes it. How often it turns here says nothing of a
-// board, so its turns are taken back and one wait on the writer is recorded in their place.
+// A loop with no count that only reads flags in GM until another core changes them:
+//
+//   while (ReadGmByPassDCache(flag) != 1) {}
+//
+// How often it turns here says nothing of a board. So when its turns repeat, the other cores run and those
+// turns are taken back; and the read that sees a flag is recorded as a wait on whoever wrote it.
 #include <cstring>
 
+#include "basic/cache.h"
 #include "core.h"
 
 namespace npulens {
 
 namespace {
 
-constexpr uint32_t kReadsToSuspect = 16, kLargestPollBytes = 4096;
+constexpr uint32_t kTurnsToSuspect = 4, kLargestFlagBytes = 256, kMostFlags = 256;
 
-// True if another core changed the range; false if the others have all ended or are waiting too.
-bool wait_for_change(Range range) {
-  const std::string before((const char*)range.begin, range.size());
-  const auto changed = [&] { return std::memcmp(before.data(), (void*)range.begin, range.size()) != 0; };
-  Fiber& fiber = *current_core->fiber;
-  fiber.polling = true;
-  block_until("a value in GM", [&] { return !fiber.polling || changed(); });
-  fiber.polling = false;
-  return changed();
+bool same(const std::vector<Range>& one, const std::vector<Range>& other) {
+  return std::equal(one.begin(), one.end(), other.begin(), other.end(),
+                    [](Range a, Range b) { return a.begin == b.begin && a.end == b.end; });
+}
+
+std::string contents_of(const std::vector<Range>& ranges) {
+  std::string bytes;
+  for (const Range range : ranges) bytes.append((const char*)range.begin, range.size());
+  return bytes;
+}
+
+// True if another core changed one; false if the others have all ended or are waiting too.
+bool wait_for_change(const std::vector<Range>& ranges) {
+  const std::string before = contents_of(ranges);
+  Poll& poll = current_core->fiber->poll;
+  poll.blocked = true;
+  block_until("a value in GM", [&] { return !poll.blocked || contents_of(ranges) != before; });
+  poll.blocked = false;
+  return contents_of(ranges) != before;
 }
 
 void take_back_to(size_t instruction_count) {
@@ -26,35 +41,68 @@ void take_back_to(size_t instruction_count) {
   if (instruction_count >= core.instructions.size()) return;
   core.operands.resize(core.instructions[instruction_count].first_operand);
   core.instructions.resize(instruction_count);
+  while (!core.links.empty() && core.links.back().first >= instruction_count) core.links.pop_back();
 }
 
-// Only a loop that waits on nothing else, and that no other core can have linked to, may be taken back.
-bool is_plain_since(size_t instruction_count) {
-  const auto& instructions = current_core->instructions;
-  return std::none_of(instructions.begin() + std::min(instruction_count, instructions.size()),
-                      instructions.end(), [](const Instruction& each) {
-                        return each.opcode == Opcode::kSetCrossCore ||
-                               each.opcode == Opcode::kWaitCrossCore || each.opcode == Opcode::kWaitFor ||
-                               each.opcode == Opcode::kLibraryCall;
-                      });
+// A cached read would never see the flag change, so a loop of those is no wait.
+bool is_fresh(Pipe pipe, Mode mode) {
+  const Core& core = *current_core;
+  return pipe != Pipe::kS || has(mode, Mode::kDcacheBypass) ||
+         (!core.instructions.empty() && core.instructions.back().opcode == Opcode::kDcacheFlush);
 }
 
 }  // namespace
 
-void watch_for_polling(Range range, Access access, Pipe pipe) {
+void watch_turn() {
+  if (!current_core) return;
   Core& core = *current_core;
   Poll& poll = core.fiber->poll;
-  if (access != Access::kRead || range.size() > kLargestPollBytes) {
-    poll = {};
-  } else if (range.begin != poll.range.begin || range.end != poll.range.end) {
-    // The open sites will be recorded first, and are no part of the loop.
-    poll = {range, 1, core.instructions.size() + core.fiber->sites.size()};
-  } else if (++poll.reads == kReadsToSuspect && is_plain_since(poll.instruction_count) &&
-             wait_for_change(range)) {
-    take_back_to(poll.instruction_count);
-    if (const Link writer = last_writer((void*)range.begin, range.size()); writer.core != kNone)
-      wait_for(pipe, writer);
-    poll = {range, 1, core.instructions.size()};
+  if (poll.looping && poll.flags.empty()) return;
+  if (!poll.looping || !same(poll.flags, poll.last_flags)) {
+    poll.repeats = 0;
+    poll.first_turn_start = poll.turn_start;
+  } else if (++poll.repeats == kTurnsToSuspect && wait_for_change(poll.flags)) {
+    take_back_to(poll.first_turn_start);
+    poll.flags.clear();
+  }
+  poll.last_flags = std::move(poll.flags);
+  poll.flags.clear();
+  if (!poll.looping) poll.last_flags.clear();
+  poll.looping = true;
+}
+
+void stop_watching() {
+  Poll& poll = current_core->fiber->poll;
+  poll.looping = false;
+  poll.flags.clear();
+}
+
+void watch_read(Range range, Pipe pipe, Mode mode) {
+  Core& core = *current_core;
+  Poll& poll = core.fiber->poll;
+  if (!poll.looping) return;
+  if (range.size() > kLargestFlagBytes || poll.flags.size() == kMostFlags) return stop_watching();
+  // What is open will be recorded first, and is no part of this turn.
+  if (poll.flags.empty()) poll.turn_start = core.instructions.size() + core.fiber->sites.size();
+  poll.flags.push_back(range);
+  if (!is_fresh(pipe, mode)) return;
+  const auto& writes = current_launch->small_writes;
+  const auto line = writes.find(range.begin / kCacheLineBytes);
+  if (line == writes.end()) return;
+  for (const GmWrite& write : line->second)
+    if (write.writer.core != core.index && write.range.overlaps(range)) wait_for(pipe, write.writer);
+}
+
+void note_small_write(const GmWrite& write) {
+  if (write.range.size() > kLargestFlagBytes) return;
+  for (uint64_t line = write.range.begin / kCacheLineBytes; line * kCacheLineBytes < write.range.end;
+       ++line) {
+    auto& writes = current_launch->small_writes[line];
+    if (writes.size() == kMostFlags) writes.clear();
+    const auto own = std::find_if(writes.begin(), writes.end(), [&](const GmWrite& each) {
+      return each.writer.core == write.writer.core && write.range.holds(each.range);
+    });
+    (own == writes.end() ? writes.emplace_back() : *own) = write;
   }
 }
 

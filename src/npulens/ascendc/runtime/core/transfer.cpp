@@ -36,6 +36,17 @@ bool issue_copy(Place target, Place source, DType dtype, const Bursts& bursts, u
                       region(source, Access::kRead, bursts.bytes, bursts.count, bursts.source_stride)});
 }
 
+bool changes_stored(const uint8_t* target, const uint8_t* source, size_t bytes) {
+  const uint64_t first = uint64_t(target), last = first + bytes;
+  const auto& stored = current_launch->stored.ends_by_begin();
+  for (auto each = std::make_reverse_iterator(stored.lower_bound(last));
+       each != stored.rend() && each->second > first; ++each) {
+    const uint64_t begin = std::max(each->first, first) - first, end = std::min(each->second, last) - first;
+    if (std::memcmp(target + begin, source + begin, end - begin)) return true;
+  }
+  return false;
+}
+
 void fill(uint8_t* target, uint32_t bytes, uint64_t bits, uint32_t element_bytes) {
   for (uint32_t i = 0; i < bytes; ++i) target[i] = bits >> i % element_bytes % 8 * 8;
 }
@@ -65,7 +76,11 @@ Access store_access(Place target) {
 }
 
 void store(uint8_t* target, const uint8_t* source, size_t bytes) {
-  if (store_access(target) == Access::kWrite) return void(std::memmove(target, source, bytes));
+  if (store_access(target) == Access::kWrite) {
+    if (memory_of(target) == Memory::kGm && changes_stored(target, source, bytes))
+      current_core->instructions.back().mode |= Mode::kOverwrites;
+    return void(std::memmove(target, source, bytes));
+  }
   const TransferRegisters& registers = core_state<TransferRegisters>();
   with_type<int8_t, int16_t, int32_t, half, bfloat16_t, float>(registers.atomic_dtype, [&](auto type) {
     using T = decltype(type);
