@@ -41,7 +41,6 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     arguments: str
     published: Figures
     shorten: int = 1
-    shrink_l2: int | None = None
     needs_values: bool = False
 
 
@@ -66,7 +65,7 @@ class RecordedCase:
 
     def predict(self, chip: Chip) -> Figures:
         """The same figures as were published."""
-        chip = msgspec.structs.replace(chip, l2_bytes=chip.l2_bytes // (self.case.shrink_l2 or self.case.shorten))
+        chip = msgspec.structs.replace(chip, l2_bytes=chip.l2_bytes // self.case.shorten)
         schedule = schedule_workload(self.workload, chip, l2=self.group.l2)
         return {name: self._cycles(name, schedule) / chip.clock_mhz for name in self.case.published}
 

@@ -1,5 +1,5 @@
 import pytest
-from instructions import compute, fixpipe, mmad, store, work
+from instructions import compute, fixpipe, load, mmad, store, work
 
 from npulens.program import CoreKind, CrossCoreScope, Frame, Memory, Mode, Opcode, Pipe, Stack
 from npulens.program.builder import ProgramBuilder, read
@@ -67,6 +67,15 @@ def test_stores_overlap_unless_a_set_comes_between(builder, chip):
     core.set(Pipe.MTE3, Pipe.V)
     store(core, 16384, 6400)
     assert spans(builder, chip) == [(0, 200), (100, 300), (200, 300), (270, 470)]
+
+
+@pytest.mark.parametrize(("memory", "second_start"), [(Memory.UB, 450), (Memory.L1, 100)])
+def test_a_set_holds_back_the_next_load_to_ub(builder, chip, memory, second_start):
+    core = builder.core()
+    load(core, 0, 12800, to=memory)
+    core.set(Pipe.MTE2, Pipe.V)
+    load(core, 16384, 12800, to=memory)
+    assert spans(builder, chip)[2] == (second_start, second_start + 500)
 
 
 def test_later_blocks_take_the_first_core_that_comes_free(builder, chip):

@@ -48,6 +48,7 @@ class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
 class Transfers(Struct, frozen=True, forbid_unknown_fields=True):
     in_flight_requests: Rate
     issue_cycles: Cost
+    load_overlap_cycles: Cost
     store_overlap_cycles: Cost
     nd2nz_row_cycles: Cost
     gm_to_ub_bytes_per_cycle: Rate

@@ -115,6 +115,7 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["same_address_cycles"] = memory.same_address_ns * cycles_per_ns
     rates["in_flight_requests"] = chip.transfer.in_flight_requests
     rates["transfer_issue_cycles"] = chip.transfer.issue_cycles
+    rates["load_overlap_cycles"] = chip.transfer.load_overlap_cycles
     rates["store_overlap_cycles"] = chip.transfer.store_overlap_cycles
     rates["barrier_overlap_cycles"] = chip.vector.barrier_overlap_cycles
     rates["vector_start_cycles"] = chip.vector.start_cycles

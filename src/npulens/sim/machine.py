@@ -31,6 +31,7 @@ LANE = np.dtype(
     [
         ("free_cycle", "f8"),  # The next instruction may start.
         ("done_cycle", "f8"),  # Everything started so far is complete.
+        ("drained_cycle", "f8"),  # After a set, the next transfer may start.
         ("busy_cycles", "f8"),
         ("wait_cycles", "f8"),
         ("freed_by", "i8"),  # The instructions behind those two times.
@@ -40,7 +41,6 @@ LANE = np.dtype(
         ("next_waiter", "i8"),  # The next lane held at the same rendezvous.
         ("listed", "?"),  # It is among the runnable lanes.
         ("held", "?"),  # By a rendezvous, or by a transfer that is under way.
-        ("storing", "?"),  # Its last transfer wrote GM.
     ],
     align=True,
 )
@@ -109,6 +109,7 @@ RATES = np.dtype(
             "same_address_cycles",
             "in_flight_requests",
             "transfer_issue_cycles",
+            "load_overlap_cycles",
             "store_overlap_cycles",
             "barrier_overlap_cycles",
             "vector_start_cycles",

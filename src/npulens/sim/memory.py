@@ -7,7 +7,7 @@ L2 and HBM are each a *channel* with a backlog Q, which drains at the rate Q / (
 u the wait is then knee x u / (1 - u): it rises well before saturation, and the bandwidth is never exceeded.
 """
 
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 from npulens.program import NONE, Access, Memory, Mode
@@ -48,7 +48,6 @@ def begin_transfer(m: Machine, lane: int, index: int) -> None:
     transfer["repeat"] = transfer["burst"] = transfer["burst_left_bytes"] = 0
     transfer["left_bytes"] = m.operands[operand]["size_bytes"] if m.operands[operand]["burst_bytes"] else 0
     transfer["end_cycle"] = 0.0
-    m.lanes[lane]["storing"] = int(m.operands[operand]["access"]) != Access.READ.value
 
 
 def move_window(m: Machine, lane: int, now: float) -> float:
@@ -88,6 +87,14 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     lost = (occupancy if transfer["left_bytes"] else span) - alone
     m.timing[index]["contention_cycles"] = float(m.timing[index]["contention_cycles"]) + lost
     return float(now + occupancy)
+
+
+def overlap_cycles(m: Machine, index: int) -> float:
+    """How much of a transfer's end the next one can overlap, if a set comes between them."""
+    target = int(m.operands[m.rows[index]["first_operand"]]["memory"])
+    if target == Memory.GM.value:
+        return float(m.rates[0]["store_overlap_cycles"])
+    return float(m.rates[0]["load_overlap_cycles"]) if target == Memory.UB.value else inf
 
 
 def scalar_fetch_cycles(m: Machine, slot: int, index: int) -> float:

@@ -8,7 +8,7 @@ at `done`; a wait holds its own pipe alone; a barrier moves `free` up to `done`.
 from npulens.program import NONE, Kind, Opcode, Pipe
 from npulens.sim.agenda import push_event, wake
 from npulens.sim.machine import LANES_PER_SLOT, NOT_YET, Machine
-from npulens.sim.memory import begin_transfer, move_window
+from npulens.sim.memory import begin_transfer, move_window, overlap_cycles
 from npulens.sim.schedule import Stall
 
 
@@ -66,6 +66,7 @@ def continue_transfer(m: Machine, lane: int, now: float) -> None:
         return
     index = int(transfer["instruction"])
     _complete(m, lane, index, m.timing[index]["start_cycle"], max(transfer["end_cycle"], state["done_cycle"]))
+    state["drained_cycle"] = state["done_cycle"] - overlap_cycles(m, index)
     _finish(m, lane, index)
     state["held"] = False
     wake(m, lane)
@@ -117,8 +118,8 @@ def _await_own_pipe(m: Machine, lane: int, index: int, occupancy: float) -> None
     if int(m.costs[index]["kind"]) == Kind.BARRIER.value:
         on_vector = lane % LANES_PER_SLOT == Pipe.V.value
         free = max(free, done - (rates["barrier_overlap_cycles"] if on_vector else 0.0))
-    elif state["storing"]:
-        free = max(free, done - rates["store_overlap_cycles"])
+    else:
+        free = max(free, state["drained_cycle"])
     state["free_cycle"] = free
     _complete(m, lane, index, start, max(done, start + occupancy))
 
