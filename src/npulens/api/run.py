@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from npulens.advice import advise
 from npulens.api.target import (
     AnyPath,
     Defines,
@@ -16,7 +17,7 @@ from npulens.api.target import (
     untimed_launch,
     with_ending,
 )
-from npulens.checker import check_program
+from npulens.checker import Evidence, faults_in
 from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.formats.opprof import DEFAULT_METRICS, opprof_name
@@ -44,6 +45,7 @@ class Settings:
     source: bool = True
     timing_only: bool = False
     checks: bool = True
+    advice: bool = True
     metrics: Collection[str] | None = DEFAULT_METRICS
     """None leaves the board's files out."""
     timeline: TreeOptions | None = None
@@ -70,6 +72,7 @@ def run(
     timeline_limit: int | None = None,
     timing_only: bool = False,
     checks: bool = True,
+    advice: bool = True,
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens run` does. With `output` None, nothing is written.
@@ -87,6 +90,7 @@ def run(
         source=source,
         timing_only=timing_only,
         checks=checks,
+        advice=advice,
         timeline=TreeOptions(window, source=source) if timeline or window != Window() else None,
         stdout=stdout,
     )
@@ -117,7 +121,8 @@ def profile_target(target: Target, settings: Settings) -> Result:
 
 
 def _predict(program: Program, settings: Settings) -> Launch:
-    findings = check_program(program, settings.chip) if settings.checks else ()
+    evidence = Evidence(program, settings.chip)
+    findings = faults_in(evidence) if settings.checks else ()
     if any(finding.rule == "deadlock" for finding in findings):
         return untimed_launch(program, settings.chip, findings, failed=True)
     try:
@@ -127,7 +132,10 @@ def _predict(program: Program, settings: Settings) -> Launch:
         return untimed_launch(program, settings.chip, [finding], failed=True)
     is_shown = settings.timeline or settings.output is not None
     timeline = timeline_of(program, schedule, settings.chip) if is_shown else None
-    return Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline), findings)
+    launch = Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline), findings)
+    if not settings.advice or launch.faulty:
+        return launch
+    return launch.with_advice(advise(evidence, schedule, l2=settings.l2))
 
 
 def _write(result: Result, settings: Settings) -> Result:

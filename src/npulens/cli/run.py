@@ -25,6 +25,7 @@ from npulens.cli import options, timeline_options
 @click.option(
     "--check/--no-check", "checks", default=True, help="Whether to look for races and memory errors."
 )
+@click.option("--advice/--no-advice", default=True, help="Whether to try fixes and report their gains.")
 @click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
 @options.as_json
 def command(as_json: bool, **settings: Any) -> int:

@@ -1,9 +1,10 @@
 """What `run`, `check`, `analyze` and `diff` give back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
+from npulens.advice import Advice
 from npulens.profile import Profile
 from npulens.program import Finding, Severity
 
@@ -43,6 +44,10 @@ class Launch:
     @property
     def faulty(self) -> bool:
         return self.profile.failed or any(finding.severity is Severity.ERROR for finding in self.findings)
+
+    def with_advice(self, advice: Advice) -> "Launch":
+        profile = replace(self.profile, notes=(*self.profile.notes, *advice.notes))
+        return replace(self, profile=profile, findings=(*self.findings, *advice.findings))
 
 
 def typical_launch(launches: Sequence[Launch]) -> Launch:

@@ -1,0 +1,132 @@
+"""Take synchronisation out of a Program, and put back the least that its data needs."""
+
+from functools import cached_property
+
+import numpy as np
+
+from npulens.advice.edits.rows import (
+    Indices,
+    Mask,
+    inserted,
+    place_in_run,
+    run_starts,
+    running_maximum,
+    without,
+)
+from npulens.checker import Evidence
+from npulens.checker.dependences import Dependences, find_dependences
+from npulens.chips import Chip
+from npulens.program import NONE, Access, Kind, Opcode, Origin, Pipe, Program
+from npulens.program.layout import INSTRUCTION
+from npulens.program.pairing import pair_flags
+
+_EVENT_IDS = 6  # The last two of the eight are reserved.
+
+
+class InIssueOrder(Evidence):
+    """Takes each core's order of issue as what the kernel means, whatever its flags say."""
+
+    @cached_property
+    def dependences(self) -> Dependences:
+        return find_dependences(
+            self.program, np.arange(len(self.program), dtype=np.int32), self.core_of, self.owner
+        )
+
+
+def pipe_flags(program: Program) -> Mask:
+    """The sets and waits between two pipes of one core. The scalar unit's may guard what no operand shows."""
+    rows, core = program.instructions, program.core_of()
+    flags = np.isin(rows["opcode"], (Opcode.SET_FLAG, Opcode.WAIT_FLAG)) & (rows["peer_pipe"] != Pipe.S)
+    links = (rows["opcode"] == Opcode.WAIT_FOR) & (core[rows["link"]] == core)
+    links &= rows["pipe"][rows["link"]] != rows["pipe"]
+    found: Mask = (flags | links) & (rows["pipe"] != Pipe.S)
+    return found
+
+
+def full_barriers(program: Program) -> Mask:
+    """Those with work still to come on their core, and that do not lead up to a flag for other cores."""
+    rows, core = program.instructions, program.core_of()
+    signals = rows["opcode"] == Opcode.SET_CROSS_CORE
+    marks = np.append(np.flatnonzero((rows["operand_count"] > 0) | signals), NONE)
+    barriers = np.flatnonzero((rows["opcode"] == Opcode.BARRIER) & (rows["pipe"] == Pipe.ALL))
+    following = marks[np.searchsorted(marks[:-1], barriers)]
+    found = np.zeros(len(program), np.bool_)
+    found[barriers] = (following != NONE) & (core[following] == core[barriers]) & ~signals[following]
+    return found
+
+
+def without_orphan_waits(program: Program) -> Program:
+    """Less the waits whose sets went with the instructions that an edit dropped."""
+    rows = program.instructions
+    flags = np.flatnonzero(np.isin(rows["opcode"], (Opcode.SET_FLAG, Opcode.WAIT_FLAG)))
+    is_set, own, peer = (
+        rows["opcode"][flags] == Opcode.SET_FLAG,
+        rows["pipe"][flags],
+        rows["peer_pipe"][flags],
+    )
+    pair = np.where(is_set, own * len(Pipe) + peer, peer * len(Pipe) + own)
+    key = (program.core_of()[flags].astype(np.int64) << 8 | pair) << 16 | rows["event"][flags]
+    order = np.argsort(key, kind="stable")
+    starts, step = run_starts(key[order]), np.where(is_set[order], -1, 1)
+    owed = np.cumsum(step)
+    owed -= (owed - step)[np.arange(len(owed)) - place_in_run(starts)]
+    most = running_maximum(np.maximum(owed, 0), starts)
+    program = without(program, flags[order[most > np.where(starts, 0, np.roll(most, 1))]])
+    if not (program.instructions["opcode"] == Opcode.WAIT_CROSS_CORE).any():
+        return program
+    pairing, waits = pair_flags(program), program.kinds() == Kind.WAIT
+    signals = pairing.rendezvous[~waits & (pairing.rendezvous != NONE)]
+    short = np.bincount(signals, minlength=len(pairing.signals_needed)) < pairing.signals_needed
+    return without(program, waits & short[pairing.rendezvous])
+
+
+def unordered_pairs(program: Program, chip: Chip) -> tuple[Indices, Indices]:
+    """The instructions of one core that need an order and have none. A pipe may overwrite its own bytes."""
+    evidence = InIssueOrder(program, chip)
+    hazards, pipe, access = evidence.hazards, program.instructions["pipe"], program.operands["access"]
+    earlier, later = evidence.owner[hazards.earlier], evidence.owner[hazards.later]
+    overwrites = (access[hazards.earlier] != Access.READ) & (access[hazards.later] != Access.READ)
+    needed = ~hazards.ordered & (evidence.core_of[earlier] == evidence.core_of[later])
+    needed &= ~(overwrites & (pipe[earlier] == pipe[later]))
+    return earlier[needed], later[needed]
+
+
+def with_order(program: Program, earlier: Indices, later: Indices, origin: Origin = Origin.USER) -> Program:
+    """A set just after each earlier instruction and a wait just before the later; on one pipe, a barrier."""
+    pipe = program.instructions["pipe"]
+    lanes = (program.core_of()[later] * len(Pipe) + pipe[earlier]) * len(Pipe) + pipe[later]
+    order = np.lexsort((-earlier, later, lanes))
+    earlier, later, starts = earlier[order], later[order], run_starts(lanes[order])
+    # A wait also covers all that came before its set.
+    adds = starts | (earlier > np.roll(running_maximum(earlier, starts), 1))
+    earlier, later, event = earlier[adds], later[adds], place_in_run(starts[adds]) % _EVENT_IDS
+    crosses = pipe[earlier] != pipe[later]
+    sets, waits = np.zeros((2, len(later)), INSTRUCTION)
+    for rows, own, other in ((sets, earlier, later), (waits, later, earlier)):
+        rows["pipe"], rows["peer_pipe"], rows["event"] = pipe[own], pipe[other], event
+        rows["stack"], rows["origin"], rows["link"] = program.instructions["stack"][own], origin, NONE
+    sets["opcode"], waits["opcode"] = Opcode.SET_FLAG, np.where(crosses, Opcode.WAIT_FLAG, Opcode.BARRIER)
+    beside = np.r_[earlier[crosses], later]
+    added = np.concatenate([sets[crosses], waits], dtype=INSTRUCTION)
+    return inserted(program, added, beside, np.arange(len(beside)) < np.count_nonzero(crosses))
+
+
+def mended(program: Program, chip: Chip, origin: Origin = Origin.USER) -> Program:
+    """With the flags that it lacks. Barriers come second, since flags often order a pipe with itself too."""
+    earlier, later = unordered_pairs(program, chip)
+    crosses = program.instructions["pipe"][earlier] != program.instructions["pipe"][later]
+    if crosses.any() and not crosses.all():
+        program = with_order(program, earlier[crosses], later[crosses], origin)
+        earlier, later = unordered_pairs(program, chip)
+    return with_order(program, earlier, later, origin) if len(later) else program
+
+
+def resynchronised(program: Program, chip: Chip) -> Program:
+    """With only the flags that its data needs, in place of its own flags and full barriers."""
+    flags = pipe_flags(program)
+    by_queues = 2 * np.count_nonzero(
+        program.instructions["origin"][flags] == Origin.QUEUE
+    ) > np.count_nonzero(flags)
+    return mended(
+        without(program, flags | full_barriers(program)), chip, Origin.QUEUE if by_queues else Origin.USER
+    )

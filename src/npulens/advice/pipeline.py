@@ -1,0 +1,216 @@
+"""Rules about keeping a core's pipes at work together."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from npulens.advice.case import Case
+from npulens.advice.edits.buffers import alternating, fills_of
+from npulens.advice.edits.layout import Layout, layout_of
+from npulens.advice.edits.rows import Mask, without
+from npulens.advice.edits.sync import (
+    InIssueOrder,
+    full_barriers,
+    mended,
+    pipe_flags,
+    resynchronised,
+    unordered_pairs,
+)
+from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion, amount, listed
+from npulens.checker.redundant import removable_syncs
+from npulens.profile.critical_path import Cause
+from npulens.program import NONE, Access, Kind, Memory, Opcode, Origin, Pipe, Priority, Stack
+from npulens.program.regions import distinct_rows
+
+_BARRIER_CALLS = ("", "PipeBarrier", "pipe_barrier")
+
+
+def double_buffer(case: Case) -> Iterator[Suggestion]:
+    if not case.shows_all_accesses or case.serial_percent < QUIET_PERCENT:
+        return
+    layout, fills = case.layout, fills_of(case.evidence, case.layout)
+    single = (fills.refills > 0) & ~_has_partner(case)
+    if not single.any():
+        return
+    chosen = _those_that_fit(layout, single, fills.refills)
+    gain, sizes, first_step = NO_GAIN, layout.size_bytes * (1 + chosen), ""
+    if chosen.any():
+        gain = case.trial.price(resynchronised(alternating(layout, fills, chosen), case.chip))
+    if (
+        (chosen != single).any()
+        and case.tiling
+        and (halved := _on_half_tiles(case)).percent > gain.percent + QUIET_PERCENT
+    ):
+        gain, chosen, sizes = halved, single, case.tiling.sizes(0.5) * (1 + single)
+        first_step = "A second set does not fit, so halve the tile. "
+    # What better flags alone would gain is for the rules about flags.
+    if not gain or gain.percent - case.tightest_gain.percent < QUIET_PERCENT:
+        return
+    in_queues = (layout.queue[chosen] != NONE).all()
+    how = (
+        "InitBuffer(queue, 2, size)"
+        if in_queues
+        else "alternate between two addresses, each with flag ids of its own"
+    )
+    memories = [Memory(each) for each in np.unique(layout.memory[chosen])]
+    room = listed(
+        f"{amount(layout.needed_bytes(sizes)[each])} of {each.name}'s {amount(case.chip.capacity_bytes(each))}"
+        for each in memories
+    )
+    barriers = " Replace the full barriers with flags too." * bool(full_barriers(case.program).any())
+    yield Suggestion(
+        gain,
+        f"The loop refills {_buffers(np.count_nonzero(chosen))} with no second one, so each tile waits until the last is used up. "
+        f"The pipes take turns for {case.serial_percent:.0f}% of the duration.",
+        f"{first_step}Give each two buffers: {how}. That takes {room}.{barriers}",
+        _where_made(case, chosen),
+    )
+
+
+def _buffers(count: int) -> str:
+    return "a buffer" if count == 1 else f"{count} buffers"
+
+
+def _has_partner(case: Case) -> Mask:
+    """Regions that already take turns: those of one queue, or those that one call fills in rotation."""
+    layout, owner = case.layout, case.evidence.owner
+    writes = np.flatnonzero((case.program.operands["access"] != Access.READ) & (layout.region_of != NONE))
+    site, region = case.site[owner[writes]], layout.region_of[writes]
+    pairs = distinct_rows(site, region)[0]
+    rotates = layout.regions(writes[pairs][np.bincount(site[pairs])[site[pairs]] == 2])
+    queue = layout.queue
+    return np.where(queue == NONE, rotates, np.bincount(queue + 1)[queue + 1] > 1)
+
+
+def _those_that_fit(layout: Layout, wanted: Mask, refills: np.ndarray) -> Mask:
+    if layout.fits(layout.size_bytes * (1 + wanted)):
+        return wanted
+    chosen = np.zeros(len(layout), np.bool_)
+    for region in np.flatnonzero(wanted)[np.argsort(-refills[wanted], kind="stable")]:
+        chosen[region] = True
+        chosen[region] = layout.fits(layout.size_bytes * (1 + chosen))
+    return chosen
+
+
+def _on_half_tiles(case: Case) -> Gain:
+    assert case.tiling
+    halved = InIssueOrder(case.tiling.halved(), case.chip)
+    layout = layout_of(halved)
+    fills = fills_of(halved, layout)
+    if not layout.fits(layout.size_bytes * (1 + (fills.refills > 0))):
+        return NO_GAIN
+    return case.trial.price(
+        resynchronised(alternating(layout, fills, fills.refills > 0), case.chip), estimate=True
+    )
+
+
+def _where_made(case: Case, regions: Mask) -> tuple[Stack, ...]:
+    """The InitBuffer calls of queues, and for other regions the calls that use them."""
+    layout = case.layout
+    made = case.program.buffers["stack"][layout.buffer[regions & (layout.queue != NONE)]]
+    users = case.evidence.owner[np.append(regions, False)[layout.region_of]]
+    return tuple(case.program.stacks[each] for each in made) or case.stacks(users)
+
+
+def full_barrier(case: Case) -> Iterator[Suggestion]:
+    own = np.array([stack.api.rpartition("::")[2] in _BARRIER_CALLS for stack in case.program.stacks])
+    barriers = full_barriers(case.program) & own[case.rows["stack"]] & (case.rows["origin"] == Origin.USER)
+    if not barriers.any() or not case.tightest_gain:
+        return
+    bare = without(case.program, barriers)
+    earlier, later = unordered_pairs(bare, case.chip)
+    pairs = np.unique(bare.instructions["pipe"][earlier] * len(Pipe) + bare.instructions["pipe"][later])
+    needed = [_sync_call(*map(Pipe, divmod(int(pair), len(Pipe)))) for pair in pairs]
+    gain = case.trial.price(mended(bare, case.chip))
+    per_core = np.bincount(case.evidence.core_of[barriers]).max() * case.trial.shortening
+    lost_cycles = gain.percent / 100 * case.trial.whole.schedule.duration_cycles / per_core
+    yield Suggestion(
+        gain,
+        f"PipeBarrier<PIPE_ALL> drains every pipe, {per_core:.0f} times on a core, and loses {lost_cycles:.0f} cycles each time.",
+        f"Order only what the data needs, with {listed(needed)}: set just after the producer, and wait just before the consumer."
+        if needed
+        else "Remove it: all that needs an order has one without it.",
+        case.stacks(barriers),
+    )
+
+
+def _sync_call(source: Pipe, target: Pipe) -> str:
+    return f"PipeBarrier<PIPE_{source.name}>" if source == target else f"flag {source.name}_{target.name}"
+
+
+def redundant_sync(case: Case) -> Iterator[Suggestion]:
+    placed = np.isin(case.kinds, (Kind.SET, Kind.WAIT, Kind.BARRIER)) & (case.rows["origin"] == Origin.USER)
+    if not placed.any() or case.serial_percent + case.percent(placed, (Cause.WORKING,)) < QUIET_PERCENT:
+        return
+    removals = [
+        each for each in removable_syncs(case.evidence) if case.rows["pipe"][each.instructions[0]] != Pipe.ALL
+    ]
+    if removals:
+        removed = np.concatenate([each.instructions for each in removals])
+        yield Suggestion(
+            case.trial.price(without(case.program, removed)),
+            "Some flags or barriers cost time and prevent no race, even if all of these go together.",
+            "\n".join(
+                f"{each.finding.stack and each.finding.stack.line}: {each.finding.message}"
+                for each in removals
+            ),
+            tuple(each.finding.stack for each in removals if each.finding.stack),
+        )
+
+
+def early_wait(case: Case) -> Iterator[Suggestion]:
+    """Flags that are needed, but that hold a pipe longer than its data does."""
+    waits = pipe_flags(case.program) & (case.kinds == Kind.WAIT)
+    if not waits.any() or full_barriers(case.program).any() or not case.tightest_gain:
+        return
+    gain, spare = case.tightest_gain, max((each.gain.percent for each in redundant_sync(case)), default=0)
+    if gain.percent - spare < QUIET_PERCENT:
+        return
+    held = _needless_waits(case, waits)
+    row = case.rows[next(case.costliest_sites(held))[0]]
+    flag = (
+        f"Flag {Pipe(row['peer_pipe']).name}_{Pipe(row['pipe']).name}"
+        if row["opcode"] == Opcode.WAIT_FLAG
+        else "A flag"
+    )
+    by_queue = row["origin"] == Origin.QUEUE
+    yield Suggestion(
+        gain,
+        f"{flag} holds {Pipe(row['pipe']).name} for work that its next instruction does not depend on.",
+        "Call EnQue and FreeTensor straight after the last use of a tensor, and AllocTensor and DeQue just before the first."
+        if by_queue
+        else "Set each flag straight after the last use of its buffer, and wait just before the next use of that same buffer.",
+        case.stacks(held),
+    )
+
+
+def _needless_waits(case: Case, waits: Mask) -> Mask:
+    """Waits on the critical path whose last awaited work shares no bytes with the work that they hold up."""
+    timing, evidence = case.trial.sample.schedule.instructions, case.evidence
+    on_path = np.intersect1d(np.flatnonzero(waits), case.steps["instruction"])
+    awaited, held = np.zeros((2, len(on_path)), np.int64)
+    for pipe in Pipe:
+        works = np.r_[
+            NONE, np.flatnonzero((case.rows["pipe"] == pipe) & (case.rows["operand_count"] > 0)), NONE
+        ]
+        signals = case.rows["pipe"][timing["cause"][on_path]] == pipe
+        awaited[signals] = works[
+            np.searchsorted(works[:-1], timing["cause"][on_path[signals]], side="right") - 1
+        ]
+        own = case.rows["pipe"][on_path] == pipe
+        held[own] = works[np.searchsorted(works[:-1], on_path[own])]
+    needed = (
+        evidence.owner[evidence.dependences.earlier].astype(np.int64) << 32
+        | evidence.owner[evidence.dependences.later]
+    )
+    found = np.zeros(len(waits), np.bool_)
+    found[on_path[~np.isin(awaited << 32 | held, needed)]] = True
+    return found if found.any() else waits
+
+
+RULES = (
+    Rule("double-buffer", Priority.MEDIUM, double_buffer),
+    Rule("full-barrier", None, full_barrier),
+    Rule("redundant-sync", None, redundant_sync),
+    Rule("early-wait", None, early_wait),
+)
