@@ -109,7 +109,7 @@ def test_spans_and_extents_are_the_bytes_of_the_pattern(seed):
         listed = [
             byte for span in zip(spans.begin[own], spans.end[own], strict=True) for byte in range(*span)
         ]
-        assert listed == sorted(bytes_of(operand, MASKS))
+        assert listed == bytes_of(operand, MASKS).tolist()
         assert not listed or (begin[row], end[row]) == (listed[0], listed[-1] + 1)
 
 

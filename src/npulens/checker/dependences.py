@@ -98,7 +98,7 @@ def _operands_in(program: Program, order: Rows) -> Rows:
     writes = program.operands["access"][sequence] != Access.READ
     if (writes[:-1] & ~writes[1:] & (place[:-1] == place[1:])).any():
         sequence = sequence[np.lexsort((writes, place))]
-    return sequence.astype(np.int32)
+    return np.asarray(sequence, np.int32)
 
 
 def _in_written_allocations(program: Program, sequence: Rows) -> Rows:

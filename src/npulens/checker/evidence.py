@@ -105,7 +105,7 @@ class Evidence:
         )
 
     def lines(self, instructions: Indices) -> Integers:
-        return self.line_of_stack[self.program.instructions["stack"][instructions]]
+        return np.take(self.line_of_stack, self.program.instructions["stack"][instructions])
 
     def once_per_line(self, *instructions: Indices) -> Iterator[tuple[int, int]]:
         """For each combination of source lines in these columns: its first row, and how many it has."""

@@ -45,8 +45,8 @@ def _candidates(evidence: Evidence) -> list[NDArray[np.intp]]:
     program, rendezvous = evidence.program, evidence.pairing.rendezvous
     rows = program.instructions
     own = np.array([stack.api.rpartition("::")[2] in _USER_CALLS for stack in program.stacks], np.bool_)
-    syncs = np.isin(rows["opcode"], (Opcode.SET_FLAG, Opcode.WAIT_FLAG, Opcode.BARRIER))
-    removable = syncs & own[rows["stack"]] & (rows["origin"] == Origin.USER)
+    is_sync = np.isin(rows["opcode"], (Opcode.SET_FLAG, Opcode.WAIT_FLAG, Opcode.BARRIER))
+    removable = is_sync & own[rows["stack"]] & (rows["origin"] == Origin.USER)
     # A barrier that ends the kernel keeps its last stores from overlapping the next one.
     ends = program.cores["first_instruction"].astype(np.int64) + program.cores["instruction_count"] - 1
     removable[ends[ends >= 0]] &= rows["opcode"][ends[ends >= 0]] != Opcode.BARRIER
@@ -55,7 +55,7 @@ def _candidates(evidence: Evidence) -> list[NDArray[np.intp]]:
             (rows["pipe"] == Pipe.S) | (rows["peer_pipe"] == Pipe.S)
         )
         removable &= ~with_scalar & (rows["pipe"] != Pipe.ALL)
-    syncs = np.flatnonzero(syncs)
+    syncs = np.flatnonzero(is_sync)
     group = _joined_lines(evidence.lines(syncs), rendezvous[syncs])
     groups = (syncs[group == each] for each in np.setdiff1d(group, group[~removable[syncs]]))
     return sorted(

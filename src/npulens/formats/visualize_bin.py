@@ -5,6 +5,7 @@
 the payload (JSON, or a SOURCE block's text), then NULs up to a multiple of four
 """
 
+import builtins
 import io
 import shutil
 import struct
@@ -54,7 +55,7 @@ class Block:
     def of_json(cls, block_type: BlockType, document: Any) -> "Block":
         return cls(block_type, msgspec.json.encode(document))
 
-    def decode(self, shape: type[T]) -> T:
+    def decode(self, shape: builtins.type[T]) -> T:
         """The payload's JSON, checked against `shape`. Numbers may be spelled as strings."""
         try:
             return msgspec.json.decode(self.payload, type=shape, strict=False)

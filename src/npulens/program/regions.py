@@ -64,7 +64,7 @@ def spans_of(operands: Table, masks: Table) -> Spans:
         rows = np.flatnonzero(operands["mask"] == mask)
         for burst_bytes in np.unique(operands["burst_bytes"][rows]):
             alike = rows[operands["burst_bytes"][rows] == burst_bytes]
-            owner, begin, end = _masked_spans(operands[alike], masks[mask], int(burst_bytes))
+            owner, begin, end = _masked_spans(operands[alike], masks["words"][mask], int(burst_bytes))
             parts.append((alike[owner], begin, end))
     return _merged(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
@@ -116,11 +116,11 @@ def _plain_spans(operands: Table) -> tuple[Integers, Integers, Integers]:
     return owner, begin, begin + np.minimum(length[owner], size[owner] - number * length[owner])
 
 
-def _masked_spans(operands: Table, mask: np.void, burst_bytes: int) -> tuple[Integers, Integers, Integers]:
+def _masked_spans(operands: Table, mask: NDArray[np.uint64], burst_bytes: int) -> tuple[Integers, Integers, Integers]:
     touched = np.flatnonzero(np.unpackbits(np.frombuffer(mask.tobytes(), np.uint8), bitorder="little"))
     # A run of set bits stops at each burst's end.
     starts = np.flatnonzero((np.diff(touched, prepend=-2) > 1) | (touched % burst_bytes == 0))
-    run_burst, run_offset = np.divmod(touched[starts], burst_bytes)
+    run_burst, run_offset = touched[starts] // burst_bytes, touched[starts] % burst_bytes
     run_bytes = np.diff(starts, append=len(touched))
     owner, number = counting(operands["repeat_count"].astype(np.int64) * len(starts))
     repeat, run = np.divmod(number, max(len(starts), 1))
