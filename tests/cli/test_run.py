@@ -88,6 +88,9 @@ def test_the_example_gives_a_summary_and_a_whole_folder(typed, tmp_path):
     (folder,) = tmp_path.iterdir()
     assert sorted(path.stem for path in folder.glob("*.csv")) == CSVS
     assert json.loads((folder / "npulens.json").read_text())["launches"][0]["block_dim"] == 8
+    assert f"Report:  {folder.name}/report.html" in done.stdout
+    page = (folder / "report.html").read_text()
+    assert all(part in page for part in ("xGm", "Critical path", "<canvas"))
 
 
 def test_json_is_alone_on_standard_output(typed, tmp_path, program):

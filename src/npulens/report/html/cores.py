@@ -20,7 +20,7 @@ class Bar:
 class CoreChart:
     balance: Balance
     bars: list[Bar]
-    """None for the idle side of a mix kernel."""
+    """Empty for the idle side of a mix kernel."""
     blocks_per_bar: int
     """Where there are too many to draw, a bar is the slowest of this many neighbours."""
     unused: int

@@ -10,7 +10,9 @@ import math
 from dataclasses import dataclass, replace
 
 from npulens.profile import Counter, Profile
+from npulens.profile.bottleneck import idle_kind
 from npulens.profile.roofline import Roofline, hbm_bytes
+from npulens.program import CoreKind
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ _VECTOR = Side(
 
 
 def memory_diagram(profile: Profile, roofline: Roofline | None) -> Diagram | None:
-    """None where no path's traffic is known."""
+    """None where no path's traffic is known. The idle side of a mix kernel is left out."""
     peaks = {roof.name: roof.peak_per_s for roof in roofline.paths} if roofline else {}
 
     def flow(route: Route, size_bytes: float | None) -> Flow:
@@ -148,9 +150,9 @@ def memory_diagram(profile: Profile, roofline: Roofline | None) -> Diagram | Non
         return Flow(route, size_bytes, share)
 
     sides, top = [], 0
-    for side in (_CUBE, _VECTOR):
+    for kind, side in ((CoreKind.CUBE, _CUBE), (CoreKind.VECTOR, _VECTOR)):
         flows = tuple(flow(route, route.counter and profile.total(route.counter)) for route in side.routes)
-        if any(each.size_bytes for each in flows):
+        if kind != idle_kind(profile) and any(each.size_bytes for each in flows):
             sides.append(replace(side, top=top, flows=flows))
             top += side.height + _GAP
     if not sides:

@@ -7,10 +7,10 @@ column is of whole numbers, stored less its minimum as planes of bytes, low byte
 """
 
 import base64
+import json
 import zlib
 from dataclasses import dataclass
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -95,7 +95,7 @@ def packed_timeline(whole: Timeline, window: Window) -> PackedTimeline | None:
             for name, (minimum, each) in planes.items()
         ],
     }
-    line = msgspec.json.encode(header) + b"\n"
+    line = json.dumps(header).encode() + b"\n"
     body = b"".join([line, *(plane for _, each in planes.values() for plane in each)])
     return PackedTimeline(
         base64.b64encode(zlib.compress(body, 1)).decode(), len(timeline), _note(timeline, whole)

@@ -23,7 +23,9 @@ function chainOf(trace, row) {
   const chain = [];
   for (let holdUp = trace.holdUp(row); holdUp && chain.length < LONGEST_CHAIN; holdUp = trace.holdUp(row)) {
     const cause = holdUp.stall === "ISSUE" ? NONE : holdUp.cause;
-    chain.push({ row, stall: holdUp.stall, cause });
+    // A flag that only stood in the same queue explains nothing.
+    if (holdUp.stall === "PIPE_BUSY" && chain.at(-1)?.stall === "PIPE_BUSY") chain.at(-1).cause = cause;
+    else chain.push({ row, stall: holdUp.stall, cause });
     if (cause === NONE || trace.isWork(cause)) break;
     row = cause;
   }
