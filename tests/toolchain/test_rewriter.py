@@ -161,6 +161,28 @@ def test_host_cube_and_vector_each_get_their_own_code(tmp_path, any_compiler):
     assert printed(PASSES, tmp_path)[0] == f"{3 * 1110} {3 * 2 * 2201}"
 
 
+OTHER_ARCHITECTURE = r"""
+__host__ __aicore__ inline int twice(int value) { return 2 * value; }
+#if defined(__NPU_ARCH__) && __NPU_ARCH__ == 2201
+__aicore__ inline int choose() { return twice(1); }
+#else
+struct OnlyThere {};
+__aicore__ inline int choose() { return AscendC::NotOnThisArchitecture(); }
+#endif
+__global__ __vector__ void kernel(int* out) { *out = choose(); }
+int main() {
+  int* out;
+  aclrtMalloc((void**)&out, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+  kernel<<<1, nullptr>>>(out);
+  printf("%d", twice(*out));
+}
+"""
+
+
+def test_the_hosts_pass_ignores_device_code_for_another_architecture(tmp_path):
+    assert printed(OTHER_ARCHITECTURE, tmp_path)[0] == "4"
+
+
 def test_loops_keep_their_meaning_and_are_counted():
     ran = KERNELS.run("loops", outputs={"out": (np.int32, 3)})
     assert ran["out"].tolist() == [2, 100, 100]

@@ -36,12 +36,14 @@ MEMORY_OF_SPACE = {
 }
 BUILT_IN_TYPES = {"__fp16": "half", "__bf16": "bfloat16_t"}
 QUALIFIERS = frozenset(
-    {*outline.DEVICE_QUALIFIERS, *MEMORY_OF_SPACE, "__vector__", "__cube__", "__kfc_workspace__"} - {"aicore"}
+    {*outline.DEVICE_QUALIFIERS, *MEMORY_OF_SPACE, "__host__", "__vector__", "__cube__", "__kfc_workspace__"}
+    - {"aicore"}
 )
 ANNOTATIONS = frozenset({"__mix__", "__schedmode__", "KERNEL_TASK_TYPE_DEFAULT", "KERNEL_TASK_TYPE"})
 """These take arguments. They and the qualifiers must pass through the preprocessor unexpanded."""
 
 _QUALIFIER = re.compile(rf"\b(?:{'|'.join(sorted(QUALIFIERS))})\b")
+_HOST_MAY_NEED = frozenset({"constexpr", "auto", "host", "__host__", "__host_aicore__"})
 _TURN = "::npulens::loop_turn()"
 _OPEN_TURN = "::npulens::open_turn()"
 
@@ -78,6 +80,9 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
     for function in functions:
         if function.is_kernel:
             edits += _kernel(source, function, unit, role)
+        elif role is Role.HOST and _HOST_MAY_NEED.isdisjoint(function.head):
+            # Without __NPU_ARCH__, the host's pass can take a branch written for another architecture.
+            edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
         edits += _loops(source, function)
         edits += _on_chip_arrays(source, function)
         edits += _on_chip_casts(source, function)
