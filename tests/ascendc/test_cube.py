@@ -367,7 +367,9 @@ def test_misuse_is_reported_at_its_line(which, shape, rule, text):
     assert text in fault.message
 
 
-def test_the_example_passes_its_own_check():
+def test_the_example_passes_its_own_check_and_shows_progress(monkeypatch, capfd):
+    monkeypatch.setenv("NPULENS_PROGRESS_SECONDS", "0")
     source = (Path(__file__).parents[2] / "examples" / "cube_matmul.asc").read_text()
     execution = execute(compile_program(source, ["-DSIZE=512"]), [], load_chip("Ascend910B1"))
     assert (execution.exit_status, len(rows_of(execution.programs[0], Opcode.MMAD))) == (0, 4 * 2 * 8)
+    assert "cube_matmul is still running: 4 of 24 cores done, 1024 instructions" in capfd.readouterr().err

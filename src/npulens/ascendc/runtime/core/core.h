@@ -4,6 +4,7 @@
 #include <ucontext.h>
 
 #include <array>
+#include <chrono>
 #include <deque>
 #include <memory>
 #include <string>
@@ -85,6 +86,7 @@ struct Launch {
   bool recorded;
   std::vector<Core> cores;
   uint64_t instruction_count = 0;
+  std::chrono::steady_clock::time_point last_report = std::chrono::steady_clock::now();
   std::vector<std::vector<uint64_t>> stacks;
   std::unordered_map<uint64_t, uint32_t> stack_by_hash;
   std::vector<std::string> labels{""};
@@ -150,8 +152,14 @@ bool is_recording(const LaunchConfig& config);
 void write_recording(const Launch& launch, bool complete);
 void write_fault(const char* rule, int exit_status, const char* message, const std::vector<uint64_t>& stack);
 
+// progress.cpp
+// Says how far the launch has got, unless it has lately.
+void report_progress();
+
 // fault.cpp
 void catch_crashes();
+
+// division.cpp
 // Finishes the integer division by zero at which a signal's `context` stopped. False if it is not at one.
 bool step_over_division(void* context);
 

@@ -9,6 +9,7 @@ namespace npulens {
 namespace {
 
 constexpr size_t kDeepestStack = 64;
+constexpr uint64_t kInstructionsPerClockRead = 1024;
 const uint64_t instruction_limit = setting("NPULENS_MAX_INSTRUCTIONS", 40'000'000);
 
 template <class Visit>
@@ -135,6 +136,7 @@ void append(Instruction instruction, const Operand* operands, size_t count, uint
           "The launch has issued more than %" PRIu64
           " instructions. If this loop does end, raise NPULENS_MAX_INSTRUCTIONS or use a smaller input.",
           instruction_limit);
+  if (current_launch->instruction_count % kInstructionsPerClockRead == 0) report_progress();
   instruction.stack = stack;
   instruction.first_operand = core.operands.size();
   instruction.operand_count = count;
