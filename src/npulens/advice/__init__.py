@@ -3,17 +3,38 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from npulens.advice import banks, pipeline, tiling, transfer
+from npulens.advice import api_use, banks, counters, cube, memory, pipeline, tiling, transfer
 from npulens.advice.case import Case
 from npulens.advice.rule import QUIET_PERCENT, Rule, Subject
 from npulens.advice.trial import Run, trial_of
 from npulens.checker import Evidence
-from npulens.program import Finding
+from npulens.chips import Chip
+from npulens.profile import Profile
+from npulens.program import Finding, Program
 from npulens.sim import L2State, Schedule
 
-__all__ = ["RULES", "Advice", "advise"]
+__all__ = ["RULES", "Advice", "advise", "advise_model", "advise_profile"]
 
-RULES = (*transfer.RULES, *banks.RULES, *pipeline.RULES, *tiling.RULES)
+RULES = (
+    *transfer.RULES,
+    *memory.RULES,
+    *banks.RULES,
+    *api_use.RULES,
+    *pipeline.RULES,
+    *tiling.RULES,
+    *cube.RULES,
+)
+
+_FOR_MODELS = {
+    "double-buffer",
+    "small-transfer",
+    "repeated-load",
+    "gm-round-trip",
+    "ub-copy",
+    "fused-call",
+    "small-base-block",
+}
+"""A model has no real addresses, flags or scalar code, and usually shows one core of many."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +45,24 @@ class Advice:
     """About what looks costly in the counters, but is not worth changing."""
 
 
-def advise(
-    evidence: Evidence, schedule: Schedule, *, l2: L2State = L2State.COLD, l2_hit_ratio: float | None = None
-) -> Advice:
-    """For a Program without errors, and the Schedule that it got with these settings."""
-    if not len(evidence.program.operands):
-        return Advice()
-    return _apply(RULES, Case(trial_of(Run(evidence, schedule, l2, l2_hit_ratio))))
+def advise(evidence: Evidence, schedule: Schedule, l2: L2State = L2State.COLD) -> Advice:
+    """For a Program without errors, and the Schedule that it got."""
+    return _try(RULES, Run(evidence, schedule, l2))
+
+
+def advise_model(program: Program, chip: Chip, schedule: Schedule, l2_hit_ratio: float | None) -> Advice:
+    """For an msKPP model."""
+    rules = [rule for rule in RULES if rule.name in _FOR_MODELS]
+    return _try(rules, Run(Evidence(program, chip), schedule, l2_hit_ratio=l2_hit_ratio))
+
+
+def advise_profile(profile: Profile) -> Advice:
+    """From counters alone, so every gain is a bound."""
+    return _apply(counters.RULES, profile)
+
+
+def _try(rules: Iterable[Rule[Case]], run: Run) -> Advice:
+    return _apply(rules, Case(trial_of(run))) if len(run.program.operands) else Advice()
 
 
 def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:

@@ -17,7 +17,7 @@ from npulens.advice.trial import Trial
 from npulens.checker import Evidence
 from npulens.chips import Chip
 from npulens.profile.critical_path import CAUSES, Cause, critical_steps
-from npulens.program import DTYPE_BITS, NONE, Access, DType, Memory, Mode, Pipe, Program, Stack
+from npulens.program import DTYPE_BITS, NONE, Access, DType, Memory, Mode, Opcode, Pipe, Program, Stack
 from npulens.program.layout import Table
 from npulens.program.regions import Integers
 
@@ -95,6 +95,16 @@ class Case:
         numbers: dict[Stack, int] = {}
         stack = np.array([numbers.setdefault(each, len(numbers)) for each in self.program.stacks], np.int64)
         return np.unique(stack[self.rows["stack"]] << 8 | self.rows["opcode"], return_inverse=True)[1]
+
+    @cached_property
+    def in_library(self) -> Mask:
+        """By instruction: whether a high-level call, such as a Matmul's, made it among other work."""
+        stack, opcode = self.rows["stack"].astype(np.int64), self.rows["opcode"]
+        works = (self.rows["operand_count"] > 0) | (opcode == Opcode.LIBRARY_CALL)
+        made = np.unique(stack[works] << 8 | opcode[works])
+        opcodes = np.bincount(made >> 8, 1 + (made & 0xFF == Opcode.LIBRARY_CALL), len(self.program.stacks))
+        found: Mask = (opcodes > 1)[stack]
+        return found
 
     @cached_property
     def transfers(self) -> Transfers:

@@ -50,8 +50,10 @@ def double_buffer(case: Case) -> Iterator[Suggestion]:
     how = (
         "InitBuffer(queue, 2, size)"
         if in_queues
-        else "alternate between two addresses, each with flag ids of its own"
+        else "alternate between two tensors, each with flags of its own"
     )
+    if case.in_library[case.evidence.owner[np.append(chosen, False)[layout.region_of]]].all():
+        how = "in the Matmul's tiling, double depthA1 and depthB1 for L1, and set dbL0A, dbL0B or dbL0C to 2"
     memories = [Memory(each) for each in np.unique(layout.memory[chosen])]
     room = listed(
         f"{amount(layout.needed_bytes(sizes)[each])} of {each.name}'s {amount(case.chip.capacity_bytes(each))}"
@@ -161,7 +163,12 @@ def redundant_sync(case: Case) -> Iterator[Suggestion]:
 def early_wait(case: Case) -> Iterator[Suggestion]:
     """Flags that are needed, but that hold a pipe longer than its data does."""
     waits = pipe_flags(case.program) & (case.kinds == Kind.WAIT)
-    if not waits.any() or full_barriers(case.program).any() or not case.tightest_gain:
+    if (
+        not waits.any()
+        or case.in_library[waits].any()
+        or full_barriers(case.program).any()
+        or not case.tightest_gain
+    ):
         return
     gain, spare = case.tightest_gain, max((each.gain.percent for each in redundant_sync(case)), default=0)
     if gain.percent - spare < QUIET_PERCENT:

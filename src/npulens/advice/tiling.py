@@ -9,10 +9,10 @@ import numpy as np
 
 from npulens.advice.case import Case
 from npulens.advice.edits.rows import on_cores
-from npulens.advice.edits.sync import mended
+from npulens.advice.edits.sync import cores_meet, mended
 from npulens.advice.rule import QUIET_PERCENT, Gain, Rule, Suggestion, amount
 from npulens.profile.critical_path import Cause
-from npulens.program import CoreKind, GainBasis, KernelKind, Opcode, Priority, Stack
+from npulens.program import CoreKind, GainBasis, KernelKind, Priority, Stack
 
 _UNEVEN = 1.05
 _ENDLESS_L2_BYTES = 1 << 36
@@ -97,10 +97,7 @@ def launch_overhead(case: Case) -> Iterator[Suggestion]:
 
 def kernel_type(case: Case) -> Iterator[Suggestion]:
     program = case.program
-    if (
-        program.kind != KernelKind.MIX
-        or np.isin(case.rows["opcode"], (Opcode.SET_CROSS_CORE, Opcode.WAIT_FOR)).any()
-    ):
+    if program.kind != KernelKind.MIX or cores_meet(program):
         return
     working = np.unique(program.cores["kind"][case.evidence.core_of[case.evidence.owner]])
     if len(working) != 1:
@@ -134,7 +131,9 @@ def l2_tiling(case: Case) -> Iterator[Suggestion]:
         return
     endless = whole.again(whole.program, msgspec.structs.replace(whole.chip, l2_bytes=_ENDLESS_L2_BYTES))
     yield Suggestion(
-        Gain(100 * (1 - endless.schedule.duration_cycles / whole.schedule.duration_cycles), GainBasis.BOUND),
+        Gain(
+            100 * (1 - endless.schedule.duration_cycles / whole.schedule.duration_cycles), GainBasis.ESTIMATE
+        ),
         f"{amount(footprint.sum())} of input is fetched from HBM {missed_bytes / footprint.sum():.1f} times over: it leaves "
         f"the {amount(whole.chip.l2_bytes)} L2 before it is read again.",
         f"Work in slices of under {amount(whole.chip.l2_bytes)}, and finish all reads of one slice before the next.",

@@ -74,23 +74,23 @@ class Trial:
     def shortening(self) -> float:
         return len(self.whole.program) / len(self.sample.program)
 
-    def price(
-        self, edited: Program, *, estimate: bool = False, stretch: float = 1, chip: Chip | None = None
-    ) -> Gain:
+    def price(self, edited: Program, *, estimate: bool = False, stretch: float = 1) -> Gain:
         """Of an edit of the sample. `stretch` is how much longer the real fix runs than the edit stands for."""
         try:
-            run = self.sample.again(edited, chip)
+            run = self.sample.again(edited)
         except DeadlockError:
             return NO_GAIN
-        after = (
-            run.launch_cycles + run.work_cycles * stretch * self.whole.work_cycles / self.sample.work_cycles
-        )
         exact = self.sample is self.whole and not estimate
-        gain = Gain(
-            100 * (1 - after / self.whole.schedule.duration_cycles),
-            GainBasis.SIMULATED if exact else GainBasis.ESTIMATE,
-        )
+        gain = Gain(self._percent(run, stretch), GainBasis.SIMULATED if exact else GainBasis.ESTIMATE)
         return NO_GAIN if gain and run.errors and not run.errors <= self.sample.errors else gain
+
+    def bound(self, ideal: Program) -> Gain:
+        """Of a sample from which a cost has simply been struck out, so that it need not be correct."""
+        return Gain(self._percent(self.sample.again(ideal), 1), GainBasis.BOUND)
+
+    def _percent(self, run: Run, stretch: float) -> float:
+        work_cycles = run.work_cycles * stretch * self.whole.work_cycles / self.sample.work_cycles
+        return 100 * (1 - (run.launch_cycles + work_cycles) / self.whole.schedule.duration_cycles)
 
 
 def trial_of(whole: Run) -> Trial:

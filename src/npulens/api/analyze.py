@@ -7,10 +7,11 @@ from math import isclose
 from os import PathLike
 from pathlib import Path, PurePosixPath
 
+from npulens.advice import advise_profile
 from npulens.chips import Chip, load_chip, read_chip_file
 from npulens.errors import InputError
 from npulens.formats.discovery import Found, read_launches
-from npulens.profile import Limits, Profile
+from npulens.profile import Limits, Profile, Source
 from npulens.report import json_document
 from npulens.report.result import Launch, Result
 
@@ -41,7 +42,9 @@ def analyze(
             f"{path} holds no profile. Name a folder or a file that msprof op, msprof op simulator, msKPP or "
             "npulens wrote, such as OPPROF_<time>_<letters>."
         )
-    launches = (replace(launch, profile=_on_chip(launch.profile, given)) for launch in result.launches)
+    launches = (
+        _advised(replace(launch, profile=_on_chip(launch.profile, given))) for launch in result.launches
+    )
     result = replace(result, launches=tuple(launches))
     if html is None:
         return result
@@ -96,6 +99,14 @@ def _with_record(found: Found, kept: Launch | None, root: Path) -> Launch:
         note = f"{json_document.FILE_NAME} is ignored: its duration is not that of the other files."
         return Launch(replace(profile, notes=(*profile.notes, note)), path=path)
     return Launch(replace(kept.profile, timeline=profile.timeline), kept.findings, path)
+
+
+def _advised(launch: Launch) -> Launch:
+    """A prediction by npulens has kept advice that is better than what its counters give."""
+    is_bare = (
+        launch.profile.source is not Source.NPULENS and not launch.findings and not launch.profile.failed
+    )
+    return launch.with_advice(advise_profile(launch.profile)) if is_bare else launch
 
 
 def _on_chip(profile: Profile, given: Chip | None) -> Profile:

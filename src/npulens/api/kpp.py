@@ -150,6 +150,7 @@ class Chip:
             self._chip,
             model.program,
             schedule,
+            self._hit_ratio,
         )
         if result.folder:
             with _at_script_line():

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 
@@ -27,6 +28,14 @@ class ModelResult:
     chip: Chip = field(repr=False, compare=False)
     program: Program = field(repr=False, compare=False)
     schedule: Schedule = field(repr=False, compare=False)
+    l2_hit_ratio: float | None = field(default=None, repr=False)
+
+    @cached_property
+    def advice(self) -> tuple[Finding, ...]:
+        """What to change, the largest gain first. Fixes are tried when this is first read."""
+        from npulens.advice import advise_model
+
+        return advise_model(self.program, self.chip, self.schedule, self.l2_hit_ratio).findings
 
     def profile(self) -> Profile:
         """The counters that a profiler would give for this model."""
@@ -50,4 +59,4 @@ class ModelResult:
         print_result(Result((self._launch(),)))
 
     def _launch(self) -> Launch:
-        return Launch(self.profile(), self.warnings)
+        return Launch(self.profile(), (*self.warnings, *self.advice))

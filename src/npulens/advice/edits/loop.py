@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from npulens.advice.edits.buffers import spanned
 from npulens.advice.edits.rows import Indices, assembled, run_starts
-from npulens.advice.edits.sync import without_orphan_waits
+from npulens.advice.edits.sync import cores_meet, without_orphan_waits
 from npulens.checker import Evidence
 from npulens.program import Access, Kind, Memory, Opcode, Pipe, Program
 from npulens.program.regions import Integers, counting
@@ -58,6 +58,8 @@ class Loop:
             np.r_[loop_begin, self.end[turns], stop][order],
         )
         piece, number = counting(end - begin)
+        unlinked = self.program.instructions["opcode"][begin[piece] + number] != Opcode.WAIT_FOR
+        piece, number = piece[unlinked], number[unlinked]
         cores["block"] = each
         program = assembled(self.program, begin[piece] + number, core[order][piece], cores)
         return program, np.r_[outside, np.arange(len(turns)), outside][order][piece]
@@ -75,10 +77,7 @@ def loop_of(evidence: Evidence, site: Integers) -> Loop | None:
     """None if the kernel has no such turns, or its cores depend on each other."""
     program, core = evidence.program, evidence.core_of
     rows, kinds = program.instructions, program.kinds()
-    if (
-        len(program.cores) != program.block_dim
-        or np.isin(rows["opcode"], (Opcode.SET_CROSS_CORE, Opcode.WAIT_FOR)).any()
-    ):
+    if len(program.cores) != program.block_dim or cores_meet(program):
         return None
     loads = np.flatnonzero((rows["pipe"] == Pipe.MTE2) & (kinds == Kind.TRANSFER))
     if not len(loads):

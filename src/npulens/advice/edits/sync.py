@@ -20,8 +20,6 @@ from npulens.program import NONE, Access, Kind, Opcode, Origin, Pipe, Program
 from npulens.program.layout import INSTRUCTION
 from npulens.program.pairing import pair_flags
 
-_EVENT_IDS = 6  # The last two of the eight are reserved.
-
 
 class InIssueOrder(Evidence):
     """Takes each core's order of issue as what the kernel means, whatever its flags say."""
@@ -31,6 +29,14 @@ class InIssueOrder(Evidence):
         return find_dependences(
             self.program, np.arange(len(self.program), dtype=np.int32), self.core_of, self.owner
         )
+
+
+def cores_meet(program: Program) -> bool:
+    rows, core = program.instructions, program.core_of()
+    links = rows["opcode"] == Opcode.WAIT_FOR
+    return bool(
+        (rows["opcode"] == Opcode.SET_CROSS_CORE).any() or (core[rows["link"][links]] != core[links]).any()
+    )
 
 
 def pipe_flags(program: Program) -> Mask:
@@ -99,7 +105,10 @@ def with_order(program: Program, earlier: Indices, later: Indices, origin: Origi
     earlier, later, starts = earlier[order], later[order], run_starts(lanes[order])
     # A wait also covers all that came before its set.
     adds = starts | (earlier > np.roll(running_maximum(earlier, starts), 1))
-    earlier, later, event = earlier[adds], later[adds], place_in_run(starts[adds]) % _EVENT_IDS
+    earlier, later = earlier[adds], later[adds]
+    event = (
+        int(program.instructions["event"].max(initial=0)) + 1
+    )  # Sets and waits pair in order, so one id serves.
     crosses = pipe[earlier] != pipe[later]
     sets, waits = np.zeros((2, len(later)), INSTRUCTION)
     for rows, own, other in ((sets, earlier, later), (waits, later, earlier)):
