@@ -173,10 +173,19 @@ def test_a_in_l1():
     assert (ran["c"] == exact(a, b)).all()
 
 
-def test_two_objects_share_the_chip():
+def test_two_masters():
+    a, b = matrix(40, 70), matrix(70, 96)
+    ran = run(
+        "two_masters", [a, b, np.zeros(40 * 96, np.float32), tiling(40, 96, 70)], (np.float32, (40, 96))
+    )
+    assert (ran["c"] == exact(a, b)).all()
+
+
+@pytest.mark.parametrize("kernel", ["chained", "chained_in_l1"])
+def test_two_objects_share_the_chip(kernel):
     a, b = matrix(130, 260) % 2, matrix(260, 260)
     t = tiling(130, 260, 260, (128, 256, 64), stepKa=4, stepKb=4, depthA1=8, depthB1=8)
-    ran = run("chained", [a, b, np.zeros_like(a), t], (np.float32, (130, 260)))
+    ran = run(kernel, [a, b, np.zeros_like(a), t], (np.float32, (130, 260)))
     assert (ran["c"] == exact(exact(a, b), b)).all()
 
 
@@ -283,3 +292,9 @@ def test_a_large_product_fills_the_cores_with_the_recommended_block():
 def test_a_request_that_cannot_be_met_says_why(request_, words):
     message = ask_tiler(512, 512, 512, **request_)
     assert words in message and "kernel.asc:15: GetTiling returns -1" in message
+
+
+def test_the_example():
+    source = (Path(__file__).parents[2] / "examples" / "fused_matmul.asc").read_text()
+    done = subprocess.run([compile_program(source)], capture_output=True, text=True, check=True)
+    assert done.stdout.startswith("0 of the 786432 values")

@@ -254,6 +254,7 @@ void Engine::fetch(const Job& job, const Tile& tile, const Output& output) {
           "before the other's Iterate.");
   }
   const Place scales = bring_scales(job, job.columns(tile));
+  if (block->emptied_ticket) block->unit_flagged = false;  // The first fetch has cleared the flags.
   if (!block->unit_flagged) order(Pipe::kM, Pipe::kFix);
   store_tile(job, tile, output, shared.l0c.place_of(*block), scales, block->unit_flagged);
   shared.l0c.note_read(*block);

@@ -24,8 +24,6 @@ struct Remote {
   std::deque<Link> replies;
 };
 
-constexpr uint32_t kMasterEvent = 0;
-
 // GM through which UB and the cube core exchange data: C, A, B, the bias and the scales each have a piece.
 Place staging(uint32_t object, uint32_t piece) {
   static std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, void*> pieces;
@@ -70,12 +68,15 @@ struct State {
   Role role = running.kind == CoreKind::kCube ? Role::kDirect : Role::kIdle;
   bool follows_cube =
       false;  // With enableMixDualMaster, both kinds of core run the calls and meet in IterateAll.
-  const uint32_t number = core_state<ObjectCount>().value++;
+  const uint32_t number = core_state<ObjectCount>().value++;  // Also its cross-core flag.
   std::shared_ptr<Remote> remote = std::make_shared<Remote>();
   uint32_t replies_due = 0;
+  uint32_t waits_promised = 0;  // Calls that a WaitIterateAll or its like has yet to follow.
   bool has_unawaited_work = false;
+  Turn last_turn = Turn::kAny;
 
   // The walk over C.
+  bool restarts = true;  // At the next Iterate. Until then, the last tile can still be fetched.
   std::shared_ptr<const Job> job;
   std::vector<Tile> tiles;
   size_t iterated = 0, fetched = 0;
@@ -88,6 +89,7 @@ struct State {
   void on_cube(Work work, Turn turn = Turn::kAny) {
     if (role == Role::kClient) {
       has_unawaited_work = true;
+      last_turn = turn;
       return post([work, kept = remote] { work(*kept); }, turn);
     }
     attribute_to(current_stack());
@@ -100,6 +102,7 @@ struct State {
   void on_cube(Reply reply, Work work, Turn turn = Turn::kAny) {
     const bool replies = role == Role::kClient && reply != Reply::kNone;
     replies_due += replies;
+    waits_promised += replies && reply == Reply::kLater;
     on_cube(
         [=](Remote& cube) {
           work(cube);
@@ -172,7 +175,7 @@ void Object::End() {
 void Object::restart() {
   if (!state_ || state_->role == Role::kIdle) return;
   library_call(kSetterCalls);
-  state_->job.reset();
+  state_->restarts = true;
 }
 
 void Object::SetOrgShape(int m, int n, int ka, int kb, int kc) {
@@ -193,7 +196,9 @@ void Object::set_input(Operand operand, Place place, uint64_t bytes, bool transp
   if (place.memory() == Memory::kUb && state().role != Role::kIdle) {
     State& s = state();
     s.require_client("An input in UB");
-    if (s.has_unawaited_work) s.on_cube(Reply::kAwaited, [](Remote&) {}, Turn::kKeepsCube);
+    // The cube core may still be reading the last input from the staging area.
+    const Turn turn = s.last_turn == Turn::kKeepsCube ? Turn::kKeepsCube : Turn::kAny;
+    if (s.has_unawaited_work) s.on_cube(Reply::kAwaited, [](Remote&) {}, turn);
     const Place gm = staging(s.number, 1 + uint32_t(operand));
     order(Pipe::kV, Pipe::kMte3);
     order(Pipe::kMte2, Pipe::kMte3);
@@ -211,22 +216,25 @@ void Object::set_input(Operand operand, Place place, uint64_t bytes, bool transp
 
 void Object::await_reply(const char* call) {
   State& s = state();
-  if (s.follows_cube && s.role == Role::kIdle) return wait_cross_core(kMasterEvent);
+  if (s.follows_cube && s.role == Role::kIdle) return wait_cross_core(s.number);
   if (s.role != Role::kClient) return;
-  if (!s.replies_due)
+  if (!s.waits_promised)
     fault("deadlock",
           "%s waits for ever: no call has asked for a reply. Set that call's wait argument to true.", call);
-  s.await_one();
+  if (s.replies_due > --s.waits_promised) s.await_one();
 }
 
-void Object::WaitGetTensorC() { state().await_all(); }
+void Object::WaitGetTensorC() {
+  state().await_all();
+  state().waits_promised = 0;
+}
 
 bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
   State& s = state();
   if (s.role == Role::kIdle) return false;
   if (kind_.fixed.cfg.scheduleType == ScheduleType::OUTER_PRODUCT)
     unsupported("Iterate with ScheduleType::OUTER_PRODUCT");
-  const bool starts = !s.job;
+  const bool starts = std::exchange(s.restarts, false);
   if (starts) {
     s.job = std::make_shared<Job>(kind_, problem_);
     s.tiles = s.job->tiles();
@@ -311,17 +319,26 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
 void Object::iterate_all(Reply reply, const Output& output, bool computes) {
   State& s = state();
   if (s.follows_cube) {
-    if (s.role == Role::kIdle) set_cross_core(CrossCoreScope::kBlock, Pipe::kMte3, kMasterEvent);
-    if (s.role == Role::kDirect || reply == Reply::kAwaited) wait_cross_core(kMasterEvent);
+    if (s.role == Role::kIdle) set_cross_core(CrossCoreScope::kBlock, Pipe::kMte3, s.number);
+    if (s.role == Role::kDirect || reply == Reply::kAwaited) wait_cross_core(s.number);
   }
   if (s.role == Role::kIdle) return;
-  if (output.place.memory() == Memory::kL1) unsupported("IterateAll into TSCM");
-  s.job.reset();
+  s.restarts = true;
   const bool paired = kind_.a.shared && kind_.b.shared;
   if (!computes || (paired && running.sub_block))
     return s.on_cube(reply, [](Remote&) {}, paired ? Turn::kPaired : Turn::kAny);
 
   Job job(kind_, problem_);
+  if (output.place.memory() == Memory::kL1) {
+    if (kind_.c.format != CubeFormat::NZ)
+      fault("bad-argument", "A Matmul's C in TSCM must have the format NZ.");
+    job.c_pitch = round_up(job.tiling.singleCoreM, kFractalRows);
+    return s.on_cube(reply, [=](Remote& cube) {
+      order(Pipe::kMte1, Pipe::kFix);
+      cube.engine.run(job, output);
+      order(Pipe::kFix, Pipe::kMte1);
+    });
+  }
   if (output.place.memory() == Memory::kUb) {
     s.require_client("An output in UB");
     job.c_pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
@@ -331,8 +348,7 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
                       job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
   }
   s.on_cube(reply, [=](Remote& cube) { cube.engine.run(job, output); }, paired ? Turn::kPaired : Turn::kAny);
-  if (s.follows_cube && reply != Reply::kNone)
-    set_cross_core(CrossCoreScope::kBlock, Pipe::kFix, kMasterEvent);
+  if (s.follows_cube && reply != Reply::kNone) set_cross_core(CrossCoreScope::kBlock, Pipe::kFix, s.number);
 }
 
 void Object::iterate_batches(Reply reply, const Output& output, const Batches& batches, uint32_t rounds,
@@ -353,7 +369,7 @@ void Object::iterate_batches(Reply reply, const Output& output, const Batches& b
   // GetBatchTensorC collects the rounds one by one.
   const bool reply_each_round = kind_.fixed.cfg.isNBatch && reply == Reply::kNone && s.role == Role::kClient;
   if (reply_each_round) s.replies_due += rounds;
-  s.job.reset();
+  s.restarts = true;
   s.rounds_fetched = 0;
   s.on_cube(to_ub ? Reply::kAwaited : reply, [=](Remote& cube) {
     for (uint32_t index = 0; index < count * rounds; ++index) {

@@ -190,7 +190,9 @@ using MatmulImpl = Matmul<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, MATM
 
 }  // namespace AscendC
 
-namespace matmul = AscendC;
+namespace matmul {
+using namespace AscendC;
+}
 
 #ifdef ASCENDC_CUBE_ONLY
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...) ::npulens::matmul::Service(false).enrol(__VA_ARGS__)

@@ -125,7 +125,7 @@ class Object {
 // The span of REGIST_MATMUL_OBJ in a mix kernel: the cube core serves its vector cores until both leave it.
 class Service {
  public:
-  explicit Service(bool wanted) : open_(wanted && running.kernel_kind == KernelKind::kMix) {}
+  explicit Service(bool wanted) : wanted_(wanted && running.kernel_kind == KernelKind::kMix) {}
   Service(const Service&) = delete;
   ~Service();
 
@@ -144,12 +144,13 @@ class Service {
 
  private:
   void admit(Object& object) {
-    if (!open_) return;
+    if (!wanted_) return;
     object.become_served();
     open_ = !object.has_two_masters();
   }
 
-  bool open_;
+  const bool wanted_;
+  bool open_ = false;
 };
 
 }  // namespace npulens::matmul
