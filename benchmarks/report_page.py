@@ -69,9 +69,8 @@ def in_chromium(page: Page, file: Path) -> None:
         return np.array([time.perf_counter(), metrics["ThreadTime"]])
 
     def run(statements: str) -> None:
-        page.evaluate(
-            f"async () => {{ const timeline = await document.querySelector('.timeline').timeline; {statements} }}"
-        )
+        card = "document.querySelector('.timeline')"
+        page.evaluate(f"async () => {{ const timeline = await {card}.timeline; {statements} }}")
 
     start = time.perf_counter()
     page.goto(file.as_uri())

@@ -15,12 +15,12 @@ from npulens.profile.bottleneck import (
 )
 from npulens.profile.roofline import roofline_of
 from npulens.profile.window import Window
-from npulens.program import Finding
+from npulens.program import Finding, Frame
 from npulens.report.html.cores import CoreChart, core_charts
 from npulens.report.html.memory import Diagram, memory_diagram
 from npulens.report.html.path import PathView, path_view
 from npulens.report.html.rooflines import Rooflines, rooflines_of
-from npulens.report.html.source import Listing, listings_of
+from npulens.report.html.source import Listing, Row, listings_of
 from npulens.report.html.timeline import INSTRUCTION_LIMIT, PackedTimeline, packed_timeline
 from npulens.report.result import Launch, typical_launch
 
@@ -53,6 +53,10 @@ class LaunchView:
     memory: Diagram | None
     listings: list[Listing]
     timeline: PackedTimeline | None
+
+    def row_of(self, frame: Frame | None) -> Row | None:
+        rows = (row for listing in self.listings for excerpt in listing.excerpts for row in excerpt)
+        return next((row for row in rows if row.frame == frame), None)
 
 
 def listed_launches(launches: Sequence[Launch]) -> list[Listed]:

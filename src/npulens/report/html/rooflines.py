@@ -12,7 +12,7 @@ from npulens.report import wording
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 74, 548, 14, 246
 _MAX_TICKS = 7
-_RANKED_ROOFS = 9
+_RANKED_ROOFS = 8
 _LEVEL_NAMES = {
     Level.GLOBAL: "HBM and L2",
     Level.LINK: "Links",

@@ -35,7 +35,11 @@ function chainOf(trace, row) {
 function rowLink(trace, row, from) {
   const [{ lane }, [frame]] = [trace.trackOf(row), trace.frames(row)];
   const core = lane.core === trace.trackOf(from).lane.core ? "" : ` of ${lane.core.name}`;
-  const where = element("span", { class: "muted" }, ` on ${lane.name}${core}${frame ? `, ${frame.text}` : ""}`);
+  const where = element(
+    "span",
+    { class: "muted" },
+    ` on ${lane.name}${core}${frame ? `, ${frame.text}` : ""}`,
+  );
   return element("span", {}, element("button", { class: "place", "data-row": row }, trace.name(row)), where);
 }
 
@@ -43,7 +47,9 @@ function figuresOf(trace, row) {
   const { length, bytes, conflictCycles, description } = trace.columns;
   const { tickUs, clockMhz, descriptions } = trace.header;
   const { lane } = trace.trackOf(row);
-  const cycles = clockMhz ? `, ${Math.round(length[row] * tickUs * clockMhz).toLocaleString("en")} cycles` : "";
+  const cycles = clockMhz
+    ? `, ${Math.round(length[row] * tickUs * clockMhz).toLocaleString("en")} cycles`
+    : "";
   const figures = [
     ["Where", `${lane.core.name}, ${lane.name}`],
     ["Start", trace.timeText(trace.start(row))],
@@ -52,7 +58,7 @@ function figuresOf(trace, row) {
   if (bytes[row] > 0) figures.push(["Size", `${bytes[row].toLocaleString("en")} B`]);
   if (conflictCycles[row]) figures.push(["Bank conflicts", `${conflictCycles[row]} cycles`]);
   const parameters = descriptions[description[row]] ?? "left out: the kernel has too many distinct ones";
-  if (parameters) figures.push(["Parameters", parameters.replace(/,$/, "").replace(/,\s*/g, ", ")]);
+  if (parameters) figures.push(["Parameters", parameters.replace(/,$/, "").replace(/([,|])\s*/g, "$1 ")]);
   return figures.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
 }
 
@@ -64,13 +70,19 @@ function listed(title, items) {
 function detailsOf(trace, row) {
   const reasons = chainOf(trace, row).map(({ stall, cause }, step) => [
     `${step ? "which" : "It"} ${HOLD_UPS[stall]} `,
-    cause !== NONE ? rowLink(trace, cause, row) : stall === "ISSUE" ? "" : "an instruction that this page lacks",
+    cause !== NONE
+      ? rowLink(trace, cause, row)
+      : stall === "ISSUE"
+        ? ""
+        : "an instruction that this page lacks",
   ]);
   const partners = (rows) => rows.slice(0, MOST_PARTNERS).map((each) => [rowLink(trace, each, row)]);
-  const stack = trace.frames(row).map(({ place, text, caller }) => [
-    element("button", { class: "place", "data-source": place }, text),
-    element("span", { class: "muted" }, ` ${caller}`),
-  ]);
+  const stack = trace
+    .frames(row)
+    .map(({ place, text, caller }) => [
+      element("button", { class: "place", "data-source": place }, text),
+      element("span", { class: "muted" }, ` ${caller}`),
+    ]);
   return [
     element("h4", { class: `key pipe-${trace.trackOf(row).lane.pipe}` }, trace.name(row)),
     element("dl", {}, ...figuresOf(trace, row)),

@@ -13,6 +13,12 @@ function startShownLaunches() {
   }
 }
 
+/** Below the launch's heading, which stays at the top and may have wrapped. */
+function scrollToCard(card) {
+  const heading = card.closest(".launch").querySelector(".masthead");
+  scrollBy(0, card.getBoundingClientRect().top - heading.offsetHeight);
+}
+
 function centreInListing(row) {
   const scroller = row.closest(".scrolls");
   scroller.scrollTop = row.offsetTop - scroller.clientHeight / 2;
@@ -25,19 +31,19 @@ function showSource(launch, place) {
   for (const each of rows) each.classList.toggle("chosen", each === row);
   revealPanelOf(row);
   centreInListing(row);
-  launch.querySelector(".source").scrollIntoView();
+  scrollToCard(launch.querySelector(".source"));
 }
 
 async function showOnTimeline(launch, place) {
   const card = launch.querySelector(".timeline");
-  card.scrollIntoView();
+  scrollToCard(card);
   (await timelineOf(card)).showLine(place);
 }
 
 document.addEventListener("click", ({ target }) => {
   const [launch, tab] = [target.closest(".launch"), target.closest("[data-tab]")];
   const { section, source, timeline } = target.dataset;
-  if (section) launch.querySelector(`.card.${section}`).scrollIntoView({ behavior: "smooth" });
+  if (section) scrollToCard(launch.querySelector(`.card.${section}`));
   if (source) showSource(launch, source);
   if (timeline) showOnTimeline(launch, timeline);
   if (tab) {

@@ -32,7 +32,8 @@ class Painter {
     for (const core of cores) this.paintCore(core);
     if (!this.trace.markedStacks && this.longWaits.length <= MOST_ARROWS) {
       context.globalAlpha = selected === NONE ? 0.55 : 0.2;
-      for (const wait of this.longWaits) for (const set of this.trace.setsOf(wait)) this.paintArrow(set, wait, 1);
+      for (const wait of this.longWaits)
+        for (const set of this.trace.setsOf(wait)) this.paintArrow(set, wait, 1);
       context.globalAlpha = 1;
     }
     if (selected !== NONE) this.paintOutline(selected);
@@ -45,7 +46,9 @@ class Painter {
 
   clear() {
     const { canvas, context, viewport } = this;
-    const [width, height] = [viewport.width, viewport.height].map((side) => Math.round(side * devicePixelRatio));
+    const [width, height] = [viewport.width, viewport.height].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     context.font = `11px ${this.colour("sans")}`;
@@ -72,7 +75,10 @@ class Painter {
     const step = ([1, 2, 5, 10].find((factor) => factor * power >= leastUs) * power) / tickUs;
     const ticks = [];
     for (let count = Math.ceil(viewport.from / step); count * step < viewport.to; count++) {
-      ticks.push({ x: Math.round(viewport.xOf(count * step)), text: this.trace.timeText(count * step, step) });
+      ticks.push({
+        x: Math.round(viewport.xOf(count * step)),
+        text: this.trace.timeText(count * step, step),
+      });
     }
     return ticks;
   }
@@ -141,15 +147,22 @@ class Painter {
     const right = Math.min(viewport.xOf(strip.ends[at]), viewport.width + 2);
     context.globalAlpha = opacity;
     if (right < LABEL_WIDTH) return;
-    if (!isWork && !trace.columns.waits[row]) return this.fill("muted", right - 1, track.top, 1, track.height);
+    if (!isWork && !trace.columns.waits[row])
+      return this.fill("muted", right - 1, track.top, 1, track.height);
     const left = Math.max(viewport.xOf(strip.drawnStart(at)), LABEL_WIDTH);
     const width = Math.max(right - left - (right - left > 3 ? 1 : 0), 1);
-    const inset = isWork && strip.isNested(at) ? track.height / 2 : 0;
+    const inset = isWork && strip.isNested(at) ? WORK_HEIGHT - NESTED_HEIGHT : 0;
+    if (inset > track.height) return;
     if (inset) this.fill("card", left, track.top + inset - 1, width, 1);
     this.fill(isWork ? track.lane.pipe : "faint", left, track.top + inset, width, track.height - inset);
     if (!isWork && width > PIXELS_FOR_AN_ARROW) this.longWaits.push(row);
     if (track.height === WORK_HEIGHT && !inset && width > PIXELS_FOR_A_NAME) {
-      this.write("on-hue", this.shortened(trace.name(row), width - 8), left + 4, track.top + track.height / 2 + 1);
+      this.write(
+        "on-hue",
+        this.shortened(trace.name(row), width - 8),
+        left + 4,
+        track.top + track.height / 2,
+      );
     }
   }
 
@@ -187,7 +200,10 @@ class Painter {
     context.beginPath();
     context.moveTo(toX, toY);
     for (const turn of [-0.45, 0.45]) {
-      context.lineTo(toX - (4 + 2 * weight) * Math.cos(angle + turn), toY - (4 + 2 * weight) * Math.sin(angle + turn));
+      context.lineTo(
+        toX - (4 + 2 * weight) * Math.cos(angle + turn),
+        toY - (4 + 2 * weight) * Math.sin(angle + turn),
+      );
     }
     context.fill();
   }

@@ -46,7 +46,7 @@ class Strip {
     return last < 0 ? 0 : this.covered[last] - Math.max(0, this.reach[last] - time);
   }
 
-  /** Whether the slice lies wholly within earlier ones. It is then drawn over them, at half height. */
+  /** Whether the slice lies wholly within earlier ones. It is then drawn as a stripe along their foot. */
   isNested(at) {
     return at > 0 && this.ends[at] <= this.reach[at - 1] && this.starts[at] < this.reach[at - 1];
   }
@@ -55,14 +55,14 @@ class Strip {
     return at === 0 || this.isNested(at) ? this.starts[at] : Math.max(this.starts[at], this.reach[at - 1]);
   }
 
-  /** The row that is drawn nearest to `time`, within `slack`; of equals, a nested one if `lowerHalf`. */
-  rowAt(time, slack, lowerHalf) {
+  /** The row that is drawn nearest to `time`, within `slack`; of equals, the latest if `preferNested`. */
+  rowAt(time, slack, preferNested) {
     let best = NONE;
     let least = slack;
     const [first, stop] = this.between(time - slack, time + slack);
     for (let at = first; at < stop; at++) {
       const distance = Math.max(this.drawnStart(at) - time, time - this.ends[at], 0);
-      if (distance < least || (distance === least && lowerHalf)) [best, least] = [this.rows[at], distance];
+      if (distance < least || (distance === least && preferNested)) [best, least] = [this.rows[at], distance];
     }
     return best;
   }

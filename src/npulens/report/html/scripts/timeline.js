@@ -27,9 +27,8 @@ class Timeline {
     this.help = [...details.children];
     this.viewport = new Viewport(trace);
     this.painter = new Painter(canvas, trace, this.viewport);
-    const kindOf = (core) => core.name.includes("cube");
-    for (const kind of [true, false]) {
-      const first = trace.cores.find((core) => kindOf(core) === kind);
+    for (const isCube of [true, false]) {
+      const first = trace.cores.find((core) => core.name.includes("cube") === isCube);
       if (first) first.open = true;
     }
     this.listen();
@@ -65,15 +64,23 @@ class Timeline {
     if (!lanes.clientWidth) return;
     this.layOut();
     this.painter.paint(this.selected, this.links);
-    const edges = [viewport.from, viewport.to].map((time) => trace.timeText(Math.max(time, 0), viewport.span / 100));
+    const edges = [viewport.from, viewport.to].map((time) =>
+      trace.timeText(Math.max(time, 0), viewport.span / 100),
+    );
     card.querySelector(".span").value = edges.join(" to ");
   }
 
   layOut() {
     const { lanes, viewport } = this;
     viewport.layOut();
-    lanes.querySelector(".spacer").style.height = `${Math.max(0, viewport.fullHeight - lanes.clientHeight)}px`;
-    Object.assign(viewport, { width: lanes.clientWidth, height: lanes.clientHeight, scroll: lanes.scrollTop });
+    this.card.style.setProperty("--full-height", `${viewport.fullHeight}px`);
+    lanes.querySelector(".spacer").style.height =
+      `${Math.max(0, viewport.fullHeight - lanes.clientHeight)}px`;
+    Object.assign(viewport, {
+      width: lanes.clientWidth,
+      height: lanes.clientHeight,
+      scroll: lanes.scrollTop,
+    });
   }
 
   onKey(event) {
@@ -130,8 +137,8 @@ class Timeline {
   perform(action) {
     const { trace, viewport, selected } = this;
     const actions = {
-      zoomIn: () => viewport.zoom(ZOOM_STEP, this.pointerX),
-      zoomOut: () => viewport.zoom(1 / ZOOM_STEP, this.pointerX),
+      zoomIn: () => viewport.zoom(ZOOM_STEP, this.pivotX()),
+      zoomOut: () => viewport.zoom(1 / ZOOM_STEP, this.pivotX()),
       panLeft: () => viewport.pan(-PAN_PIXELS),
       panRight: () => viewport.pan(PAN_PIXELS),
       showAll: () => viewport.show(...viewport.bounds),
@@ -147,6 +154,12 @@ class Timeline {
     };
     actions[action]();
     this.drawSoon();
+  }
+
+  /** What a zoom keeps in place: the pointer, or else the selection if that is in sight. */
+  pivotX() {
+    const x = this.selected === NONE ? undefined : this.viewport.xOf(this.trace.end(this.selected));
+    return this.pointerX ?? (x <= this.viewport.width ? x : undefined);
   }
 
   select(row) {
@@ -174,7 +187,8 @@ class Timeline {
     const { lanes, trace, viewport } = this;
     const { lane } = trace.trackOf(row);
     const [start, end] = [trace.start(row), trace.end(row)];
-    if (end < viewport.from || start > viewport.to) viewport.show(end - viewport.span / 2, end + viewport.span / 2);
+    if (end < viewport.from || start > viewport.to)
+      viewport.show(end - viewport.span / 2, end + viewport.span / 2);
     lane.core.open = true;
     this.layOut();
     const y = lane.top - viewport.scroll;
@@ -192,9 +206,13 @@ class Timeline {
     filter.textContent = `${place.split(/[/\\]/).at(-1)}, ${count.toLocaleString("en")} of them`;
     filter.hidden = false;
     const offScalar = ([row]) => trace.trackOf(row).lane.pipe !== "scalar";
-    const rows = found.find((each) => offScalar(each) && trace.isWork(each[0])) ?? found.find(offScalar) ?? found[0];
+    const rows =
+      found.find((each) => offScalar(each) && trace.isWork(each[0])) ?? found.find(offScalar) ?? found[0];
     if (rows) {
-      const [start, end] = [trace.start(rows[0]), trace.end(rows[Math.min(rows.length, SLICES_IN_FIRST_LOOK) - 1])];
+      const [start, end] = [
+        trace.start(rows[0]),
+        trace.end(rows[Math.min(rows.length, SLICES_IN_FIRST_LOOK) - 1]),
+      ];
       this.viewport.show(start - (end - start) / 10, end + (end - start) / 10);
       this.reveal(rows[0]);
     }

@@ -3,11 +3,33 @@
 const LABEL_WIDTH = 132;
 const RULER_HEIGHT = 24;
 const HEADING_HEIGHT = 24;
-const WORK_HEIGHT = 19;
+const WORK_HEIGHT = 20;
+const NESTED_HEIGHT = 3;
 const SYNC_HEIGHT = 6;
 const LANE_HEIGHT = WORK_HEIGHT + SYNC_HEIGHT + 5;
 const BOTTOM_MARGIN = 12;
-const NARROWEST_SPAN = 40;
+const HIT_PIXELS = 3;
+const NARROWEST_SPAN = 40; // Ticks.
+
+function placeTrack(track, top, height) {
+  if (track) Object.assign(track, { top, height });
+}
+
+function layOutOpen(core) {
+  core.lanes.forEach((lane, index) => {
+    lane.top = core.top + HEADING_HEIGHT + index * LANE_HEIGHT;
+    placeTrack(lane.work, lane.top, WORK_HEIGHT);
+    placeTrack(lane.sync, lane.top + WORK_HEIGHT + 1, SYNC_HEIGHT);
+  });
+}
+
+/** The work of its pipes becomes thin lines beside its name, and the rest has no height. */
+function layOutClosed(core) {
+  for (const lane of core.lanes) for (const track of [lane.work, lane.sync]) placeTrack(track, core.top, 0);
+  const pipes = core.lanes.filter((lane) => lane.work && lane.pipe !== "other" && lane.name !== "FLOWCTRL");
+  const pitch = Math.min(5, (HEADING_HEIGHT - 5) / pipes.length);
+  pipes.forEach((lane, index) => placeTrack(lane.work, core.top + 3 + index * pitch, pitch - 1));
+}
 
 class Viewport {
   constructor(trace) {
@@ -52,22 +74,13 @@ class Viewport {
     this.show(this.from + ticks, this.to + ticks);
   }
 
-  /** Gives each core and track its `top` and `height`. A closed core has its pipes as thin lines in its heading. */
+  /** Gives each core and track its `top` and `height`. */
   layOut() {
     let top = RULER_HEIGHT;
     for (const core of this.trace.cores) {
       core.top = top;
       core.height = HEADING_HEIGHT + (core.open ? core.lanes.length * LANE_HEIGHT : 0);
-      const pipes = core.lanes.filter((lane) => lane.work && lane.pipe !== "other" && lane.name !== "FLOWCTRL");
-      const pitch = Math.min(5, (HEADING_HEIGHT - 5) / pipes.length);
-      core.lanes.forEach((lane, index) => {
-        const [line, open] = [pipes.indexOf(lane), core.open];
-        lane.top = open ? top + HEADING_HEIGHT + index * LANE_HEIGHT : top + 3 + pitch * Math.max(line, 0);
-        if (lane.work) lane.work.top = lane.top;
-        if (lane.work) lane.work.height = open ? WORK_HEIGHT : line < 0 ? 0 : pitch - 1;
-        if (lane.sync) lane.sync.top = lane.top + (open ? WORK_HEIGHT + 1 : 0);
-        if (lane.sync) lane.sync.height = open ? SYNC_HEIGHT : 0;
-      });
+      (core.open ? layOutOpen : layOutClosed)(core);
       top += core.height;
     }
     this.fullHeight = top + BOTTOM_MARGIN;
@@ -87,6 +100,7 @@ class Viewport {
     const lane = core.lanes[Math.floor((y - core.top - HEADING_HEIGHT) / LANE_HEIGHT)];
     const track = y < lane.top + WORK_HEIGHT ? (lane.work ?? lane.sync) : lane.sync;
     if (!track || x < LABEL_WIDTH) return { row: NONE };
-    return { row: track.strip.rowAt(this.timeAt(x), 3 * this.ticksPerPixel, y > track.top + track.height / 2) };
+    const atFoot = y > track.top + WORK_HEIGHT - 2 * NESTED_HEIGHT;
+    return { row: track.strip.rowAt(this.timeAt(x), HIT_PIXELS * this.ticksPerPixel, atFoot) };
   }
 }
