@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "kernel_tiling/row_tilings.h"
+
 // clang-format off
 #define NPULENS_CUBE_TILING_FIELDS(FIELD)                                                                    \
   FIELD(usedCoreNum) FIELD(M) FIELD(N) FIELD(Ka) FIELD(Kb)                                                   \

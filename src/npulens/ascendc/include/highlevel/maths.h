@@ -1,0 +1,114 @@
+// Mathematical and activation functions, element by element, and CumSum.
+#pragma once
+
+#include "basic/vector_forms.h"
+#include "highlevel/functions.h"
+
+#define NPULENS_LIST(...) __VA_ARGS__
+#define NPULENS_TENSOR const LocalTensor<T>&
+#define NPULENS_TMP const LocalTensor<uint8_t>& sharedTmpBuffer
+
+// One overload. The lists are in parentheses; `operands` are the fields of a FunctionCall from `x` on.
+#define NPULENS_FORM(name, options, types, parameters, operands, ...)                                     \
+  template <class T, NPULENS_LIST options>                                                                \
+  void name(NPULENS_TENSOR dst, NPULENS_LIST parameters) {                                                \
+    NPULENS_REQUIRE_TYPES(name, T, NPULENS_LIST types);                                                   \
+    npulens::highlevel::evaluate({#name, npulens::highlevel::formulas::name, dst, NPULENS_LIST operands}, \
+                                 __VA_ARGS__);                                                            \
+  }
+#define NPULENS_REQUIRE_TYPES(...) NPULENS_REQUIRE_TYPE(__VA_ARGS__)
+
+// With and without sharedTmpBuffer, and with and without a count, which is otherwise the size of `src`.
+#define NPULENS_FORMS_WITH(name, options, types, parameters, operands)                                 \
+  NPULENS_FORM(name, options, types, (NPULENS_LIST parameters, NPULENS_TMP, uint32_t count), operands, \
+               count, sharedTmpBuffer)                                                                 \
+  NPULENS_FORM(name, options, types, (NPULENS_LIST parameters, NPULENS_TMP), operands, src.GetSize(),  \
+               sharedTmpBuffer)                                                                        \
+  NPULENS_FORM(name, options, types, (NPULENS_LIST parameters, uint32_t count), operands, count)       \
+  NPULENS_FORM(name, options, types, parameters, operands, src.GetSize())
+#define NPULENS_REUSE (bool isReuseSource = false)
+#define NPULENS_FORMS(name, ...) NPULENS_FORMS_WITH(name, NPULENS_REUSE, __VA_ARGS__)
+
+#define NPULENS_OF_ONE(name) NPULENS_FORMS(name, (half, float), (NPULENS_TENSOR src), (src))
+#define NPULENS_OF_TWO(name, ...) \
+  NPULENS_FORMS(name, (__VA_ARGS__), (NPULENS_TENSOR src, NPULENS_TENSOR src1), (src, src1))
+#define NPULENS_GELU(name)                                                                            \
+  NPULENS_FORMS_WITH(name, (bool highPrecision = false, bool highPerformance = false), (half, float), \
+                     (NPULENS_TENSOR src), (src, {}, 0, highPrecision, highPerformance))
+#define NPULENS_CLAMP(name)                                                                                  \
+  NPULENS_FORM(name, NPULENS_REUSE, (half, float),                                                           \
+               (NPULENS_TENSOR src, NPULENS_TMP, PrimT<T> scalar, uint32_t count), (src, {}, scalar), count, \
+               sharedTmpBuffer)                                                                              \
+  NPULENS_FORM(name, NPULENS_REUSE, (half, float), (NPULENS_TENSOR src, PrimT<T> scalar, uint32_t count),    \
+               (src, {}, scalar), count)
+
+namespace AscendC {
+
+// clang-format off
+NPULENS_FUNCTIONS_OF_ONE(NPULENS_OF_ONE)
+NPULENS_OF_TWO(Fmod, half, float)
+NPULENS_OF_TWO(GeGLU, half, float)
+NPULENS_OF_TWO(Power, half, float, int32_t)
+NPULENS_OF_TWO(ReGlu, half, bfloat16_t, float)
+NPULENS_OF_TWO(Xor, int16_t, uint16_t)
+NPULENS_GELU(Gelu)
+NPULENS_GELU(FasterGelu)
+NPULENS_GELU(FasterGeluV2)
+NPULENS_CLAMP(ClampMax)
+NPULENS_CLAMP(ClampMin)
+NPULENS_FORMS(Power, (half, float, int32_t), (NPULENS_TENSOR src, PrimT<T> exponent), (src, {}, double(exponent)))
+NPULENS_FORMS(Power, (half, float, int32_t), (PrimT<T> base, NPULENS_TENSOR src), ({}, src, double(base)))
+NPULENS_FORMS(SwiGLU, (half, float), (NPULENS_TENSOR src, NPULENS_TENSOR src1, float beta), (src, src1, beta))
+NPULENS_FORMS_WITH(Exp, (uint8_t taylorExpandLevel, bool isReuseSource = false), (half, float),
+                   (NPULENS_TENSOR src), (src, {}, taylorExpandLevel))
+NPULENS_FORM(Silu, NPULENS_REUSE, (half, float), (NPULENS_TENSOR src, uint32_t count), (src), count)
+NPULENS_FORM(Swish, NPULENS_REUSE, (half, float), (NPULENS_TENSOR src, uint32_t count, PrimT<T> beta),
+             (src, {}, beta), count)
+NPULENS_FORM(Axpy, (class U, bool isReuseSource = false), (half, float),
+             (const LocalTensor<U>& src, PrimT<U> scalar, NPULENS_TMP, uint32_t count), (src, dst, scalar),
+             count, sharedTmpBuffer)
+
+enum class CumSumAlgorithm { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
+// clang-format on
+
+struct CumSumConfig {
+  bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
+  CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
+};
+inline constexpr CumSumConfig defaultCumSumConfig = {true, false, true};
+
+struct CumSumInfo {
+  uint32_t outter = 0, inner = 0;
+};
+
+template <class T, const CumSumConfig& config = defaultCumSumConfig>
+void CumSum(NPULENS_TENSOR dst, NPULENS_TENSOR lastRow, NPULENS_TENSOR src,
+            npulens::highlevel::Workspace sharedTmpBuffer, const CumSumInfo& info) {
+  using namespace npulens::highlevel;
+  NPULENS_REQUIRE_TYPE(CumSum, T, half, float);
+  running_sums({dst,
+                config.outputLastRow ? Array(lastRow) : Array(),
+                src,
+                {info.outter, info.inner},
+                config.isLastAxis},
+               sharedTmpBuffer);
+}
+template <class T, const CumSumConfig& config = defaultCumSumConfig>
+void CumSum(NPULENS_TENSOR dst, NPULENS_TENSOR lastRow, NPULENS_TENSOR src, const CumSumInfo& info) {
+  CumSum<T, config>(dst, lastRow, src, {}, info);
+}
+
+}  // namespace AscendC
+
+#undef NPULENS_LIST
+#undef NPULENS_TENSOR
+#undef NPULENS_TMP
+#undef NPULENS_FORM
+#undef NPULENS_REQUIRE_TYPES
+#undef NPULENS_FORMS_WITH
+#undef NPULENS_REUSE
+#undef NPULENS_FORMS
+#undef NPULENS_OF_ONE
+#undef NPULENS_OF_TWO
+#undef NPULENS_GELU
+#undef NPULENS_CLAMP

@@ -1,0 +1,274 @@
+// The formulas of the element-wise functions. Most widen halves, and the store rounds them back.
+#include "highlevel/functions.h"
+
+#include "formula.h"
+
+namespace npulens::highlevel {
+
+struct Arguments {
+  Value x, y;
+  const FunctionCall& call;
+};
+
+void evaluate(const FunctionCall& call, uint32_t count, Workspace workspace) {
+  Formula formula(call.api, count);
+  formula.store(call.target, call.function({formula.load(call.x), formula.load(call.y), call}));
+  formula.run(workspace);
+}
+
+namespace {
+
+constexpr double kPi = 3.14159265358979323846, kLn2 = 0.69314718055994530942, kLn10 = 2.30258509299404568402;
+constexpr double kLnPi = 1.14472988584940017414, kLnRootTwoPi = 0.91893853320467274178;
+
+Value clip(Value x, double limit) { return max(min(x, limit), -limit); }
+Value with_sign_of(Value x, Value magnitude) { return where(x < 0, -magnitude, magnitude); }
+
+// ---- Circular functions, by Taylor series on a reduced argument ----
+
+// For |r| <= pi / 2.
+Value sine_series(Value r) {
+  return polynomial(square(r), {-1. / 39916800, 1. / 362880, -1. / 5040, 1. / 120, -1. / 6, 1}) * r;
+}
+
+// Pi is taken in pieces so short that their products are exact.
+Value less_half_turns(Value x, Value half_turns) {
+  for (const double piece : {3.140625, 0x1.fcp-11, -0x1.58p-20, 0x1.1p-27}) x = x - half_turns * piece;
+  return x - half_turns * (kPi - 3.140625 - 0x1.fcp-11 + 0x1.58p-20 - 0x1.1p-27);
+}
+
+Value minus_one_to_the(Value k) { return floor(k * 0.5) * 4 + k * -2 + 1; }
+
+Value sine(Value x) {
+  const Value k = rint(x * (1 / kPi));
+  return sine_series(less_half_turns(x, k)) * minus_one_to_the(k);
+}
+
+Value cosine(Value x) {
+  const Value k = rint(x * (1 / kPi) + 0.5);
+  return sine_series(less_half_turns(x, k - 0.5)) * minus_one_to_the(k);
+}
+
+// Above a half, asin a = pi / 2 - 2 asin sqrt((1 - a) / 2).
+Value arcsine(Value x) {
+  const Value a = abs(x), t = min(a, sqrt(a * -0.5 + 0.5));
+  const Value series = polynomial(square(t), {6435. / 557056, 143. / 10240, 231. / 13312, 63. / 2816,
+                                              35. / 1152, 5. / 112, 3. / 40, 1. / 6, 1}) *
+                       t;
+  return with_sign_of(x, where(a > 0.5, series * -2 + kPi / 2, series));
+}
+
+// ---- The gamma function's relatives ----
+
+// Stirling's series needs a large argument, so a small one is raised by this much and then corrected.
+constexpr int kRaise = 5;
+
+Value raised(Value z) { return where(z < kRaise, z + kRaise, z); }
+
+Value log_gamma_of_positive(Value z) {
+  const Value w = raised(z), inverse = 1 / w;
+  const Value series = polynomial(square(inverse), {1. / 1260, -1. / 360, 1. / 12}) * inverse;
+  Value product = z;
+  for (int step = 1; step < kRaise; ++step) product = product * (z + step);
+  return (w - 0.5) * (ln(w) - 1) + (kLnRootTwoPi - 0.5) + series - where(z < kRaise, ln(product), 0);
+}
+
+Value digamma_of_positive(Value z) {
+  const Value w = raised(z), inverse = 1 / w, inverse_squared = square(inverse);
+  const Value series = polynomial(inverse_squared, {-1. / 252, 1. / 120, -1. / 12}) * inverse_squared;
+  Value sum = 1 / z;
+  for (int step = 1; step < kRaise; ++step) sum = sum + 1 / (z + step);
+  return ln(w) + inverse * -0.5 + series - where(z < kRaise, sum, 0);
+}
+
+// ---- Powers ----
+
+Value real_power(Value x, Value y) {
+  const Value a = abs(x), magnitude = where(a == 1, 1, exp(ln(a) * y));
+  const Value finite = min(abs(y), 0x1p30), parity = trunc(finite * 0.5) * -2 + finite;
+  const Value sign = where(parity == 0, 1, where(parity == 1, -1, __builtin_nan("")));
+  return where(y == 0, 1, where(x < 0, magnitude * sign, magnitude));
+}
+
+// By squaring. Only 0, 1 and -1 have a power above the 31st that fits, so six bits of the exponent do.
+Value integer_power(Value x, Value y) {
+  const auto halved = [](Value a) { return apply(Opcode::kVshr, a, 1); };
+  const Value size = max(y, -y);
+  Value rest = min(size, size - halved(size) * 2 + 32);
+  // A negative power of anything larger than 1 truncates to 0.
+  Value result = apply(Opcode::kVshr, y, 31) * min(max(max(x, -x) - 1, 0), 1) + 1;
+  for (int bit = 0; bit < 6; ++bit) {
+    const Value higher = halved(rest);
+    result = result * ((rest - higher * 2) * (x - 1) + 1);
+    rest = higher, x = square(x);
+  }
+  return result;
+}
+
+// ---- Activations ----
+
+// x / (1 + exp(exponent)). The fast form multiplies by the hardware's rough reciprocal.
+Value gate(Value x, Value exponent, bool fast = false) {
+  const Value divisor = exp(exponent) + 1;
+  return fast ? x * apply(Opcode::kVrec, divisor) : x / divisor;
+}
+
+Value gelu(Value x, bool fast) { return gate(x, (square(x) * x * 0.044715 + x) * -1.5957691216057308, fast); }
+
+Value in_chosen_precision(const Arguments& in) { return in.call.high_precision ? widen(in.x) : in.x; }
+
+}  // namespace
+
+namespace formulas {
+
+Value Floor(const Arguments& in) { return floor(widen(in.x)); }
+Value Ceil(const Arguments& in) { return convert(widen(in.x), DType::kFp32, Rounding::kCeil); }
+Value Round(const Arguments& in) { return rint(widen(in.x)); }
+Value Trunc(const Arguments& in) { return trunc(widen(in.x)); }
+Value Sign(const Arguments& in) { return where(in.x > 0, 1, where(in.x < 0, -1, 0)); }
+Value ClampMax(const Arguments& in) { return min(in.x, in.call.scalar); }
+Value ClampMin(const Arguments& in) { return max(in.x, in.call.scalar); }
+Value Axpy(const Arguments& in) { return widen(in.x) * in.call.scalar + widen(in.y); }
+
+Value Frac(const Arguments& in) {
+  const Value x = widen(in.x);
+  return x - trunc(x);
+}
+
+Value Fmod(const Arguments& in) {
+  const Value x = widen(in.x), y = widen(in.y);
+  return x - trunc(x / y) * y;
+}
+
+Value Xor(const Arguments& in) {
+  const Value either = apply(Opcode::kVor, in.x, in.y), both = apply(Opcode::kVand, in.x, in.y);
+  return apply(Opcode::kVand, either, apply(Opcode::kVnot, both));
+}
+
+Value Log(const Arguments& in) { return ln(in.x); }
+Value Log2(const Arguments& in) { return ln(widen(in.x)) * (1 / kLn2); }
+Value Log10(const Arguments& in) { return ln(in.x) * (1 / kLn10); }
+
+// The instruction takes the whole part, and as many Taylor terms as the call asks for take the fraction.
+Value Exp(const Arguments& in) {
+  constexpr int kTermsThatCount = 20;  // Later ones are below a float's precision.
+  const int terms = smaller(in.call.scalar, kTermsThatCount);
+  if (!terms) return exp(in.x);
+  const Value x = clip(widen(in.x), 128), whole = floor(x), fraction = x - whole;
+  Value sum = fraction * (1. / terms) + 1;
+  for (int term = terms - 1; term; --term) sum = sum * fraction * (1. / term) + 1;
+  return exp(whole) * sum;
+}
+
+Value Power(const Arguments& in) {
+  const Value tensor = in.x ? in.x : in.y;
+  const bool integers = tensor.dtype() == DType::kInt32;
+  const auto operand = [&](Value given) {
+    if (!given) return tensor.formula->constant(in.call.scalar, integers ? DType::kInt32 : DType::kFp32);
+    return integers ? given : widen(given);
+  };
+  return (integers ? integer_power : real_power)(operand(in.x), operand(in.y));
+}
+
+Value Sin(const Arguments& in) { return sine(widen(in.x)); }
+Value Cos(const Arguments& in) { return cosine(widen(in.x)); }
+Value Asin(const Arguments& in) { return arcsine(widen(in.x)); }
+Value Acos(const Arguments& in) { return kPi / 2 - arcsine(widen(in.x)); }
+
+Value Tan(const Arguments& in) {
+  const Value x = widen(in.x);
+  return sine(x) / cosine(x);
+}
+
+// Above 1, atan a = pi / 2 - atan(1 / a). The series is of half the angle.
+Value Atan(const Arguments& in) {
+  const Value x = widen(in.x), a = abs(x), t = min(a, 1 / a), h = t / (sqrt(square(t) + 1) + 1);
+  const Value angle =
+      polynomial(square(h), {-2. / 15, 2. / 13, -2. / 11, 2. / 9, -2. / 7, 2. / 5, -2. / 3, 2}) * h;
+  return with_sign_of(x, where(a > 1, kPi / 2 - angle, angle));
+}
+
+Value Sinh(const Arguments& in) {
+  const Value x = widen(in.x);
+  return exp(x - kLn2) - exp(-kLn2 - x);
+}
+
+Value Cosh(const Arguments& in) {
+  const Value x = widen(in.x);
+  return exp(x - kLn2) + exp(-kLn2 - x);
+}
+
+Value Tanh(const Arguments& in) {
+  const Value e = exp(clip(widen(in.x), 10) * 2);
+  return (e - 1) / (e + 1);
+}
+
+Value Asinh(const Arguments& in) {
+  const Value x = widen(in.x);
+  return with_sign_of(x, ln(sqrt(square(x) + 1) + abs(x)));
+}
+
+Value Acosh(const Arguments& in) {
+  const Value x = widen(in.x);
+  return ln(sqrt((x - 1) * (x + 1)) + x);
+}
+
+Value Atanh(const Arguments& in) {
+  const Value x = widen(in.x);
+  return ln((x + 1) / (1 - x)) * 0.5;
+}
+
+// The coefficients of Erf and Erfc are least-squares fits of the relative error, which stays below 1e-7.
+Value Erf(const Arguments& in) {
+  const Value x = clip(widen(in.x), 3.92), u = square(x);
+  return polynomial(u,
+                    {2.05392952e-06, 0.000284518854, 0.00374723698, 0.0526913193, 0.189971566, 1.12837915}) *
+         x / polynomial(u, {3.81128158e-05, 0.00115818987, 0.0149320548, 0.113929525, 0.501690717, 1});
+}
+
+Value Erfc(const Arguments& in) {
+  const Value x = widen(in.x), t = 2 / (abs(x) + 2);
+  const Value tail = polynomial(t, {-0.060108418, 0.28944557, -0.496830168, 0.288517574, -0.0334017621,
+                                    0.205361978, 0.242478906, 0.282453916, 0.282082353}) *
+                     t * exp(-square(x));
+  return where(x < 0, 2 - tail, tail);
+}
+
+// Both reflect a negative argument.
+Value Lgamma(const Arguments& in) {
+  const Value x = widen(in.x), z = abs(x), positive = log_gamma_of_positive(z);
+  const Value sine_of_pi_x = sine_series(abs(x - rint(x)) * kPi);
+  return where(x < 0, kLnPi - (ln(sine_of_pi_x * z) + positive), positive);
+}
+
+Value Digamma(const Arguments& in) {
+  const Value x = widen(in.x), positive = digamma_of_positive(abs(x)), r = (x - rint(x)) * kPi;
+  const Value cotangent = sine_series(kPi / 2 - abs(r)) / sine_series(r);
+  return where(x < 0, positive - 1 / x - cotangent * kPi, positive);
+}
+
+Value Sigmoid(const Arguments& in) { return 1 / (exp(-in.x) + 1); }
+Value Silu(const Arguments& in) { return gate(in.x, -in.x); }
+Value Swish(const Arguments& in) { return gate(in.x, in.x * -in.call.scalar); }
+Value Gelu(const Arguments& in) { return gelu(in_chosen_precision(in), in.call.high_performance); }
+Value GeGLU(const Arguments& in) { return gelu(widen(in.y), false) * widen(in.x); }
+Value ReGlu(const Arguments& in) { return max(widen(in.y), 0) * widen(in.x); }
+
+Value SwiGLU(const Arguments& in) {
+  const Value y = widen(in.y);
+  return gate(y, y * -in.call.scalar) * widen(in.x);
+}
+
+Value FasterGelu(const Arguments& in) {
+  const Value x = in_chosen_precision(in);
+  return gate(x, x * -1.702, in.call.high_performance);
+}
+
+// x (sign(x) p + 1/2), where p is a parabola in |x|, written so that it needs no sign.
+Value FasterGeluV2(const Arguments& in) {
+  const Value x = in_chosen_precision(in), a = abs(x);
+  return (square(min(a, 1.769) - 1.769) * -0.1444 + 0.5) * a + x * 0.5;
+}
+
+}  // namespace formulas
+}  // namespace npulens::highlevel
