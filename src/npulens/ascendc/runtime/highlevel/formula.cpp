@@ -21,6 +21,8 @@ uint32_t bytes_of(const Step& step, uint32_t rows, uint32_t columns) {
       return rows * kBlockBytes;
     case Shape::kCompact:
       return round_up(rows * element_bytes, kBlockBytes);
+    case Shape::kSkewed:
+      return round_up(rows * element_bytes, kBlockBytes) + 2 * kBlockBytes;
     case Shape::kSingle:
       return kBlockBytes;
     case Shape::kBits:
@@ -103,7 +105,7 @@ Value Formula::load(Array array, Shape shape) {
   if (shape != Shape::kCompact) return value;
   if (array.dtype == DType::kFp32) return as_blocks(value);
   return add({emit_blocks_of_halves, Shape::kBlocks, DType::kFp32},
-             {value, add({nullptr, Shape::kFolded, DType::kFp32})});
+             {value, add({nullptr, Shape::kSkewed, DType::kFp32})});
 }
 
 void Formula::store(Array array, Value value, Shape shape) {

@@ -21,6 +21,7 @@ enum class Shape : uint8_t {
   kFolded,   // Each row, and each lane of one repeat.
   kBlocks,   // Each row, repeated to fill a block.
   kCompact,  // Each row, side by side. It is only loaded and stored.
+  kSkewed,   // As kCompact, after up to 16 more: room to widen halves from the start of their block.
   kSingle,   // The whole tile, repeated to fill a block.
   kBits,     // The working space of a choice.
   kFractal,  // As kFull, but in panels of 16 columns. It is only loaded and stored.
