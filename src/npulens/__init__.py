@@ -13,14 +13,16 @@ if TYPE_CHECKING:
     from npulens.api.check import check
     from npulens.api.diff import diff
     from npulens.api.run import run
+    from npulens.search.tune import tune
 
-__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "check", "diff", "run"]
+__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "check", "diff", "run", "tune"]
 
 _HOMES = {
     "analyze": "api.analyze",
     "check": "api.check",
     "diff": "api.diff",
     "run": "api.run",
+    "tune": "search.tune",
 }
 """Imported on first use, so that the compiler driver and `--help` start without NumPy."""
 

@@ -13,6 +13,15 @@ PATH = click.Path(path_type=Path)
 soc = click.option("--soc", metavar="NAME", help="The chip, as `npulens chips` lists it.")
 chip = click.option("--chip", metavar="FILE", type=PATH, help="A chip file of your own, in place of --soc.")
 html = click.option("--html", metavar="FILE", type=PATH, help="Also write the report as a page.")
+l2 = click.option(
+    "--l2",
+    type=click.Choice(["cold", "warm"], case_sensitive=False),
+    default="cold",
+    help="Empty, as under msprof op (the default), or as the same launch left it.",
+)
+timing_only = click.option(
+    "--timing-only", is_flag=True, help="Skip bulk arithmetic and copying; outputs are then invalid."
+)
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document; all else goes to standard error."
 )
@@ -39,9 +48,6 @@ def program(function: Function) -> Function:
             "-D", "defines", metavar="NAME=VALUE", multiple=True, help="For the compiler, or CMake."
         ),
         click.option("-I", "includes", metavar="DIR", multiple=True, type=PATH, help="A header folder."),
-        click.option(
-            "--timing-only", is_flag=True, help="Skip bulk arithmetic and copying; outputs are then invalid."
-        ),
     ]
     for decorator in reversed(decorators):
         function = decorator(function)

@@ -11,15 +11,11 @@ from npulens.cli import options, timeline_options
 
 @click.command("run", cls=options.ProgramCommand)
 @options.program
+@options.timing_only
 @click.option(
     "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
 )
-@click.option(
-    "--l2",
-    type=click.Choice(["cold", "warm"], case_sensitive=False),
-    default="cold",
-    help="Empty, as under msprof op (the default), or as the same launch left it.",
-)
+@options.l2
 @click.option("--timeline", is_flag=True, help="Also write simulator/: traces and per-line tables.")
 @timeline_options.window
 @click.option(

@@ -39,15 +39,17 @@ def execute(
     *,
     timing_only: bool = False,
     stdout: IO[Any] | int | None = None,
+    stderr: int | None = None,
+    folder: Path | None = None,
     timeout_s: float | None = None,
     select: Selection | None = None,
 ) -> Execution:
     """`executable` may also be a script or another program that starts one built by npulens."""
     select = select or Selection()
-    with termination_as_interrupt(), tempfile.TemporaryDirectory(prefix="npulens-") as folder:
+    with termination_as_interrupt(), tempfile.TemporaryDirectory(prefix="npulens-") as recording:
         environment = {
             **os.environ,
-            "NPULENS_RECORDING": str(Path(folder).absolute()),
+            "NPULENS_RECORDING": str(Path(recording).absolute()),
             "NPULENS_CHIP": _describe(chip),
             "NPULENS_TIMING_ONLY": str(int(timing_only)),
             "NPULENS_SELECT_SKIP": str(select.skip),
@@ -55,8 +57,10 @@ def execute(
             "NPULENS_SELECT_COUNT": "" if select.count is None else str(select.count),
             "NPULENS_SELECT_KILL": str(int(select.kill)),
         }
-        status = _run([executable, *args], environment, stdout, timeout_s)
-        execution = read_recording(Path(folder), status or 0)
+        status = _run(
+            [executable, *args], timeout_s, env=environment, stdout=stdout, stderr=stderr, cwd=folder
+        )
+        execution = read_recording(Path(recording), status or 0)
     execution = replace(execution, programs=execution.programs[: select.count])
     if status is None:
         return _stopped(execution, "timeout", f"The program was still running after {timeout_s:g} s.")
@@ -78,15 +82,10 @@ def _describe(chip: Chip) -> str:
     )
 
 
-def _run(
-    command: list[str | Path],
-    environment: dict[str, str],
-    stdout: IO[Any] | int | None,
-    timeout_s: float | None,
-) -> int | None:
+def _run(command: list[str | Path], timeout_s: float | None, **options: Any) -> int | None:
     """The exit status, or None if time ran out."""
     try:
-        with child(command, env=environment, stdout=stdout) as process:
+        with child(command, **options) as process:
             with suppress(subprocess.TimeoutExpired):
                 return process.wait(timeout_s)
             os.killpg(process.pid, signal.SIGTRAP)  # The runtime answers with the line that it is at.
@@ -94,7 +93,7 @@ def _run(
                 process.wait(GRACE_S)
             return None
     except OSError as error:
-        raise InputError(f"Cannot run {command[0]}: {error.strerror}.") from error
+        raise InputError(f"Cannot run {command[0]}: {error.strerror or error}.") from error
 
 
 def _stopped(execution: Execution, rule: str, message: str) -> Execution:

@@ -58,8 +58,12 @@ def in_parallel(task: Callable[[Item], object], items: Sequence[Item]) -> Iterat
         finally:
             unfinished = [job for job in jobs if not job.cancel()]
             while wait(unfinished, timeout=0.05).not_done:  # An interrupt does not reach other threads.
-                for process in list(_running):
-                    _end(process)
+                end_all_children()
+
+
+def end_all_children() -> None:
+    for process in list(_running):
+        _end(process)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def result_page(result: Result, *, fresh: bool = False, window: Window | None = 
     """`fresh` says that the result was made just now, from the source files as they are on this machine."""
     listed = listed_launches(result.launches)
     detailed = [each.launch for each in listed if each.view is not None]
-    return _render(
+    return render(
         "result.html",
         title=", ".join(list(dict.fromkeys(each.kernel or "unnamed" for each in result.launches))[:3]),
         result=result,
@@ -42,7 +42,7 @@ def comparison_page(comparison: Comparison) -> bytes:
     pairs = [typical_pair(each) for each in kernels]
     sides = [launch for pair in pairs[:_DETAILED_PAIRS] for launch in (pair.before, pair.after)]
     views = launch_views(sides, False, Window())
-    return _render(
+    return render(
         "comparison.html",
         title=f"{pairs[0].title}, before and after" if pairs else "Before and after",
         comparison=comparison,
@@ -58,7 +58,7 @@ def write_page(path: Path, page: bytes) -> Path:
     return path
 
 
-def _render(template: str, **values: object) -> bytes:
+def render(template: str, **values: object) -> bytes:
     return _environment().get_template(template).render(values).encode(errors="replace")
 
 
