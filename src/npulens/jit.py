@@ -22,6 +22,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
+from npulens.cache_folder import cache_folder
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -50,11 +52,10 @@ class HotLoop(Generic[P, R]):
     @cached_property
     def _dispatcher(self) -> Any:
         import numba
-        from platformdirs import user_cache_path
 
         functions = _reachable(self.python)
         # Numba notices a change only in the entry function's own file, so the folder is named for them all.
-        folder = user_cache_path("npulens") / "numba" / f"{self.python.__name__}-{_digest(functions)}"
+        folder = cache_folder() / "numba" / f"{self.python.__name__}-{_digest(functions)}"
         builtins = {"int": numba.int64}  # Numba's own int() leaves an unsigned number unsigned.
         scopes = {function.__module__: function.__globals__ | builtins for function in functions}
         twins = {}

@@ -77,7 +77,8 @@ def find_dependences(program: Program, order: Rows, core_of: Rows, owner: Rows) 
 
     shared = _in_written_allocations(program, sequence[in_gm])
     # Where data picks the addresses, two cores' bounds may overlap while their bytes do not.
-    shared = shared[(rows["mode"][owner[shared]] & Mode.INDEXED) == 0]
+    # The flags that cores poll race by design.
+    shared = shared[(rows["mode"][owner[shared]] & (Mode.INDEXED | Mode.SIGNAL)) == 0]
     covers_gm = int(span_counts(operands[shared]).sum()) <= MAX_GM_SPANS
     if covers_gm:
         one_space = np.zeros(len(shared), np.int32)

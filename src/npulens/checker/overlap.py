@@ -12,6 +12,7 @@ from npulens.program import Access, Finding, Kind, Mode, Opcode, Severity
 from npulens.program.regions import counting, distinct_patterns, distinct_rows
 
 BLOCK_BYTES = 32
+_READ_AHEAD_REPEATS = 4
 _REORDERING = (Opcode.VTRANSPOSE, Opcode.VNCHWCONV, Opcode.VMRGSORT, Opcode.VREDUCE, Opcode.VREDUCEV2)
 """Their repeats are not rows of their operands' patterns."""
 
@@ -44,9 +45,10 @@ def operand_overlap(evidence: Evidence) -> Iterator[Finding]:
             f"bytes {begin[source[row]]} to {end[source[row]]}, so the result is undefined. "
             "Make the destination and the source the same, or keep them apart."
         )
-        yield Finding(
-            "operand-overlap", Severity.ERROR, message, evidence.program.stack_of(index), count=count
-        )
+        # A short widening in place is as undefined, but the vendor's own samples rely on it.
+        in_place = begin[target[row]] == begin[source[row]] and rows["count"][index] <= _READ_AHEAD_REPEATS
+        severity = Severity.WARNING if in_place else Severity.ERROR
+        yield Finding("operand-overlap", severity, message, evidence.program.stack_of(index), count=count)
 
 
 def _clashes(target: np.void, source: np.void) -> bool:

@@ -6,14 +6,14 @@ import numpy as np
 
 from npulens.checker.dependences import MAX_GM_SPANS
 from npulens.checker.evidence import Evidence
-from npulens.program import Access, Finding, Memory, Mode, Severity
+from npulens.program import Access, Finding, Memory, Mode, Pipe, Severity
 from npulens.program.regions import spans_of
 
 
 def races(evidence: Evidence) -> Iterator[Finding]:
     hazards, owner = evidence.hazards, evidence.owner
     earlier, later = hazards.earlier[~hazards.ordered], hazards.later[~hazards.ordered]
-    severe = ~_is_mere_overwrite(evidence, earlier, later)
+    severe = ~_is_mere_overwrite(evidence, earlier, later) & ~_is_within_a_cube_pipe(evidence, earlier, later)
     # Two lines that race both ways, as in a loop, make one finding; its worst case speaks for it.
     worst_first = np.argsort(~severe, kind="stable")
     earlier, later, severe = earlier[worst_first], later[worst_first], severe[worst_first]
@@ -42,6 +42,15 @@ def _is_mere_overwrite(evidence: Evidence, earlier: np.ndarray, later: np.ndarra
     harmless = np.where(same_core, rows["pipe"][first] == rows["pipe"][second], same_values)
     overwrite: np.ndarray = harmless & (access[earlier] == access[later])
     return overwrite
+
+
+def _is_within_a_cube_pipe(evidence: Evidence, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """The documentation asks for a barrier there, but the vendor's own samples do without."""
+    first, second = evidence.owner[earlier], evidence.owner[later]
+    pipe = evidence.program.instructions["pipe"]
+    same_lane = (evidence.core_of[first] == evidence.core_of[second]) & (pipe[first] == pipe[second])
+    within: np.ndarray = same_lane & np.isin(pipe[first], (Pipe.M, Pipe.FIX))
+    return within
 
 
 def _what(evidence: Evidence, earlier: int, later: int) -> str:

@@ -55,7 +55,7 @@ def _may_be_written_unseen(evidence: Evidence, reads: Indices) -> np.ndarray:
         ranges.add(
             (buffer["memory"], int(buffer["address"]), int(buffer["address"]) + int(buffer["size_bytes"]))
         )
-    unseen: np.ndarray = (mode[reads] & Mode.INDEXED) != 0
+    unseen: np.ndarray = (mode[reads] & (Mode.INDEXED | Mode.SIGNAL)) != 0
     memory, begin, end = program.operands["memory"][reads], begin[reads], end[reads]
     for where, low, high in ranges if len(reads) else ():
         unseen |= (memory == where) & (begin < high) & (low < end)

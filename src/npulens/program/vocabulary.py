@@ -92,7 +92,7 @@ class Mode(IntFlag):
     DCACHE_BYPASS = 1 << 12
     MAY_WRITE = 1 << 13  # Through `tensor(i)`, and nothing changed: a read, or a write of the same value.
     OVERWRITES = 1 << 14  # This store changed bytes of GM that the launch had already written.
-    SIGNAL = 1 << 14  # Moves a flag in GM that cores poll, so it races with its like by design.
+    SIGNAL = 1 << 15  # Moves a flag in GM that cores poll, so it races with its like by design.
 
 
 class CrossCoreScope(IntEnum):

@@ -1,19 +1,13 @@
 """The user's cache: folders named for the hash of all that went into them, each made once."""
 
 import hashlib
-import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from npulens.cache_folder import cache_folder
 from npulens.errors import InputError
-
-
-def cache_folder() -> Path:
-    import platformdirs
-
-    return Path(os.environ.get("NPULENS_CACHE") or platformdirs.user_cache_path("npulens")).absolute()
 
 
 def digest(*parts: object) -> str:
