@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.jit import hot_loop
-from npulens.program import NONE, PIPE_COUNT, Access, Memory, Mode, Program
+from npulens.program import NONE, PIPE_COUNT, Access, Memory, Mode, Opcode, Program
 from npulens.program.regions import Integers, counting, distinct_patterns, span_counts, spans_of
 
 Rows = NDArray[np.int32]
@@ -92,10 +92,11 @@ def find_dependences(program: Program, order: Rows, core_of: Rows, owner: Rows) 
 
 def _operands_in(program: Program, order: Rows) -> Rows:
     """Destinations are recorded first, so an instruction's operands are taken last to first."""
-    order = order[program.instructions["operand_count"][order] > 0]
-    counts = program.instructions["operand_count"][order].astype(np.int64)
+    rows = program.instructions
+    order = order[((rows["operand_count"] > 0) & (rows["opcode"] != Opcode.DCACHE_FLUSH))[order]]
+    counts = rows["operand_count"][order].astype(np.int64)
     place, number = counting(counts)
-    sequence = (program.instructions["first_operand"][order] + counts - 1)[place] - number
+    sequence = (rows["first_operand"][order] + counts - 1)[place] - number
     writes = program.operands["access"][sequence] != Access.READ
     if (writes[:-1] & ~writes[1:] & (place[:-1] == place[1:])).any():
         sequence = sequence[np.lexsort((writes, place))]
