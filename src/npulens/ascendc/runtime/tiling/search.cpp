@@ -291,8 +291,10 @@ class Search {
     const int64_t capacity = l1_for_inputs(base), k_steps = ceil_div(t.singleCoreK, t.baseK);
     const Side a{ceil_div(t.singleCoreM, t.baseM), bytes(t.baseM, t.baseK)};
     const Side b{ceil_div(t.singleCoreN, t.baseN), bytes(t.baseN, t.baseK)};
-    // When both stream, A comes in efficient rows and B gets half of L1, as in the vendor's published tiling.
-    const auto a_options = residencies(a, k_steps, ceil_div(kEfficientRowBytes, bytes(1, t.baseK)));
+    // When both stream, A comes two base blocks at a time, or more if their rows are short, and B gets
+    // half of L1. That is what the vendor publishes of its own tiler's answer.
+    const auto a_options =
+        residencies(a, k_steps, std::max<int64_t>(2, kEfficientRowBytes / bytes(1, t.baseK)));
     const auto b_options =
         residencies(b, k_steps, std::max<int64_t>(1, request_.space.l1Size / 4 / b.block_bytes));
     double least = std::numeric_limits<double>::infinity();
