@@ -275,6 +275,11 @@ def test_the_tilers_own_choice_runs(kernel, dtype):
     ).all()
 
 
+def test_vector_cores_are_used_in_pairs():
+    assert ask_tiler(384, 128, 512, 24, base=(128, 128, -1))["usedCoreNum"] == 3
+    assert ask_tiler(384, 128, 512, 48, base=(128, 128, -1))["usedCoreNum"] == 2
+
+
 def test_a_large_product_fills_the_cores_with_the_recommended_block():
     t = ask_tiler(6144, 8192, 8192, 24)
     assert (t["usedCoreNum"], t["baseM"], t["baseN"], t["baseK"]) == (24, 128, 256, 64)

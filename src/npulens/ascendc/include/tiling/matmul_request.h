@@ -104,7 +104,7 @@ struct Request {
   Shape shape;
   Shape single, single_min, single_max, single_alignment;
   Shape base, base_min, base_max;
-  int32_t core_count = 1;
+  int32_t core_count = 1, cube_cores = 0;
   bool splits_k = false;
   bool has_quant_vector = false;
   bool sparse = false;

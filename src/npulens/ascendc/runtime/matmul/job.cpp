@@ -34,6 +34,19 @@ void validate(const Kind& kind, const Problem& problem) {
   if (kind.sparse && (!problem.sparse_index.data || !problem.b.transposed))
     fault("bad-argument", "A sparse Matmul needs SetSparseIndex, and B transposed.");
 
+  for (const MatrixKind* matrix : {&kind.a, &kind.b, &kind.c}) {
+    const CubeFormat extra = matrix == &kind.a ? CubeFormat::VECTOR : CubeFormat::ND_ALIGN;
+    if (matrix->format != CubeFormat::ND && matrix->format != CubeFormat::NZ && matrix->format != extra)
+      unsupported("a Matmul matrix in a CubeFormat other than ND, NZ, VECTOR for A or ND_ALIGN for C");
+  }
+  if (kind.a.format == CubeFormat::VECTOR && (t.singleCoreM != 1 || problem.a.transposed))
+    fault("bad-argument", "An A in the format VECTOR is one row, not transposed, but singleCoreM is %d.",
+          t.singleCoreM);
+  const MatmulConfig& config = kind.fixed.cfg;
+  if (config.intraBlockPartSum || config.isCO1Shared || config.enableRelu)
+    unsupported(
+        "intraBlockPartSum, isCO1Shared or enableRelu in a MatmulConfig, which dav-2201 does not have");
+
   const DType dtype = kind.a.dtype;
   if (dtype == DType::kInt4 && problem.a.transposed)
     fault("bad-argument", "Matmul cannot transpose an A of int4b_t.");

@@ -18,7 +18,7 @@ struct Bookkeeping {
   uint32_t init, tile, step, load;
 };
 constexpr Bookkeeping kWithRuntimeTiling{600, 100, 38, 20}, kWithConstantTiling{280, 60, 21, 11};
-constexpr uint32_t kSetterCalls = 4, kPostCalls = 30, kReceiveCalls = 100;
+constexpr uint32_t kSetterCalls = 4, kPostCalls = 30, kReceiveCalls = 150, kServerStartCalls = 1000;
 
 // Elements `first` to `first + count` of one axis.
 struct Span {

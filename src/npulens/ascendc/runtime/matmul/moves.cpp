@@ -259,8 +259,8 @@ void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0
     // NZ has room for the padding of a last, short fractal, and gets it.
     const uint32_t unit = nz ? std::min(c_fractal_columns(job), kFractalRows) : 1;
     const AscendC::FixpipeParamsV220 params(round_up(columns.count, unit), rows.count, padded_rows, stride,
-                                            job.config().enableRelu, conversion_for(job), job.quant_scalar, 1,
-                                            0, 0, uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff),
+                                            false, conversion_for(job), job.quant_scalar, 1, 0, 0,
+                                            uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff),
                                             nz && job.config().isEnableChannelSplit);
     fixpipe({target, dtype}, {l0c, accumulator_of(job.kind->a.dtype)}, scales,
             nz ? AscendC::CO2Layout::NZ : AscendC::CO2Layout::ROW_MAJOR, params);

@@ -160,7 +160,9 @@ void Object::Init(const TCubeTiling* tiling, const void*) {
   if (!t.M) t.M = t.singleCoreM, t.N = t.singleCoreN, t.Ka = t.Kb = t.singleCoreK;
   if (kind_.fixed.cfg.iterateOrder != IterateOrder::UNDEF) t.iterateOrder = int(kind_.fixed.cfg.iterateOrder);
   problem_.c_columns = 0;
-  if (running.kind == CoreKind::kCube) library_call(bookkeeping(kind_).init);
+  // A serving cube core sets up a copy of the object for each of its vector cores.
+  const uint32_t copies = state_->role == Role::kIdle ? running.vectors_per_block : 1;
+  if (running.kind == CoreKind::kCube) library_call(copies * bookkeeping(kind_).init);
   restart();
 }
 

@@ -36,6 +36,7 @@ Mailbox& mailbox() {
 class Server {
  public:
   void run() {
+    library_call(kServerStartCalls);
     box_.l1 = &pipe_arena(Memory::kL1);
     for (uint32_t client = 0; client < client_count_; ++client) present_[client] = true;
     while (present_[0] || present_[1]) {

@@ -33,6 +33,7 @@ constexpr double kGmBytesPerCycle = 64;
 constexpr double kCubeBitsPerCycle = 4096 * 16;
 constexpr double kCyclesPerExtraCore = 10;
 constexpr double kRaggedPenalty = 1.15;  // Many kernels have no code for a last, smaller share.
+constexpr double kUnpairedPenalty = 2;   // Mix kernels launch usedCoreNum / 2 blocks, and would lose a share.
 constexpr double kStallPenalty = 4;
 
 struct Unmet : std::runtime_error {
@@ -178,8 +179,10 @@ class Search {
     const double compute = area * single.k * bits_ / kCubeBitsPerCycle;
     const double store = area * bits_of(request_.c) / 8 / kGmBytesPerCycle;
     const bool ragged = m_.length % single.m || n_.length % single.n || k_.length % single.k;
-    return (std::max(load, compute) + store) * (ragged ? kRaggedPenalty : 1) +
-           kCyclesPerExtraCore * cores_for(single);
+    const int64_t cores = cores_for(single);
+    const bool unpaired = request_.core_count > request_.cube_cores && cores % 2;
+    const double penalty = (ragged ? kRaggedPenalty : 1) * (unpaired ? kUnpairedPenalty : 1);
+    return (std::max(load, compute) + store) * penalty + kCyclesPerExtraCore * cores;
   }
 
   // Equal estimates cut M, which keeps rows long; with a fixed base block rows are fixed too, and they cut N.

@@ -42,6 +42,7 @@ MatmulApiTilingBase::MatmulApiTilingBase(const PlatformAscendC& platform)
 
 MatmulApiTilingBase::MatmulApiTilingBase(const PlatformInfo& platform) {
   request_.space = platform;
+  request_.cube_cores = PlatformAscendCManager::GetInstance()->GetCoreNumAic();
   request_.bias_table_bytes = size_of(*PlatformAscendCManager::GetInstance(), CoreMemType::BT);
 }
 
