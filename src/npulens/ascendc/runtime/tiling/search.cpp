@@ -33,7 +33,7 @@ constexpr double kGmBytesPerCycle = 64;
 constexpr double kCubeBitsPerCycle = 4096 * 16;
 constexpr double kCyclesPerExtraCore = 10;
 constexpr double kRaggedPenalty = 1.15;  // Many kernels have no code for a last, smaller share.
-constexpr double kUnpairedPenalty = 2;   // Mix kernels launch usedCoreNum / 2 blocks, and would lose a share.
+constexpr double kUnpairedPenalty = 3;   // Mix kernels launch usedCoreNum / 2 blocks, and would lose a share.
 constexpr double kStallPenalty = 4;
 
 struct Unmet : std::runtime_error {
