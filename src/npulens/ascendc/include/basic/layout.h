@@ -1,6 +1,7 @@
 // Layout: a shape and strides, as nested tuples, that turn a coordinate into an index.
 #pragma once
 
+#include "basic/positions.h"
 #include "basic/standard_library.h"
 
 namespace AscendC {
@@ -94,5 +95,32 @@ template <class T>
 struct is_layout : Std::false_type {};
 template <class ShapeType, class StrideType>
 struct is_layout<Layout<ShapeType, StrideType>> : Std::true_type {};
+
+// As a tensor's template argument, it stands for T.
+template <class T, TPosition position = TPosition::GM, class LayoutType = Layout<Shape<>, Stride<>>>
+class TensorTrait {
+ public:
+  using LiteType = T;
+  using LiteLayoutType = LayoutType;
+  static constexpr TPosition tPos = position;
+
+  constexpr TensorTrait(const LayoutType& layout = {}) : layout_(layout) {}
+  constexpr LayoutType& GetLayout() { return layout_; }
+  constexpr const LayoutType& GetLayout() const { return layout_; }
+  constexpr void SetLayout(const LayoutType& layout) { layout_ = layout; }
+
+ private:
+  LayoutType layout_;
+};
+
+template <class T, TPosition position, class LayoutType>
+constexpr auto MakeTensorTrait(const LayoutType& layout) {
+  return TensorTrait<T, position, LayoutType>(layout);
+}
+
+template <class T>
+struct is_tensorTrait : Std::false_type {};
+template <class T, TPosition position, class LayoutType>
+struct is_tensorTrait<TensorTrait<T, position, LayoutType>> : Std::true_type {};
 
 }  // namespace AscendC

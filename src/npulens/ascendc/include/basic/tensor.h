@@ -2,12 +2,12 @@
 #pragma once
 
 #include "basic/constants.h"
+#include "basic/data_format.h"
 #include "basic/positions.h"
 #include "npulens/queues.h"
 
 namespace AscendC {
 
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_PERSISTENT = 4 };
 enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 using TTagType = int32_t;

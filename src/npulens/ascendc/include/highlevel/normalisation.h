@@ -4,6 +4,7 @@
 #include "basic/vector_forms.h"
 #include "highlevel/row_calls.h"
 #include "kernel_tiling/row_tilings.h"
+#include "kernel_tiling/tensor_tilings.h"
 
 namespace AscendC {
 
@@ -18,8 +19,6 @@ struct LayerNormPara {
 struct NormalizePara {
   uint32_t aLength, rLength, rLengthWithPadding;
 };
-
-enum class ReducePattern : uint32_t { AR, RA };
 
 struct NormalizeConfig {
   ReducePattern reducePattern = ReducePattern::AR;

@@ -1,12 +1,42 @@
-// Quantisation and its inverse.
+// Quantisation to int8, and back from int32 sums or from small integer weights.
 #pragma once
 
-#include "basic/vector_arithmetic.h"
-#include "basic/vector_cast.h"
-#include "basic/vector_move.h"
-#include "highlevel/scratch.h"
+#include "basic/vector_forms.h"
+#include "highlevel/forms.h"
+#include "highlevel/tensor_calls.h"
 
 namespace AscendC {
+
+// These stand in for a call's arguments, where they are not 0.
+struct AscendQuantConfig {
+  uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0;
+};
+inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
+
+#define NPULENS_QUANT(buffer, workspace, channels, count, ...)                                               \
+  template <class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG> \
+  void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,                                \
+                   NPULENS_SPREAD buffer __VA_ARGS__) {                                                      \
+    using namespace npulens::highlevel;                                                                      \
+    NPULENS_REQUIRE_TYPE(AscendQuant, T, half, float);                                                       \
+    quantise(dst, src, Factor(scale), Factor(offset), config.scaleCount ? config.scaleCount : channels,      \
+             config.calcCount ? config.calcCount : count, workspace);                                        \
+  }
+#define NPULENS_FORM(workspace, ...)                                                                   \
+  NPULENS_QUANT((__VA_ARGS__), workspace, 0, calCount, float scale, float offset, uint32_t calCount)   \
+  NPULENS_QUANT((__VA_ARGS__), workspace, 0, src.GetSize(), float scale, float offset)                 \
+  NPULENS_QUANT((__VA_ARGS__), workspace, scaleCount, calCount, const LocalTensor<T>& scale,           \
+                PrimT<T> offset, uint32_t scaleCount, uint32_t calCount)                               \
+  NPULENS_QUANT((__VA_ARGS__), workspace, scaleCount, calCount, const LocalTensor<T>& scale,           \
+                const LocalTensor<T>& offset, uint32_t scaleCount, uint32_t /*offsetCount*/,           \
+                uint32_t calCount)                                                                     \
+  NPULENS_QUANT((__VA_ARGS__), workspace, scale.GetSize(), src.GetSize(), const LocalTensor<T>& scale, \
+                PrimT<T> offset)                                                                       \
+  NPULENS_QUANT((__VA_ARGS__), workspace, scale.GetSize(), src.GetSize(), const LocalTensor<T>& scale, \
+                const LocalTensor<T>& offset)
+NPULENS_BOTH_FORMS(NPULENS_FORM, )
+#undef NPULENS_FORM
+#undef NPULENS_QUANT
 
 enum class DeQuantMode { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };
 
@@ -15,102 +45,70 @@ struct DequantParams {
   uint32_t m, n, calCount;
 };
 
+#define NPULENS_DEQUANT(Scale, workspace, grid, ...)                                           \
+  template <class dstT, class scaleT, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW> \
+  void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src,            \
+                     const Scale& deqScale __VA_ARGS__) {                                      \
+    using namespace npulens::highlevel;                                                        \
+    NPULENS_REQUIRE_TYPE(AscendDequant, dstT, half, bfloat16_t, float);                        \
+    NPULENS_REQUIRE_TYPE(AscendDequant, scaleT, float, bfloat16_t, uint64_t);                  \
+    dequantise(dst, src, Factor(deqScale), {NPULENS_SPREAD grid},                              \
+               mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW, workspace);                       \
+  }
+// The older forms take one row, as long as the source.
+#define NPULENS_FORM(workspace, ...)                                                                        \
+  NPULENS_DEQUANT(scaleT, workspace, (shape.m, shape.n, shape.calCount), , __VA_ARGS__ DequantParams shape) \
+  NPULENS_DEQUANT(LocalTensor<scaleT>, workspace, (shape.m, shape.n, shape.calCount), ,                     \
+                  __VA_ARGS__ DequantParams shape)                                                          \
+  NPULENS_DEQUANT(LocalTensor<scaleT>, workspace, (1, src.GetSize(), calCount), ,                           \
+                  __VA_ARGS__ uint32_t calCount)
+NPULENS_BOTH_FORMS(NPULENS_FORM, )
+NPULENS_DEQUANT(LocalTensor<scaleT>, workspace, (1, src.GetSize(), deqScale.GetSize()), ,
+                npulens::highlevel::Workspace workspace = {})
+#undef NPULENS_FORM
+#undef NPULENS_DEQUANT
+
+struct AntiQuantShapeInfo {
+  uint32_t offsetHeight = 0, offsetWidth = 0, scaleHeight = 0, scaleWidth = 0;
+};
+
 }  // namespace AscendC
 
 namespace npulens::highlevel {
 
-// A scale in the form that Mul or Muls takes.
-inline float as_float_scale(float scale, Scratch&, uint32_t) { return scale; }
+// How many scales lie along K: as the call says, or else as the tensor's shape does, or else by its size.
 template <class T>
-AscendC::LocalTensor<float> as_float_scale(const AscendC::LocalTensor<T>& scales, Scratch& scratch,
-                                           uint32_t count) {
-  NPULENS_REQUIRE_TYPE(AscendDequant, T, float, bfloat16_t, uint64_t);
-  if constexpr (std::is_same_v<T, float>) {
-    return scales;
-  } else {
-    const auto wide = carve<float>(scratch, count, "AscendDequant");
-    if constexpr (std::is_same_v<T, uint64_t>) {
-      constexpr uint8_t kEvenElements = 1;  // The low half of each word is the float.
-      uint64_t gathered = 0;
-      AscendC::GatherMask(wide, scales.template ReinterpretCast<float>(), kEvenElements, true, 2 * count,
-                          {1, 1, 0, 0}, gathered);
-    } else {
-      AscendC::Cast(wide, scales, AscendC::RoundMode::CAST_NONE, count);
-    }
-    then();
-    return wide;
-  }
-}
-
-// The documented steps: to float, a multiplication for each row, and each row into the result's type.
-template <class T, class Scale>
-void dequantise(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<int32_t>& src,
-                const Scale& given_scale, Scratch scratch, AscendC::DequantParams shape,
-                AscendC::DeQuantMode mode) {
-  using AscendC::RoundMode;
-  NPULENS_REQUIRE_TYPE(AscendDequant, T, half, bfloat16_t, float);
-  constexpr uint32_t kPerBlock = kBlockBytes / sizeof(T);
-  if (!shape.calCount || shape.calCount > shape.n || shape.n * sizeof(int32_t) % kBlockBytes)
-    fault("bad-argument",
-          "AscendDequant needs n to be a multiple of 8 and calCount from 1 to n, but they are %u and %u.",
-          shape.n, shape.calCount);
-  if (mode == AscendC::DeQuantMode::DEQUANT_WITH_SINGLE_ROW && shape.m == 1 &&
-      shape.calCount % kPerBlock == 0 && shape.n % shape.calCount == 0)
-    shape = {shape.n / shape.calCount, shape.calCount, shape.calCount};
-  const auto scale = as_float_scale(given_scale, scratch, shape.calCount);
-  const uint32_t dst_pitch = round_up(shape.n, kPerBlock),
-                 step = units_in(scratch, shape.n * sizeof(float), "AscendDequant");
-  const auto wide = scratch.ReinterpretCast<float>();
-  for (uint32_t first = 0; first < shape.m; first += step) {
-    const uint32_t rows = std::min(step, shape.m - first);
-    AscendC::Cast(wide, src[first * shape.n], RoundMode::CAST_RINT, rows * shape.n), then();
-    for (uint32_t row = 0; row < rows; ++row) {
-      const auto sums = wide[row * shape.n];
-      if constexpr (std::is_same_v<decltype(scale), const float>)
-        AscendC::Muls(sums, sums, scale, shape.calCount);
-      else
-        AscendC::Mul(sums, sums, scale, shape.calCount);
-    }
-    then();
-    for (uint32_t row = 0; row < rows; ++row) {
-      if constexpr (std::is_same_v<T, float>)
-        AscendC::Adds(dst[(first + row) * dst_pitch], wide[row * shape.n], 0.f, shape.calCount);
-      else
-        AscendC::Cast(dst[(first + row) * dst_pitch], wide[row * shape.n], RoundMode::CAST_RINT,
-                      shape.calCount);
-    }
-    then();
-  }
-}
-
-// The older forms take one row, as long as the source.
-inline AscendC::DequantParams dequant_shape(const AscendC::LocalTensor<int32_t>& src, uint32_t count) {
-  return {1, src.GetSize(), count};
+uint32_t groups_along_k(const AscendC::LocalTensor<T>& scale, const AscendC::AntiQuantShapeInfo& given,
+                        bool k_is_last, uint32_t n) {
+  if (const uint32_t groups = k_is_last ? given.scaleWidth : given.scaleHeight) return groups;
+  const AscendC::ShapeInfo shape = scale.GetShapeInfo();
+  return shape.shapeDim == 2 ? shape.shape[k_is_last] : n ? scale.GetSize() / n : 0;
 }
 
 }  // namespace npulens::highlevel
 
 namespace AscendC {
 
-#define NPULENS_DEQUANT(Scale, ...)                                                                        \
-  template <class dstT, class scaleT, DeQuantMode mode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW>             \
-  void AscendDequant(const LocalTensor<dstT>& dst, const LocalTensor<int32_t>& src, const Scale& deqScale, \
-                     __VA_ARGS__)
-#define NPULENS_DEQUANT_FORMS(Scale, Shape, shape)                                                  \
-  NPULENS_DEQUANT(Scale, const LocalTensor<uint8_t>& sharedTmpBuffer, Shape params) {               \
-    npulens::highlevel::dequantise(dst, src, deqScale, sharedTmpBuffer, shape, mode);               \
-  }                                                                                                 \
-  NPULENS_DEQUANT(Scale, Shape params) {                                                            \
-    npulens::highlevel::dequantise(dst, src, deqScale, npulens::highlevel::free_ub(), shape, mode); \
+#define NPULENS_ANTIQUANT(workspace, offset, groups, ...)                                            \
+  template <class U, class T, bool isTranspose>                                                      \
+  void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, __VA_ARGS__ uint32_t k, \
+                       [[maybe_unused]] const AntiQuantShapeInfo& shapeInfo = {}) {                  \
+    using namespace npulens::highlevel;                                                              \
+    NPULENS_REQUIRE_PAIR(AscendAntiQuant, half(int8_t), half(int4b_t), bfloat16_t(int8_t),           \
+                         bfloat16_t(int4b_t));                                                       \
+    antiquantise(dst, src, Factor{offset}, Factor(scale), {src.GetSize(), k, groups, isTranspose},   \
+                 workspace);                                                                         \
   }
-NPULENS_DEQUANT_FORMS(scaleT, DequantParams, params)
-NPULENS_DEQUANT_FORMS(LocalTensor<scaleT>, DequantParams, params)
-NPULENS_DEQUANT_FORMS(LocalTensor<scaleT>, uint32_t, npulens::highlevel::dequant_shape(src, params))
-NPULENS_DEQUANT(LocalTensor<scaleT>,
-                const LocalTensor<uint8_t>& sharedTmpBuffer = npulens::highlevel::free_ub()) {
-  AscendDequant<dstT, scaleT, mode>(dst, src, deqScale, sharedTmpBuffer, deqScale.GetSize());
-}
-#undef NPULENS_DEQUANT_FORMS
-#undef NPULENS_DEQUANT
+#define NPULENS_GROUPS groups_along_k(scale, shapeInfo, isTranspose, k ? src.GetSize() / k : 0)
+#define NPULENS_FORM(workspace, ...)                                                           \
+  NPULENS_ANTIQUANT(workspace, offset, NPULENS_GROUPS, const LocalTensor<T>& offset,           \
+                    const LocalTensor<T>& scale, __VA_ARGS__)                                  \
+  NPULENS_ANTIQUANT(workspace, , NPULENS_GROUPS, const LocalTensor<T>& scale, __VA_ARGS__)     \
+  NPULENS_ANTIQUANT(workspace, float(offset), 1, PrimT<T> offset, PrimT<T> scale, __VA_ARGS__) \
+  NPULENS_ANTIQUANT(workspace, , 1, PrimT<T> scale, __VA_ARGS__)
+NPULENS_BOTH_FORMS(NPULENS_FORM, )
+#undef NPULENS_FORM
+#undef NPULENS_GROUPS
+#undef NPULENS_ANTIQUANT
 
 }  // namespace AscendC

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernel_tiling/row_tilings.h"
+#include "kernel_tiling/tensor_tilings.h"
 
 // clang-format off
 #define NPULENS_CUBE_TILING_FIELDS(FIELD)                                                                    \

@@ -6,3 +6,4 @@
 #include "tiling/normalisation_tilers.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "tiling/softmax_tilers.h"
+#include "tiling/tensor_tilers.h"

@@ -22,10 +22,6 @@ Extent lanes_by_repeats(uint32_t lanes, uint32_t repeats) {
   return use_mask(false, vec::leading_lanes(lanes)), vec::as_masked(repeats);
 }
 
-uint32_t lanes_in(const View& view) {
-  return view.start ? vec::kRepeatBytes / view.start.element_bytes() : kWholeMask;
-}
-
 // Repeats follow each other along a row.
 Stream along(const View& view) {
   if (view.one_block) return {view.start.place, view.start.dtype, 0, 0};
@@ -57,6 +53,7 @@ void issue_operation(const Operation& operation, const Extent& extent, const Str
                      const Stream& b) {
   if (operation.opcode == Opcode::kVconv) return vec::cast(extent, target, a, operation.rounding);
   if (operation.opcode == Opcode::kVectordup) return vec::duplicate(extent, target, operation.scalar);
+  if (operation.opcode == Opcode::kVcopy) return vec::copy_lanes(extent, target, a);
   if (operation.has_scalar) return vec::with_scalar(operation.opcode, extent, target, a, operation.scalar);
   if (b.dtype == DType::kNone) return vec::unary(operation.opcode, extent, target, a);
   vec::binary(operation.opcode, extent, target, a, b);
@@ -73,6 +70,10 @@ View View::from_row(uint32_t row) const {
 
 View View::part(uint32_t first_column, uint32_t count) const {
   return {one_block ? start : start + first_column, rows, count, row_blocks, one_block};
+}
+
+uint32_t lanes_in(const View& view) {
+  return view.start ? vec::kRepeatBytes / view.start.element_bytes() : kWholeMask;
 }
 
 uint64_t bits_as(DType dtype, double number) {
@@ -107,6 +108,24 @@ Workspace claim(const char* api, Workspace workspace, uint32_t least_bytes) {
   const uint32_t address = pipe_arena(Memory::kUb).next;
   workspace.place = {on_chip(Memory::kUb, address), declare_buffer(Memory::kUb, address, workspace.bytes)};
   return workspace;
+}
+
+bool reserve(const char* api, Workspace& workspace, uint32_t least_bytes, uint32_t most_bytes) {
+  if (workspace.measured)
+    *workspace.measured = {least_bytes, most_bytes};
+  else
+    workspace = claim(api, workspace, least_bytes);
+  return !workspace.measured;
+}
+
+void step(const Operation& operation, const View& target, const View& a, const View& b) {
+  sweep(operation, target, a, b);
+  barrier(Pipe::kV);
+}
+
+void pack(Array target, const View& source, Kept kept) {
+  vec::compress(target.place, down(source), {uint32_t(kept), {}}, source.columns, source.rows);
+  barrier(Pipe::kV);
 }
 
 void sweep(const Operation& operation, const View& target, const View& first, const View& second) {
@@ -166,9 +185,9 @@ void choose(Relation relation, const View& target, const View& left, const View&
 }
 
 void fold_rows(Opcode opcode, const View& target, const View& source) {
-  const uint32_t repeats = source.columns / kFloatLanes, rest = source.columns % kFloatLanes;
-  const auto repeat = [&](uint32_t index) { return source.part(index * kFloatLanes, kFloatLanes); };
-  const View total = target.part(0, kFloatLanes);
+  const uint32_t lanes = lanes_in(source), repeats = source.columns / lanes, rest = source.columns % lanes;
+  const auto repeat = [&](uint32_t index) { return source.part(index * lanes, lanes); };
+  const View total = target.part(0, lanes);
   if (repeats > 1)
     sweep({opcode}, total, repeat(0), repeat(1));
   else if (total.start.place.data != source.start.place.data)
@@ -177,9 +196,8 @@ void fold_rows(Opcode opcode, const View& target, const View& source) {
   if (repeats > 2 && (source.row_blocks > kLongestStride || source.rows < repeats - 2)) {
     barrier(Pipe::kV);
     for (uint32_t row = 0; row < source.rows; ++row) {
-      const View into{total.from_row(row).start, repeats - 2, kFloatLanes, 0};
-      sweep({opcode}, into, {repeat(2).from_row(row).start, repeats - 2, kFloatLanes, vec::kRepeatBlocks},
-            into);
+      const View into{total.from_row(row).start, repeats - 2, lanes, 0};
+      sweep({opcode}, into, {repeat(2).from_row(row).start, repeats - 2, lanes, vec::kRepeatBlocks}, into);
     }
   } else {
     for (uint32_t index = 2; index < repeats; ++index)

@@ -23,7 +23,23 @@ struct View {
 
   View from_row(uint32_t row) const;
   View part(uint32_t first_column, uint32_t count) const;
+  View first_rows(uint32_t most) const {
+    return {start, smaller(rows, most), columns, row_blocks, one_block};
+  }
 };
+
+inline uint32_t blocks_in(Array array, uint32_t elements) {
+  return ceil_div(elements * array.element_bytes(), kBlockBytes);
+}
+inline bool fills_blocks(Array array, uint32_t elements) {
+  return elements * array.element_bytes() % kBlockBytes == 0;
+}
+// Each row starts a block.
+inline View padded_rows(Array start, uint32_t rows, uint32_t columns) {
+  return {start, rows, columns, blocks_in(start, columns)};
+}
+// Of one repeat.
+uint32_t lanes_in(const View& view);
 
 // An element-wise instruction. It has a scalar, or a second source, or neither.
 struct Operation {
@@ -44,6 +60,14 @@ class LibraryCall {
 // The workspace itself or, if it has no place, the free UB. A fault if that is less than `least_bytes`.
 Workspace claim(const char* api, Workspace workspace, uint32_t least_bytes);
 uint32_t bytes_on_offer(const Workspace& workspace);
+// Claims the workspace, or only notes the sizes and gives false if it is one that measures.
+bool reserve(const char* api, Workspace& workspace, uint32_t least_bytes, uint32_t most_bytes);
+
+// These two end in a barrier. The first is a sweep, as below.
+void step(const Operation& operation, const View& target, const View& a = {}, const View& b = {});
+// Closes up the elements that one of GatherMask's fixed patterns keeps.
+enum class Kept : uint8_t { kEven = 1, kOdd, kFirstOfFour, kAll = 7 };
+void pack(Array target, const View& source, Kept kept = Kept::kAll);
 
 // None of these ends in a barrier. The target's rows and columns say what is covered.
 void sweep(const Operation& operation, const View& target, const View& a = {}, const View& b = {});
@@ -54,7 +78,7 @@ void choose(Relation relation, const View& target, const View& left, const View&
             const View& no, Place bits);
 constexpr uint32_t bytes_to_choose(uint32_t columns) { return round_up(columns, 256) / 8 + kBlockBytes; }
 
-// Combines each row's repeats of floats, by VADD or VMAX, into one. The target may be the source's start.
+// Combines each row's repeats, by VADD or its like, into one. The target may be the source's start.
 void fold_rows(Opcode opcode, const View& target, const View& source);
 // Rows of at most one repeat, by VCADD and its like. The stride is in units of one row's results.
 void reduce_rows(Opcode opcode, Place target, const View& source, uint32_t target_stride = 1);

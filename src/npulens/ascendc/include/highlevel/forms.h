@@ -1,0 +1,16 @@
+// Most high-level calls come in two forms: with a sharedTmpBuffer among their parameters, and without.
+#pragma once
+
+#include "basic/tensor.h"
+#include "highlevel/operands.h"
+
+// Expands FORM(leading..., workspace, parameter) for each. The leading arguments end in a comma, and so does
+// the parameter where there is one:
+//
+//   #define FORM(workspace, ...) void Halve(Tensor x, __VA_ARGS__ int count) { halve(x, count, workspace); }
+//   NPULENS_BOTH_FORMS(FORM, )
+#define NPULENS_BOTH_FORMS(FORM, ...)                                                                      \
+  NPULENS_APPLY(FORM, __VA_ARGS__ sharedTmpBuffer, const AscendC::LocalTensor<uint8_t>& sharedTmpBuffer, ) \
+  NPULENS_APPLY(FORM, __VA_ARGS__ npulens::highlevel::Workspace(), )
+#define NPULENS_APPLY(FORM, ...) FORM(__VA_ARGS__)
+#define NPULENS_SPREAD(...) __VA_ARGS__
