@@ -27,6 +27,8 @@ from npulens.cache_folder import cache_folder
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_FIRST_USES = 2
+_EXPECTED_REPEATS = 8
 _NUMBERED = ("layout.py", "opcodes.py", "vocabulary.py")
 
 
@@ -36,15 +38,31 @@ class HotLoop(Generic[P, R]):
         self.title = title
         self.compile_above = compile_above
         self.allocates = allocates
+        self._selections = 0
 
     def select(self, work: int) -> Callable[P, R]:
         """The quicker way to do this much work, in the unit of `compile_above`."""
-        is_loaded = "_dispatcher" in vars(self)
-        return self.compiled if is_loaded or work > self.compile_above else self.python
+        self._selections += 1
+        if "_dispatcher" in vars(self) or work > self.compile_above:
+            return self.compiled
+        # Loading what is already built pays sooner once Numba is in, or if the work is being repeated.
+        is_repeated = self._selections > _FIRST_USES and work * _EXPECTED_REPEATS > self.compile_above
+        is_worth_loading = is_repeated or (
+            "numba" in sys.modules and work * _EXPECTED_REPEATS**2 > self.compile_above
+        )
+        return self.compiled if is_worth_loading and self._is_built() else self.python
+
+    def _is_built(self) -> bool:
+        return any(self._folder.rglob("*.nbc"))
+
+    @cached_property
+    def _folder(self) -> Path:
+        """Numba notices a change only in the entry function's own file, so this is named for them all."""
+        return cache_folder() / "numba" / f"{self.python.__name__}-{_digest(_reachable(self.python))}"
 
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
         dispatcher = self._dispatcher
-        if not dispatcher.signatures and not any(Path(dispatcher.stats.cache_path).glob("*.nbc")):
+        if not dispatcher.signatures and not self._is_built():
             print(f"Compiling {self.title}. This happens once on each machine.", file=sys.stderr, flush=True)
         result: R = dispatcher(*args, **kwargs)
         return result
@@ -54,8 +72,6 @@ class HotLoop(Generic[P, R]):
         import numba
 
         functions = _reachable(self.python)
-        # Numba notices a change only in the entry function's own file, so the folder is named for them all.
-        folder = cache_folder() / "numba" / f"{self.python.__name__}-{_digest(functions)}"
         builtins = {"int": numba.int64}  # Numba's own int() leaves an unsigned number unsigned.
         scopes = {function.__module__: function.__globals__ | builtins for function in functions}
         twins = {}
@@ -71,7 +87,7 @@ class HotLoop(Generic[P, R]):
             )
         for scope in scopes.values():
             scope.update({name: twins[value] for name, value in scope.items() if _is_among(value, twins)})
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
         try:
             twins[functions[0]].enable_caching()
         finally:

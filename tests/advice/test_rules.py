@@ -80,7 +80,9 @@ def outcome(launch):
     chip = msgspec.structs.replace(chip, l2_bytes=launch.l2_bytes or chip.l2_bytes)
     evidence, schedule = Evidence(program, chip), schedule_program(program, chip)
     assert not [fault for fault in faults_in(evidence) if fault.severity is Severity.ERROR]
-    return schedule.duration_us, advise(evidence, schedule)
+    advice = advise(evidence, schedule)
+    assert not [note for note in advice.notes if "failed" in note]
+    return schedule.duration_us, advice
 
 
 def found(launch, rule):

@@ -68,7 +68,12 @@ def _try(rules: Iterable[Rule[Case]], run: Run) -> Advice:
 def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:
     findings, notes = [], []
     for rule in rules:
-        for suggestion in rule.suggest(subject):
+        try:
+            suggestions = list(rule.suggest(subject))
+        except Exception as error:  # A fault in one rule must not cost the user the prediction.
+            notes.append(f"The rule {rule.name} failed on this kernel, which is a bug in npulens: {error!r}")
+            continue
+        for suggestion in suggestions:
             if suggestion.gain:
                 findings.append(rule.finding(suggestion))
             elif suggestion.is_notable:

@@ -11,11 +11,11 @@ from npulens.advice.edits.rows import Indices, copied, operand_rows, run_starts,
 from npulens.advice.edits.runs import runs_of
 from npulens.advice.edits.sync import mended
 from npulens.advice.edits.tiles import REPEAT_BYTES
-from npulens.advice.rule import Rule, Suggestion
+from npulens.advice.rule import QUIET_PERCENT, Rule, Suggestion
 from npulens.profile.critical_path import Cause
 from npulens.program import GainBasis, Kind, Memory, Mode, Opcode, Origin, Pipe, Priority, Program
 from npulens.program.regions import span_counts
-from npulens.sim.loops import bare_turns
+from npulens.sim.loops import bare_turns, unseen_scalar_share
 
 _LOOP_ELEMENTS = 32
 """Fewer accesses in a row are taken to fetch parameters, and not to compute."""
@@ -92,8 +92,9 @@ def _scalar_accesses(case: Case, memory: Memory) -> Indices:
 
 
 def scalar_arithmetic(case: Case) -> Iterator[Suggestion]:
-    turns = bare_turns(case.trial.whole.program).max()
-    if turns:
+    whole = case.trial.whole
+    if 100 * unseen_scalar_share(whole.program, whole.schedule, whole.chip) >= QUIET_PERCENT:
+        turns = bare_turns(whole.program).max()
         yield Suggestion(
             case.trial.bound(_without_loop_turns(case.program)),
             f"A core makes {turns:.0f} turns of the kernel's own loops that call nothing, so the pipes wait for scalar issue.",
@@ -192,12 +193,12 @@ def slow_reduce(case: Case) -> Iterator[Suggestion]:
         if case.matters(chosen := np.flatnonzero(long & (opcode == reduction))):
             edited = copied(case.program)
             edited.instructions["opcode"][chosen] = fold
-            edited.instructions["count"][chosen] *= 2  # The two halves of a fold share their bank groups.
+            edited.instructions["count"][chosen] *= 2  # The source meets the running result's bank groups.
             yield Suggestion(
                 case.trial.price(edited, estimate=True),
                 f"{case.call(chosen[0])} reduces {case.rows['count'][chosen].max()} repeats one by one, each "
                 f"{case.chip.vector.repeat_cycles[reduction.name][1]:g} times as slow as a repeat of {call}.",
-                f"Fold the tensor onto one repeat with {call} first, and reduce only that.",
+                f"Fold the tensor onto one repeat with one {call} whose destination and second source have a repeat stride of 0, and reduce only that.",
                 case.stacks(chosen),
             )
 

@@ -22,6 +22,8 @@ from npulens.program.layout import Table
 from npulens.program.regions import Integers
 
 _SITES_TRIED = 3
+_LEAST_SAMPLED_TURNS = 4
+"""With fewer on a core, a sample's turns are too broken off to stand for the real ones."""
 _OCCUPYING = (Cause.WORKING, Cause.BANDWIDTH, Cause.BANK_CONFLICT)
 
 
@@ -124,7 +126,11 @@ class Case:
 
     @cached_property
     def loop(self) -> Loop | None:
-        return loop_of(self.evidence, self.site)
+        loop = loop_of(self.evidence, self.site)
+        is_cut_short = (
+            loop and self.trial.shortening > 1 and np.bincount(loop.core).max() < _LEAST_SAMPLED_TURNS
+        )
+        return None if is_cut_short and self.program.block_dim == self.trial.whole.program.block_dim else loop
 
     @cached_property
     def tiling(self) -> Tiling | None:

@@ -77,9 +77,13 @@ def _has_partner(case: Case) -> Mask:
     """Regions that already take turns: those of one queue, or those that one call fills in rotation."""
     layout, owner = case.layout, case.evidence.owner
     writes = np.flatnonzero((case.program.operands["access"] != Access.READ) & (layout.region_of != NONE))
-    site, region = case.site[owner[writes]], layout.region_of[writes]
-    pairs = distinct_rows(site, region)[0]
-    rotates = layout.regions(writes[pairs][np.bincount(site[pairs])[site[pairs]] == 2])
+    source, region = np.zeros(len(case.program), np.int64), layout.region_of[writes]
+    source[case.transfers.instruction] = case.transfers.tensor
+    role = distinct_rows(
+        case.site[owner[writes]], source[owner[writes]], layout.memory[region], layout.size_bytes[region]
+    )[1]
+    pairs = distinct_rows(role, region)[0]
+    rotates = layout.regions(writes[pairs][np.bincount(role[pairs])[role[pairs]] == 2])
     queue = layout.queue
     return np.where(queue == NONE, rotates, np.bincount(queue + 1)[queue + 1] > 1)
 
