@@ -1,6 +1,7 @@
 // The host side of the high-level API.
 #pragma once
 
+#include "securec.h"
 #include "tiling/function_sizes.h"
 #include "tiling/matmul_tilers.h"
 #include "tiling/normalisation_tilers.h"
