@@ -20,6 +20,7 @@ LEAST, MIDDLE, MOST = range(3)
 DTYPES = {"half": np.float16, "float": np.float32}
 
 _SOURCE = """
+#include "lib/math/kernel_operator_sin_intf.h"
 #include "tiling/tiling_api.h"
 using namespace AscendC;
 constexpr uint32_t kTensors = %d, kNumbers = %d, kArea = %d;

@@ -17,6 +17,16 @@ HEADER_SHELF = "npulens-headers"
 LIBRARY_NAME = "libnpulens.so"
 FLAGS = ("-std=c++17", "-O3", "-fno-math-errno", "-fno-semantic-interposition")
 
+_FUNCTIONS = ("acos", "asin", "atan", "cos", "erf", "power", "sin", "tan", "tanh")
+# Headers under lib/ that older code includes, by the header of ours that has their contents.
+_OLDER_NAMES = {
+    "kernel_operator.h": (
+        *(f"math/kernel_operator_{name}_intf" for name in _FUNCTIONS),
+        *(f"{name}/kernel_operator_{name}_intf" for name in ("pad", "sigmoid")),
+    ),
+    "lib/matmul_intf.h": ("matrix/matmul/matmul",),
+    "tiling/tiling_api.h": ("matrix/matmul/tiling", "matmul/matmul_tiling", "matmul/bmm_tiling"),
+}
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -26,6 +36,8 @@ def sources() -> dict[str, bytes]:
     root = PACKAGE / "ascendc"
     paths = sorted(path for folder in ("include", "runtime") for path in (root / folder).rglob("*.*"))
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    for header, names in _OLDER_NAMES.items():
+        files |= {f"include/lib/{name}.h": f'#include "{header}"\n'.encode() for name in names}
     return {**files, "include/npulens/generated.h": _generated_header()}
 
 

@@ -284,7 +284,8 @@ void Formula::run(Workspace workspace) {
     fault("bad-argument", "%s has rows of %u elements, so their original length cannot be %u.", api_,
           grid_.columns, grid_.counted);
   uint32_t offsets[kMostSlots];
-  workspace = claim(api_, workspace, lay_out(tile_of(size), offsets));
+  const uint32_t bytes = lay_out(tile_of(size), offsets);
+  workspace = claim(api_, workspace, bytes, bytes);
   for (uint32_t done = 0; done < length_; done += size) {
     Tile tile = tile_of(smaller(size, length_ - done));
     (tiles_ == Tiles::kOfColumns ? tile.column : tile.row) = done;

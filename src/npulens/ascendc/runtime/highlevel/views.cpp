@@ -97,8 +97,8 @@ uint32_t bytes_on_offer(const Workspace& workspace) {
   return free.end - free.next;
 }
 
-Workspace claim(const char* api, Workspace workspace, uint32_t least_bytes) {
-  workspace.bytes = bytes_on_offer(workspace);
+Workspace claim(const char* api, Workspace workspace, uint32_t least_bytes, uint32_t most_bytes) {
+  workspace.bytes = smaller(bytes_on_offer(workspace), most_bytes);
   if (workspace.bytes < least_bytes)
     fault("capacity", "%s needs at least %u bytes of temporary UB, but has %u. %s", api, least_bytes,
           workspace.bytes,

@@ -57,8 +57,9 @@ class LibraryCall {
   ~LibraryCall();
 };
 
-// The workspace itself or, if it has no place, the free UB. A fault if that is less than `least_bytes`.
-Workspace claim(const char* api, Workspace workspace, uint32_t least_bytes);
+// Up to `most_bytes` of the workspace or, if it has no place, of the free UB. A fault if there are fewer
+// than `least_bytes`.
+Workspace claim(const char* api, Workspace workspace, uint32_t least_bytes, uint32_t most_bytes = UINT32_MAX);
 uint32_t bytes_on_offer(const Workspace& workspace);
 // Claims the workspace, or only notes the sizes and gives false if it is one that measures.
 bool reserve(const char* api, Workspace& workspace, uint32_t least_bytes, uint32_t most_bytes);
