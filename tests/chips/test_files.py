@@ -28,10 +28,10 @@ def test_a_soc_inherits_through_its_bases():
     assert (chip.sources["l2_bytes"], chip.sources["control.launch_ns"]) == ("documented", "fitted")
 
 
-def test_every_known_chip_has_two_vector_cores_for_each_cube_core():
+def test_every_known_chip_has_two_vector_units_for_each_cube_unless_they_are_coupled():
     chips = {chip.name: chip for chip in known_chips()}
     assert {default_soc(), "Ascend910B2C", "Ascend910_9391"} <= set(chips)
-    assert all(chip.vector_cores == 2 * chip.cube_cores for chip in chips.values())
+    assert all(chip.vector_cores == (2 - chip.coupled) * chip.cube_cores for chip in chips.values())
 
 
 def test_an_unknown_name_lists_the_known_ones():

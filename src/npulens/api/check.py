@@ -31,10 +31,9 @@ def check(
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens check` does. The arguments are those of `run`; nothing is timed or written."""
-    device = choose_chip(soc, chip, npu_arch)
-    execution = execute_target(
-        Target.of(target, args, defines, includes), device, timing_only=timing_only, stdout=stdout
-    )
+    what = Target.of(target, args, defines, includes)
+    device = choose_chip(soc, chip, npu_arch, what)
+    execution = execute_target(what, device, timing_only=timing_only, stdout=stdout)
     launches = once_for_equal_programs(
         execution.programs, lambda program: untimed_launch(program, device, check_program(program, device))
     )

@@ -83,8 +83,9 @@ def run(
     if l2 not in tuple(L2State):
         raise InputError(f"l2 is 'cold' or 'warm', not {l2!r}.")
     window = Window.of(core_ids, timeline_window, timeline_limit)
+    what = Target.of(target, args, defines, includes)
     settings = Settings(
-        choose_chip(soc, chip, npu_arch),
+        choose_chip(soc, chip, npu_arch, what),
         output=None if output is None else Path(output),
         l2=L2State(l2),
         source=source,
@@ -94,7 +95,7 @@ def run(
         timeline=TreeOptions(window, source=source) if timeline or window != Window() else None,
         stdout=stdout,
     )
-    return profile_target(Target.of(target, args, defines, includes), settings)
+    return profile_target(what, settings)
 
 
 def profile_target(target: Target, settings: Settings) -> Result:

@@ -15,6 +15,7 @@ from npulens.profile import Profile, Source
 from npulens.program import Finding, Program, Severity
 from npulens.report.result import Launch
 from npulens.toolchain.build import build
+from npulens.toolchain.chip_text import built_for
 from npulens.toolchain.execute import Execution, Selection, execute
 
 AnyPath = str | PathLike[str]
@@ -46,7 +47,12 @@ class Target:
         )
 
 
-def choose_chip(soc: str | None, chip_file: AnyPath | None, arch: str | None = None) -> Chip:
+def choose_chip(
+    soc: str | None, chip_file: AnyPath | None, arch: str | None = None, target: Target | None = None
+) -> Chip:
+    """With none named, a `target` that is already built runs on the chip that it was built for."""
+    if target and target.paths and not (soc or chip_file or arch):
+        soc = built_for(target.paths[0])
     if soc and chip_file:
         raise InputError("Give either --soc or --chip, not both.")
     chip = (
@@ -69,7 +75,12 @@ def execute_target(
     """What comes back has a launch or a fault of the kernel's; anything less is an error."""
     with tempfile.TemporaryDirectory(prefix="npulens-") as work:
         executable = build(
-            target.paths, Path(work), arch=chip.arch, defines=target.defines, includes=target.includes
+            target.paths,
+            Path(work),
+            arch=chip.arch,
+            soc=chip.name,
+            defines=target.defines,
+            includes=target.includes,
         )
         execution = execute(
             executable,

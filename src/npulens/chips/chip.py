@@ -64,6 +64,9 @@ class Transfers(Struct, frozen=True, forbid_unknown_fields=True):
     to_ub_bytes_per_cycle: Rate
     local_head_cycles: Cost
     local_latency_cycles: Cost
+    l0c_to_ub_bytes_per_cycle: Rate | None = None  # These three paths are a coupled core's.
+    l1_to_ub_bytes_per_cycle: Rate | None = None
+    ub_to_l1_bytes_per_cycle: Rate | None = None
 
 
 class VectorUnit(Struct, frozen=True, forbid_unknown_fields=True):
@@ -133,6 +136,7 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     cube: CubeUnit
     scalar: ScalarUnit
     control: Control
+    coupled: bool = False
 
     def capacity_bytes(self, memory: Memory) -> int:
         size_bytes: int = getattr(

@@ -114,7 +114,11 @@ def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
                 raise InputError(f"{path}: {name} is under both [{own[name][1]}] and [{source}].")
             own[name] = (value, source)
     if path.parent == ARCH_FOLDER:
-        return path.stem, own
+        # What an architecture borrows from another was neither documented nor fitted for it.
+        other = ARCH_FOLDER / f"{file.base}.toml"
+        borrowed = _inherit(_decode(other), other)[1] if file.base else {}
+        assumed: Parameters = {name: (value, "assumed") for name, (value, _) in borrowed.items()}
+        return path.stem, assumed | own
     if not file.base:
         raise InputError(f'{path} needs the chip that it starts from, such as `base = "{default_soc()}"`.')
     base_path = _find(file.base, f"base in {path}:", SOC_FOLDER, ARCH_FOLDER)

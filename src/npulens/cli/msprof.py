@@ -92,7 +92,7 @@ def op(**flags: Any) -> int:
     if tree.window != Window() and "TimelineDetail" not in metrics:
         click.echo("Note: cores and times to trace count only with --aic-metrics=TimelineDetail.", err=True)
     settings = Settings(
-        choose_chip(flags["soc_version"], None),
+        choose_chip(flags["soc_version"], None, target=_target(flags)),
         output=flags["output"],
         l2=L2State.COLD if flags["replay_mode"] == "kernel" else L2State.WARM,
         source=flags["source"],
@@ -122,7 +122,7 @@ def simulator(**flags: Any) -> int:
         if "overhead" in metrics.lower():
             click.echo("Note: Overhead adds nothing: the scalar unit's front end is not modelled.", err=True)
     settings = Settings(
-        choose_chip(flags["soc_version"] or _soc_on_library_path(), None),
+        choose_chip(flags["soc_version"] or _soc_on_library_path(), None, target=_target(flags)),
         output=flags["output"],
         source=flags["source"],
         metrics=None,

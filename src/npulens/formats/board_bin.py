@@ -6,7 +6,7 @@ from typing import Any
 
 from npulens.formats import board_bin_layout as layout
 from npulens.formats.board_columns import Measure, Per
-from npulens.formats.board_csv import MISSING, cell, facts_of, mix_block_dim
+from npulens.formats.board_csv import MISSING, cell, facts_of, mix_block_dim, op_type
 from npulens.formats.visualize_bin import Block, BlockType
 from npulens.profile import BUSY, WAITING, Core, Counter, Profile, work
 from npulens.profile.bottleneck import UNEVEN, balances, verdict_of
@@ -40,10 +40,6 @@ def board_blocks(profile: Profile) -> list[Block]:
     return [Block.of_json(block_type, document) for block_type, document in documents.items()]
 
 
-def _op_type(profile: Profile) -> str:
-    return "" if profile.kind is None else profile.kind.name.lower()
-
-
 def _count(value: float | None) -> str:
     return cell(None if value is None else round(value))
 
@@ -73,7 +69,7 @@ def _details(profile: Profile, blocks: Sequence[list[Core]]) -> Json:
         ]
     else:
         key, head = "block_detail", ["Block ID", "Core Type", "Duration (\u03bcs)"]
-        rows = [[str(core.block), _op_type(profile), time_of(core)] for core in profile.cores]
+        rows = [[str(core.block), op_type(profile), time_of(core)] for core in profile.cores]
     return {
         "advice": [layout.PREDICTED_MARK] if profile.predicted else [],
         key: {"head_name": head, "row": [{"value": row} for row in rows], "size": [len(rows) + 1, len(head)]},
@@ -83,7 +79,7 @@ def _details(profile: Profile, blocks: Sequence[list[Core]]) -> Json:
         "duration": profile.duration_us or 0.0,
         "mix_block_dim": str(mix_block_dim(profile) or ""),
         "name": profile.kernel or "",
-        "op_type": _op_type(profile),
+        "op_type": op_type(profile),
         "pid": MISSING,
         "rated_freq": _count(profile.rated_clock_mhz),
         "soc": profile.soc or "",
@@ -95,7 +91,7 @@ def _by_core(rows: list[Json]) -> Json:
 
 
 def _core_row(profile: Profile, core: Core, name: str, unit: int, value: object) -> Json:
-    block_type = core.name if profile.kind is KernelKind.MIX else _op_type(profile)
+    block_type = core.name if profile.kind is KernelKind.MIX else op_type(profile)
     return {"block_id": str(core.block), "block_type": block_type, "name": name, "unit": unit, "value": value}
 
 
@@ -207,7 +203,7 @@ def _diagram(profile: Profile, block: list[Core]) -> Json:
             }
             for path, (requests, bandwidth, peak) in arrows
         ],
-        "op_type": _op_type(profile),
+        "op_type": op_type(profile),
         "soc": _CHIP_FAMILY,
     }
 
@@ -240,7 +236,7 @@ def _memory_tables(profile: Profile, block: list[Core]) -> Json:
         "advice": [],
         "block_id": str(block[0].block),
         "table_detail": sorted(tables, key=lambda table: table["table_name"]),
-        "table_op_type": _op_type(profile),
+        "table_op_type": op_type(profile),
     }
 
 
@@ -278,7 +274,7 @@ def _core_balance(profile: Profile, blocks: Sequence[list[Core]]) -> Json:
             }
             for block in blocks
         ],
-        "op_type": _op_type(profile),
+        "op_type": op_type(profile),
         "soc": profile.soc or "",
     }
 

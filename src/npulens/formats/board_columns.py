@@ -261,5 +261,39 @@ HEADERS = {
 }
 """By metric, after `block_id` and `sub_block_id`."""
 
+
+def _coupled_header(names: str) -> tuple[str, ...]:
+    return tuple(f"aic_{name}" for name in f"time(us) total_cycles {names}".split())
+
+
+COUPLED_HEADERS = {
+    "ArithmeticUtilization": _coupled_header(
+        """cube_ratio cube_fp16_ratio cube_int8_ratio cube_fops cube_total_instr_number vec_ratio
+        vec_fp32_ratio vec_fp16_ratio vec_int32_ratio vec_int16_ratio vec_misc_ratio vec_fops"""
+    ),
+    "L2Cache": ("aic_l2_cache_hit_rate(%)",),
+    "Memory": _coupled_header(
+        """l1_read_bw(GB/s) l1_write_bw(GB/s) ub_to_gm_bw(GB/s) gm_to_ub_bw(GB/s) main_mem_read_bw(GB/s)
+        main_mem_write_bw(GB/s) mte1_instructions mte1_ratio mte2_instructions mte2_ratio mte3_instructions
+        mte3_ratio"""
+    ),
+    "MemoryL0": _coupled_header(
+        """l0a_read_bw(GB/s) l0a_write_bw(GB/s) l0b_read_bw(GB/s) l0b_write_bw(GB/s) l0c_read_bw_cube(GB/s)
+        l0c_write_bw_cube(GB/s) l0c_read_bw(GB/s) l0c_write_bw(GB/s)"""
+    ),
+    "MemoryUB": _coupled_header(
+        "ub_read_bw_vector(GB/s) ub_write_bw_vector(GB/s) ub_read_bw_scalar(GB/s) ub_write_bw_scalar(GB/s)"
+    ),
+    "PipeUtilization": _coupled_header(
+        """cube_time(us) cube_ratio scalar_time(us) scalar_ratio mte1_time(us) mte1_ratio mte2_time(us)
+        mte2_ratio mte3_time(us) mte3_ratio icache_miss_rate vec_time(us) vec_ratio"""
+    ),
+    "ResourceConflictRatio": _coupled_header(
+        """cube_wait_ratio vec_wait_ratio mte1_wait_ratio mte2_wait_ratio mte3_wait_ratio vec_total_cflt_ratio
+        vec_bankgroup_cflt_ratio vec_bank_cflt_ratio vec_resc_cflt_ratio vec_mte_cflt_ratio"""
+    ),
+}
+"""Those of dav-2002, whose tables have one row for all cores and no columns that name a core."""
+
 MEMORY_DETAIL_COLUMNS = ("aic_mte1_active_bw(GB/s)", "aic_mte2_active_bw(GB/s)")
 """MemoryDetail adds these to PipeUtilization."""

@@ -1,6 +1,7 @@
-"""The CSVs of `msprof op`: written in the dav-2201 layout, and read in that of any chip or release."""
+"""The CSVs of `msprof op`: written as on dav-2201 or dav-2002, and read as on any chip or release."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -21,6 +22,7 @@ METRIC_KEYS = ("aic_time(us)", "aiv_time(us)", "aic_l2_cache_hit_rate(%)")
 UNNAMED_LAUNCH = Profile(None, Source.BOARD)
 
 MISSING = "NA"
+_COUPLED_TYPE = "AiCore"
 _PREFIX = {CoreKind.CUBE: "aic_", CoreKind.VECTOR: "aiv_"}
 _ASCEND_950_COLUMNS = (
     "aiv_vec_vf_ratio",
@@ -40,6 +42,12 @@ def facts_of(profile: Profile, core: Core) -> RowFacts:
     return RowFacts(core.counters, Basis.of_core(core.counters.get(Counter.TIME_US)), profile.limits)
 
 
+def op_type(profile: Profile) -> str:
+    if profile.kind is KernelKind.COUPLED:
+        return _COUPLED_TYPE
+    return "" if profile.kind is None else profile.kind.name.lower()
+
+
 def mix_block_dim(profile: Profile) -> int | None:
     vectors = sum(core.kind == CoreKind.VECTOR for core in profile.cores)
     return vectors if profile.kind is KernelKind.MIX else None
@@ -50,7 +58,7 @@ def write_basic_info(path: Path, profile: Profile) -> None:
     name = re.sub(r"^(?=[=+\-@\t\r])", "'", profile.kernel or MISSING)
     fields = {
         "Op Name": name,
-        "Op Type": MISSING if profile.kind is None else profile.kind.name.lower(),
+        "Op Type": op_type(profile) or MISSING,
         BASIC_INFO_KEY: cell(profile.duration_us),
         "Block Dim": cell(profile.block_dim),
         "Mix Block Dim": cell(mix_block_dim(profile)),
@@ -59,11 +67,29 @@ def write_basic_info(path: Path, profile: Profile) -> None:
         "Current Freq": cell(profile.clock_mhz and round(profile.clock_mhz)),
         "Rated Freq": cell(profile.rated_clock_mhz and round(profile.rated_clock_mhz)),
     }
+    if profile.kind is KernelKind.COUPLED:
+        del fields["Mix Block Dim"]
     _write(path, list(fields), [list(fields.values())])
 
 
 def write_metric(path: Path, profile: Profile, header: Sequence[str]) -> None:
-    _write(path, ["block_id", "sub_block_id", *header], _metric_rows(profile, header))
+    if profile.kind is KernelKind.COUPLED:
+        facts = _all_cores(profile)
+        _write(path, list(header), [[cell(_value(facts, name.removeprefix("aic_"))) for name in header]])
+    else:
+        _write(path, ["block_id", "sub_block_id", *header], _metric_rows(profile, header))
+
+
+def _all_cores(profile: Profile) -> RowFacts:
+    """The one row of dav-2002. Counts are totals; times and bytes are a mean block's, once for each round."""
+    rounds = math.ceil(len(profile.cores) / profile.limits.cube_cores) if profile.limits else 1
+    counters = {
+        counter: total * rounds / len(profile.cores) if counter.name.endswith(("_US", "_BYTES")) else total
+        for counter in Counter
+        if (total := profile.total(counter)) is not None
+    }
+    counters[Counter.L2_HIT_PERCENT] = profile.l2_hit_percent or 0.0
+    return RowFacts(counters, Basis.of_core(counters.get(Counter.TIME_US)), profile.limits)
 
 
 def _metric_rows(profile: Profile, header: Sequence[str]) -> Iterator[list[str]]:
@@ -93,8 +119,9 @@ def read_basic_info(table: CsvTable) -> list[Profile]:
     return [_basic_profile(row) for row in table.rows]
 
 
-def kernel_kind(op_type: str | None) -> KernelKind | None:
-    return KernelKind.__members__.get((op_type or "").upper())
+def kernel_kind(name: str | None) -> KernelKind | None:
+    kinds = {**KernelKind.__members__, _COUPLED_TYPE.upper(): KernelKind.COUPLED}
+    return kinds.get((name or "").upper())
 
 
 def _basic_profile(row: Row) -> Profile:

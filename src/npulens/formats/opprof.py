@@ -15,8 +15,9 @@ from pathlib import Path, PurePosixPath
 from npulens.errors import InputError
 from npulens.formats import board_csv, visualize_bin
 from npulens.formats.board_bin import board_blocks
-from npulens.formats.board_columns import HEADERS, MEMORY_DETAIL_COLUMNS
+from npulens.formats.board_columns import COUPLED_HEADERS, HEADERS, MEMORY_DETAIL_COLUMNS
 from npulens.profile import Profile
+from npulens.program import KernelKind
 
 DEFAULT_METRICS = frozenset(HEADERS)
 
@@ -71,7 +72,9 @@ def write_opprof(
         (folder / place).mkdir(parents=True, exist_ok=True)
         board_csv.write_basic_info(folder / place / f"{board_csv.BASIC_INFO}{stamp}.csv", profile)
         for metric, header in HEADERS.items():
-            if metric == "PipeUtilization" and "MemoryDetail" in metrics:
+            if profile.kind is KernelKind.COUPLED:
+                header = COUPLED_HEADERS[metric]
+            elif metric == "PipeUtilization" and "MemoryDetail" in metrics:
                 header += MEMORY_DETAIL_COLUMNS
             if metric in metrics:
                 board_csv.write_metric(folder / place / f"{metric}{stamp}.csv", profile, header)

@@ -20,6 +20,7 @@ from npulens.program import (
     Access,
     CoreKind,
     DType,
+    KernelKind,
     Kind,
     Memory,
     Mode,
@@ -136,6 +137,8 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
 def _caveats(error: ExpectedError, unseen_share: float) -> Iterator[str]:
     if error.measured:
         yield str(error)
+    elif error.kind == "coupled":
+        yield f"Timing on {error.chip} is unvalidated: no measurement of such a board has been published."
     if unseen_share > _NOTABLE_UNSEEN_SHARE:
         yield (
             "The prediction is a lower bound: much of a core's time goes to the kernel's own loops, whose "
@@ -259,6 +262,8 @@ def _cores(program: Program, columns: dict[Counter, Column]) -> Iterator[Core]:
     foreign = {CoreKind.CUBE: set(_VECTOR_ONLY), CoreKind.VECTOR: set(_CUBE_ONLY)}
     for kind, pipes in PIPES_OF.items():
         foreign[kind] |= {table[pipe] for table in (BUSY, WAITING) for pipe in table if pipe not in pipes}
+    if program.kind is KernelKind.COUPLED:
+        foreign[CoreKind.CUBE] = {BUSY[Pipe.FIX], WAITING[Pipe.FIX]}
     places = program.cores[["block", "kind", "sub_block"]].tolist()
     values = np.column_stack(list(columns.values())).tolist()
     for (block, kind, sub_block), row in zip(places, values, strict=True):

@@ -37,6 +37,7 @@ class KernelKind(IntEnum):
     VECTOR = 0
     CUBE = 1
     MIX = 2
+    COUPLED = 3  # On dav-2002, where one core has both units. Its CoreKind is CUBE.
 
 
 class DType(IntEnum):

@@ -21,13 +21,14 @@ SCHEMA = 1
 
 _Amount = Annotated[float, Meta(ge=0, le=1e20)]
 _CoreKind = Literal["cube", "vector"]
-_KernelKind = Literal["cube", "vector", "mix"]
+_KernelKind = Literal["cube", "vector", "mix", "coupled"]
 
 _CORE_KINDS: dict[CoreKind, _CoreKind] = {CoreKind.CUBE: "cube", CoreKind.VECTOR: "vector"}
 _KERNEL_KINDS: dict[KernelKind, _KernelKind] = {
     KernelKind.CUBE: "cube",
     KernelKind.VECTOR: "vector",
     KernelKind.MIX: "mix",
+    KernelKind.COUPLED: "coupled",
 }
 _PIPES = {name: pipe for pipe, name in PIPE_NAMES.items()}
 _COUNTER_NAMES = {counter: counter.name.lower() for counter in Counter}

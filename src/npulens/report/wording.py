@@ -206,7 +206,7 @@ def failure(profile: Profile) -> str:
 
 
 def balance(profile: Profile, each: Balance) -> str:
-    kind = each.kind.name.lower()
+    kind = "AI" if profile.kind is KernelKind.COUPLED else each.kind.name.lower()
     cores = counted(each.count, f"{kind} core")
     if profile.limits and profile.source in (Source.BOARD, Source.NPULENS):
         available = profile.limits.core_count(each.kind)

@@ -136,6 +136,9 @@ def _path_rates(chip: Chip) -> Cycles:
     table[Memory.L1, Memory.L1] = rates.to_l1_bytes_per_cycle
     table[Memory.L1, [Memory.BT, Memory.FB]] = rates.to_table_bytes_per_cycle
     table[Memory.UB, Memory.UB] = rates.to_ub_bytes_per_cycle
+    table[[Memory.L0C, Memory.UB], [Memory.UB, Memory.L0C]] = rates.l0c_to_ub_bytes_per_cycle or np.nan
+    table[Memory.L1, Memory.UB] = rates.l1_to_ub_bytes_per_cycle or np.nan
+    table[Memory.UB, Memory.L1] = rates.ub_to_l1_bytes_per_cycle or np.nan
     return table
 
 
@@ -168,7 +171,10 @@ def _price(
                 timing[index]["conflict_cycles"] = group_conflict + bank_conflict
                 core_timing[core]["group_conflict_cycles"] += group_conflict
                 core_timing[core]["bank_conflict_cycles"] += bank_conflict
-                occupancy, latency = clean + group_conflict + bank_conflict, tariff.vector_latency_cycles[opcode]
+                occupancy, latency = (
+                    clean + group_conflict + bank_conflict,
+                    tariff.vector_latency_cycles[opcode],
+                )
             elif kind == Kind.TRANSFER.value:
                 occupancy, latency = _transfer_cycles(rows, operands, index, tariff)
             elif kind == Kind.CUBE.value:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from npulens.chips import default_soc, known_chips
 from npulens.errors import InputError
 from npulens.toolchain.compiler import find_compiler, find_tool
 from npulens.toolchain.driver import drive
@@ -18,6 +19,7 @@ def build(
     work: Path,
     *,
     arch: str = DEFAULT_ARCH,
+    soc: str = "",
     defines: Sequence[str] = (),
     includes: Sequence[Path] = (),
 ) -> Path:
@@ -30,7 +32,8 @@ def build(
     if len(targets) > 1:
         raise InputError("Name source files, or one CMake project folder, or one executable.")
     if targets[0].is_dir():
-        return _build_project(targets[0], work / "build", arch, defines, includes)
+        settings = [*_older_settings(soc, arch), *defines]
+        return _build_project(targets[0], work / "build", arch, settings, includes)
     if not os.access(targets[0], os.X_OK):
         suffixes = ", ".join(SOURCE_SUFFIXES)
         raise InputError(f"{targets[0]} is neither an executable nor a source file ({suffixes}).")
@@ -52,6 +55,12 @@ def _build_sources(
     return options.output
 
 
+def _older_settings(soc: str, arch: str) -> list[str]:
+    """What the run.sh of a kernel-launch project gives CMake. A chip file's own name would not do."""
+    version = soc if soc in (chip.name for chip in known_chips()) else default_soc(arch)
+    return ["RUN_MODE=npu", f"SOC_VERSION={version}", f"ASCEND_CANN_PACKAGE_PATH={home_folder()}"]
+
+
 def _build_project(
     project: Path, folder: Path, arch: str, defines: Sequence[str], includes: Sequence[Path]
 ) -> Path:
@@ -67,7 +76,7 @@ def _build_project(
         settings += [f"CMAKE_ASC_FLAGS={flags}", f"CMAKE_CXX_FLAGS={flags}"]
     variables = {**environment(home_folder()), "CXX": " ".join(find_compiler().command)}
     for step in (
-        ["-S", str(project), "-B", str(folder), *(f"-D{each}" for each in settings)],
+        ["--no-warn-unused-cli", "-S", str(project), "-B", str(folder), *(f"-D{each}" for each in settings)],
         ["--build", str(folder), "--parallel", str(len(os.sched_getaffinity(0)))],
     ):
         status, output = run_tool([cmake, *step], environment=variables)

@@ -12,7 +12,8 @@ from typing import IO, Any
 
 from npulens.chips import Chip
 from npulens.errors import InputError, KernelError
-from npulens.program import Finding, Memory, Severity
+from npulens.program import Finding, Severity
+from npulens.toolchain.chip_text import describe
 from npulens.toolchain.processes import GRACE_S, child, termination_as_interrupt
 from npulens.toolchain.recording import Execution, read_recording
 
@@ -50,7 +51,7 @@ def execute(
         environment = {
             **os.environ,
             "NPULENS_RECORDING": str(Path(recording).absolute()),
-            "NPULENS_CHIP": _describe(chip),
+            "NPULENS_CHIP": describe(chip),
             "NPULENS_TIMING_ONLY": str(int(timing_only)),
             "NPULENS_SELECT_SKIP": str(select.skip),
             "NPULENS_SELECT_NAMES": "|".join(select.names),
@@ -70,16 +71,6 @@ def execute(
             execution, "crash", f"The program was ended by a signal ({signal.strsignal(-status)}).{cause}"
         )
     return execution
-
-
-def _describe(chip: Chip) -> str:
-    figures = {
-        name: int(getattr(chip, name)) for name in ("clock_mhz", "cube_cores", "vector_cores", "l2_bytes")
-    }
-    figures |= {f"{memory.name.lower()}_bytes": chip.capacity_bytes(memory) for memory in Memory}
-    return " ".join(
-        [f"name={'_'.join(chip.name.split())}", *(f"{key}={value}" for key, value in figures.items())]
-    )
 
 
 def _run(command: list[str | Path], timeout_s: float | None, **options: Any) -> int | None:

@@ -13,12 +13,25 @@ from npulens.toolchain.options import VENDOR_LIBRARIES
 ENTRY_POINTS = {"bisheng": "bisheng", "msprof": "msprof", "msopprof": "msprof"}
 """Each vendor command, and the module of `npulens.cli` whose `main` it runs."""
 
+_FORWARDS = {
+    "compiler/tikcpp/ascendc_kernel_cmake/ascendc.cmake": "ascendc.cmake",
+    "tools/tikcpp/ascendc_kernel_cmake/ascendc.cmake": "ascendc.cmake",
+    "lib/cmake/tikicpulib/tikicpulibConfig.cmake": "no_cpu_mode.cmake",
+}
+"""Where kernel-launch projects look for CMake files, and which of ours answers."""
+
+_SET_ENVIRONMENT = b"# Build scripts source this. `npulens env` has already set all that they need.\n"
+
 
 def home_folder() -> Path:
     headers, library = runtime.header_folder(), runtime.library(find_compiler())
     files = {f"bin/{name}": _script(name, module) for name, module in ENTRY_POINTS.items()}
     for path in sorted((Path(__file__).parent / "cmake").iterdir()):
         files[f"lib/cmake/ASC/{path.name}"] = path.read_bytes()
+    for name, own in _FORWARDS.items():
+        up = "../" * name.count("/")
+        files[name] = f'include("${{CMAKE_CURRENT_LIST_DIR}}/{up}lib/cmake/ASC/{own}")\n'.encode()
+    files |= dict.fromkeys(("bin/setenv.bash", "set_env.sh"), _SET_ENVIRONMENT)
 
     def fill(folder: Path) -> None:
         write_tree(folder, files)

@@ -74,6 +74,7 @@ class Options:
     output: Path | None = None
     product: Product = Product.EXECUTABLE
     arch: str = DEFAULT_ARCH
+    soc: str = ""
     standard: str = "-std=c++17"
     macros: dict[str, str] = field(default_factory=dict)
     search_flags: list[str] = field(default_factory=list)
@@ -81,6 +82,8 @@ class Options:
     dependency_flags: list[str] = field(default_factory=list)
     auto_sync: bool = True
     core_target: str = ""
+    launch_headers: Path | None = None
+    """The folder for each kernel's aclrtlaunch_NAME.h."""
 
 
 def parse_options(arguments: Sequence[str]) -> Options:
@@ -144,7 +147,9 @@ def _apply(options: Options, flag: str, value: str) -> None:
     elif flag == "--npu-soc":
         from npulens.chips import load_chip
 
-        options.arch = load_chip(value).arch
+        options.arch, options.soc = load_chip(value).arch, value
+    elif flag == "--npu-launch-headers":
+        options.launch_headers = Path(value)
     elif flag == "--cce-aicore-arch":
         options.core_target = value
     elif flag == "--cce-auto-sync":

@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from npulens.errors import InputError
-from npulens.toolchain import outline
+from npulens.toolchain import launch_stubs, outline
 from npulens.toolchain.edits import Edit, after, apply, before, replace
 from npulens.toolchain.kernel_kind import Cores
 from npulens.toolchain.outline import DeviceFunction
@@ -67,6 +67,10 @@ class Unit:
     """By `kernel_key`."""
     auto_sync: bool
     for_clang: bool
+    coupled: bool = False
+    launch_stubs: bool = False
+    workspace_index: int | None = None
+    """Which parameter of each kernel is its workspace, counted from the end."""
 
 
 def kernel_key(source: Preprocessed, kernel: DeviceFunction) -> str:
@@ -80,6 +84,8 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
     for function in functions:
         if function.is_kernel:
             edits += _kernel(source, function, unit, role)
+        if unit.launch_stubs and role in (Role.WHOLE, Role.HOST) and launch_stubs.has_stub(function):
+            edits.append(after(source, function.body[-1], launch_stubs.definition(source, function)))
         elif role is Role.HOST and _HOST_MAY_NEED.isdisjoint(function.head):
             # Without __NPU_ARCH__, the host's pass can take a branch written for another architecture.
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
@@ -145,7 +151,7 @@ def _callee_start(source: Preprocessed, last: int) -> int:
 def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role) -> Iterator[Edit]:
     cores = unit.cores[kernel_key(source, kernel)]
     parameters = outline.parameters_of(source, kernel)
-    facts = f'{{"{kernel.name}", {cores.cubes}, {cores.vectors}, {str(unit.auto_sync).lower()}}}'
+    facts = f'{{"{kernel.name}", {cores.cubes}, {cores.vectors}, {unit.auto_sync:d}, {unit.coupled:d}}}'
     opening, closing = kernel.body[0], kernel.body[-1]
     if role is Role.WHOLE:
         call = f"::npulens::run_kernel({facts}, [=]() mutable {{"
@@ -163,9 +169,11 @@ def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role
     ):
         yield replace(source, opening, closing, f"{{ {call}}}); }}")
         return
-    for name, words in parameters.items():
+    for index, (name, words) in enumerate(parameters.items(), -len(parameters)):
         if "__kfc_workspace__" in words:
             call += f" ::npulens::use_system_workspace({name});"
+        elif index == unit.workspace_index and "*" in words:
+            call += f" ::npulens::split_workspace({name});"
     for index in kernel.body:
         if source.words[index] in ("__func__", "__FUNCTION__"):
             yield replace(source, index, index, f'"{kernel.name}"')

@@ -10,20 +10,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from npulens.errors import InputError
-from npulens.toolchain import outline
+from npulens.toolchain import launch_stubs, outline
 from npulens.toolchain.cache import digest
 from npulens.toolchain.compiler import Compiler, find_tool
 from npulens.toolchain.diagnostics import explain
-from npulens.toolchain.kernel_kind import CORES_OF_TARGET, MIX, Cores, inferred_cores, stated_cores
-from npulens.toolchain.options import Options
+from npulens.toolchain.kernel_kind import CORES_OF_TARGET, CUBE, MIX, Cores, inferred_cores, stated_cores
+from npulens.toolchain.options import DEFAULT_ARCH, Options
 from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
 from npulens.toolchain.preprocessed import ENCODING, Preprocessed
 from npulens.toolchain.processes import in_parallel, run_tool
 from npulens.toolchain.rewriter import ANNOTATIONS, QUALIFIERS, Role, Unit, kernel_key, rewrite
 
 ARCH_MACROS = {
+    "dav-2002": {"__NPU_ARCH__": "2002", "__CCE_AICORE__": "200"},
     "dav-2201": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},
 }
+COUPLED_ARCH = "dav-2002"
+"""Its one kind of core runs every kernel, as the cube pass if the file takes several."""
 
 _START = "#pragma npulens start\n"
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
@@ -65,8 +68,10 @@ class Translation:
             )
         self.macros = {name: text for name, text in self.options.macros.items() if name in switches()}
         passes = self._passes()
-        name = digest(self.path.resolve(), output.resolve())
-        unit = Unit(name, self._cores(passes), self.options.auto_sync, self.compiler.is_clang)
+        unit = self._unit(passes, output)
+        if folder := self.options.launch_headers:
+            for kernel in filter(launch_stubs.has_stub, passes[0].functions):
+                launch_stubs.write_header(folder, passes[0].source, kernel)
         if len(passes) == 1:
             self._compile(passes[0], unit, output)
             return
@@ -79,13 +84,39 @@ class Translation:
         parts = [self.scratch / f"{each.role.value}.o" for each in done]
         _require(self.compiler.run("-r", "-nostdlib", *parts, "-o", output))
 
+    def _unit(self, passes: list[Pass], output: Path) -> Unit:
+        defined = self.options.macros
+        return Unit(
+            digest(self.path.resolve(), output.resolve()),
+            self._cores(passes),
+            self.options.auto_sync,
+            self.compiler.is_clang,
+            self._coupled,
+            launch_stubs=self.options.launch_headers is not None,
+            workspace_index=-1 - ("HAVE_TILING" in defined) if "HAVE_WORKSPACE" in defined else None,
+        )
+
+    @property
+    def _coupled(self) -> bool:
+        return self.options.arch == COUPLED_ARCH
+
+    def _built_for(self) -> dict[str, str]:
+        """Tells the runtime which chip to be, where that is not its default one."""
+        if not self.options.soc and self.options.arch == DEFAULT_ARCH:
+            return {}
+        from npulens.chips import default_soc, load_chip  # Slow: they import NumPy.
+        from npulens.toolchain.chip_text import describe
+
+        chip = load_chip(self.options.soc or default_soc(self.options.arch))
+        return {"NPULENS_BUILT_FOR": f'"{describe(chip)}"'}
+
     def _passes(self) -> list[Pass]:
         whole = self._preprocess(Role.WHOLE)
         files = [path for path in whole.source.user_files() if self.scratch not in path.parents]
         written = _COMMENT.sub(" ", "\n".join(path.read_text(ENCODING) for path in files))
         if self._hoist_switches(written):
             whole = self._preprocess(Role.WHOLE)
-        tests_core = _TESTS_CORE.search(written)
+        tests_core = not self._coupled and _TESTS_CORE.search(written)
         if not tests_core and not _TESTS_ARCH.search(written):
             return [whole]
         host = self._preprocess(Role.HOST)
@@ -115,9 +146,13 @@ class Translation:
         for each in passes:
             for kernel in (function for function in each.functions if function.is_kernel):
                 cores = (
-                    stated_cores(each.source, kernel)
-                    or CORES_OF_TARGET.get(self.options.core_target)
-                    or inferred_cores(each.source, kernel, "ASCENDC_CUBE_ONLY" in self.macros)
+                    CUBE
+                    if self._coupled
+                    else (
+                        stated_cores(each.source, kernel)
+                        or CORES_OF_TARGET.get(self.options.core_target)
+                        or inferred_cores(each.source, kernel, "ASCENDC_CUBE_ONLY" in self.macros)
+                    )
                 )
                 key = kernel_key(each.source, kernel)
                 found[key] = cores if found.get(key, cores) == cores else MIX
@@ -130,7 +165,7 @@ class Translation:
     def _preprocess(self, role: Role, *flags: str) -> Pass:
         settings, output = self.scratch / "settings.h", self.scratch / "preprocessed.ii"
         kept = {name: name for name in sorted(QUALIFIERS | ANNOTATIONS)}
-        macros = {**kept, f"NPULENS_{role.name}_PASS": "1"}
+        macros = {**kept, **self._built_for(), f"NPULENS_{role.name}_PASS": "1"}
         text = f"{definitions(macros)}#include <npulens/pass.h>\n{definitions(self.options.macros)}"
         settings.write_text(_START + text, encoding="utf-8", errors="surrogateescape")
         search = [*self._prelude().preprocess_flags, "-include", settings, *self.options.search_flags]

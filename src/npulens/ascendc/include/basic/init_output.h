@@ -11,7 +11,7 @@ namespace AscendC {
 
 template <class T>
 void InitOutput(const GlobalTensor<T>& output, uint32_t count, T value = 0) {
-  if (npulens::running.kind == npulens::CoreKind::kCube || !count) return;
+  if (!npulens::has_vector_unit() || !count) return;
   LocalTensor<T> filled;
   PopStackBuffer<T, TPosition::VECCALC>(filled);
   const uint32_t room = filled.GetSize(), most = MAX_REPEAT_TIMES * ONE_REPEAT_BYTE_SIZE / sizeof(T);

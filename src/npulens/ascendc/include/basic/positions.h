@@ -3,6 +3,17 @@
 
 #include "npulens/machine.h"
 
+namespace npulens {
+// What result_pipe() will be, and where a kernel keeps those results.
+#if __NPU_ARCH__ == 2002
+constexpr Pipe kResultPipe = Pipe::kV;
+constexpr Memory kResultMemory = Memory::kUb;
+#else
+constexpr Pipe kResultPipe = Pipe::kFix;
+constexpr Memory kResultMemory = Memory::kGm;
+#endif
+}  // namespace npulens
+
 namespace AscendC {
 
 // clang-format off
@@ -18,8 +29,9 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 constexpr Hardware GetPhyType(TPosition position) {
   using H = Hardware;
-  constexpr H memories[] = {H::GM, H::L1, H::L0A, H::L1, H::L0B, H::L1,     H::BIAS,   H::L0C, H::GM,
-                            H::UB, H::UB, H::UB,  H::L1, H::L1,  H::FIXBUF, H::FIXBUF, H::MAX};
+  constexpr H memories[] = {
+      H::GM, H::L1, H::L0A, H::L1, H::L0B, H::L1,     H::BIAS,   H::L0C, H(npulens::kResultMemory),
+      H::UB, H::UB, H::UB,  H::L1, H::L1,  H::FIXBUF, H::FIXBUF, H::MAX};
   return memories[int(position)];
 }
 

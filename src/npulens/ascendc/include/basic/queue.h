@@ -14,8 +14,8 @@ struct Route {
 constexpr Route route_between(AscendC::TPosition source, AscendC::TPosition target) {
   using P = AscendC::TPosition;
   const Memory from = memory_at(source), to = memory_at(target);
-  if (from == Memory::kL0C) return {to == Memory::kL1 ? target : source, Pipe::kM, Pipe::kFix};
-  if (to == Memory::kL0C) return {target, Pipe::kM, Pipe::kFix};
+  if (from == Memory::kL0C) return {to == Memory::kL1 ? target : source, Pipe::kM, kResultPipe};
+  if (to == Memory::kL0C) return {target, Pipe::kM, kResultPipe};
   if (to == Memory::kFb) return {target, Pipe::kFix, Pipe::kFix};
   if (to == Memory::kL1) return {target, from == Memory::kUb ? Pipe::kMte3 : Pipe::kMte2, Pipe::kMte1};
   if (to == Memory::kGm) return {source, from == Memory::kUb ? Pipe::kV : Pipe::kMte2, Pipe::kMte3};

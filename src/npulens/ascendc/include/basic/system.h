@@ -40,7 +40,7 @@ inline int64_t GetTaskRation() { return GetTaskRatio(); }
 inline int64_t GetBlockIdx() { return npulens::running.block * GetTaskRatio() + GetSubBlockIdx(); }
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-inline void GetArchVersion(uint32_t& version) { version = 0x220; }
+inline void GetArchVersion(uint32_t& version) { version = npulens::is_coupled() ? 0x200 : 0x220; }
 inline int64_t GetSystemCycle() { return npulens::system_ticks(); }
 
 // A core starts with its registers at their defaults, so this has only an earlier atomic mode to undo.

@@ -40,21 +40,25 @@ void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTe
   sort_runs(dst.place(), src0.place(), src1.place(), element_dtype<T>, checked_repeats(repeatTime));
 }
 
-template <class T>
-void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params) {
-  using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(MrgSort, T, half, float);
-  if (params.validBit != 3 && params.validBit != 7 && params.validBit != 15)
-    npulens::fault("bad-argument", "validBit is %u, but it must be 3, 7 or 15, for 2, 3 or 4 lists.",
-                   params.validBit);
-  const uint16_t* const lengths = params.elementLengths;
-  merge(dst.place(), element_dtype<T>,
-        {{src.src1.place(), src.src2.place(), src.src3.place(), src.src4.place()},
-         {lengths[0], lengths[1], lengths[2], lengths[3]},
-         uint32_t(__builtin_popcount(params.validBit)),
-         params.repeatTimes,
-         params.ifExhaustedSuspension});
-}
+#define NPULENS_MERGE(api, of_proposals)                                                          \
+  template <class T>                                                                              \
+  void api(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params) { \
+    using namespace npulens::vec;                                                                 \
+    NPULENS_REQUIRE_TYPE(api, T, half, float);                                                    \
+    const uint16_t* const lengths = params.elementLengths;                                        \
+    merge(dst.place(), element_dtype<T>,                                                          \
+          {{src.src1.place(), src.src2.place(), src.src3.place(), src.src4.place()},              \
+           {lengths[0], lengths[1], lengths[2], lengths[3]},                                      \
+           merge_ways(params.validBit),                                                           \
+           params.repeatTimes,                                                                    \
+           params.ifExhaustedSuspension,                                                          \
+           of_proposals});                                                                        \
+  }
+NPULENS_MERGE(MrgSort, false)
+#if __NPU_ARCH__ == 2002
+NPULENS_MERGE(MrgSort4, true)
+#endif
+#undef NPULENS_MERGE
 
 inline void GetMrgSortResult(uint16_t& list1, uint16_t& list2, uint16_t& list3, uint16_t& list4) {
   const uint64_t counts = npulens::vec::read_merge_counts();

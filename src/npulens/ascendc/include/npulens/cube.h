@@ -25,6 +25,10 @@ struct CubeRegisters {
   uint64_t quant_word = 0;
   Place quant_words;  // In FB, one for each column.
   uint16_t nd_count = 1, nd_source_stride = 0, nd_target_stride = 0;
+
+  // The UB through which a coupled core sends results to GM. With none, it uses all that is free.
+  Place relay;
+  uint32_t relay_bytes = 0;
 };
 
 // Records a register write, and gives the registers to make it in.
@@ -77,6 +81,13 @@ void fixpipe(TypedPlace target, TypedPlace source, Place quant_words, AscendC::C
              const AscendC::FixpipeParamsV220& params);
 // The same, with the scalar word and the batch taken from the registers too.
 void fixpipe(TypedPlace target, TypedPlace source, const AscendC::DataCopyCO12DstParams& params);
+
+// ---- Between L0C and UB, on a coupled core's vector pipe ----
+
+// Lengths and the source's gaps are in fractals, and the target's gaps in blocks.
+void copy_results(TypedPlace target, TypedPlace source, const AscendC::DataCopyParams& params, bool relu);
+// Each 16 elements fill the rows of a fractal. The source's gaps are in blocks, and the target's in fractals.
+void broadcast_rows(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params);
 
 template <class Tensor>
 TypedPlace typed_place(const Tensor& tensor) {

@@ -12,10 +12,13 @@ namespace npulens {
 struct Chip {
   char name[64];
   uint64_t clock_mhz, cube_cores, vector_cores, l2_bytes;
+  uint64_t coupled;  // 1 if each core has both a cube and a vector unit.
   uint64_t memory_bytes[8];
   uint64_t capacity_bytes(Memory memory) const { return memory_bytes[int(memory)]; }
 };
 const Chip& chip();
+// The chip for a program that is started on its own, in the form of NPULENS_CHIP.
+bool note_built_for(const char* description);
 
 // Device addresses are host pointers too, and the same in every run. Null if memory has run out.
 void* device_allocate(size_t bytes);
@@ -46,6 +49,10 @@ struct Identity {
 };
 extern Identity running;
 inline bool in_kernel() { return running.in_kernel; }
+inline bool is_coupled() { return running.kernel_kind == KernelKind::kCoupled; }
+inline bool has_vector_unit() { return running.kind == CoreKind::kVector || is_coupled(); }
+// The pipe that takes results out of L0C.
+inline Pipe result_pipe() { return is_coupled() ? Pipe::kV : Pipe::kFix; }
 
 // GetSysWorkSpacePtr(). It is set by the launch or the kernel, and cleared when the launch ends.
 extern uint8_t* system_workspace;

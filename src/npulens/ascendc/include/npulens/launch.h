@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include "basic/system.h"
 #include "npulens/machine.h"
 
 namespace npulens {
@@ -12,6 +13,7 @@ struct KernelFacts {
   const char* name;
   uint32_t cubes, vectors;  // Of one block.
   bool auto_sync;
+  bool coupled = false;
 };
 
 // `<<<>>>`, for the next kernel that this thread calls.
@@ -44,6 +46,22 @@ void run_kernel(const KernelFacts& facts, Body body) {
   start_kernel(facts, enter_kernel<Body>, enter_kernel<Body>, &body, sizeof body);
 }
 
+// The arguments of aclrtlaunch_NAME, on their way to the kernel. See toolchain/launch_stubs.py.
+struct AnyPointer {
+  const void* pointer;
+  template <class T>
+  operator T*() const {
+    return (T*)pointer;
+  }
+};
+struct AnyStruct {
+  const void* pointer;
+  template <class T>
+  operator T() const {
+    return *static_cast<const T*>(pointer);
+  }
+};
+
 // ---- A file compiled in several passes ----
 // Each device pass registers its version of a kernel before main() starts, and the host pass looks them up.
 // `Tag` is declared inside the kernel, so its mangled name tells overloads and instantiations apart.
@@ -69,6 +87,13 @@ void run_device_part(const KernelFacts&, Body body) {
 // ---- Inside a kernel ----
 
 inline void use_system_workspace(const void* workspace) { system_workspace = (uint8_t*)workspace; }
+
+// Under HAVE_WORKSPACE the kernel gets the part of its workspace that follows the API's own.
+template <class T>
+void split_workspace(T*& workspace) {
+  use_system_workspace(workspace);
+  if (workspace) workspace = (T*)((uint8_t*)workspace + kSystemWorkspaceBytes);
+}
 
 [[noreturn]] inline void fail_c_assertion(const char* condition, ...) {
   fault("assertion", "The kernel's assert(%s) failed.", condition);

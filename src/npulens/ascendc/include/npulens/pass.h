@@ -6,14 +6,30 @@
 #define __ASC__ 1
 #define __launch_bounds__(...)
 
-#ifndef NPULENS_WHOLE_PASS
+#ifdef NPULENS_BUILT_FOR
+static const bool npulens_chip_noted = npulens::note_built_for(NPULENS_BUILT_FOR);
+#endif
+
+// The one core of dav-2002 is neither a cube core nor a vector core.
+#if __NPU_ARCH__ == 2002
+#define NPULENS_COUPLED
+#undef ASCEND_IS_NOT_AIC
+#undef ASCEND_IS_NOT_AIV
+#define ASCEND_IS_NOT_AIC constexpr(true)
+#define ASCEND_IS_NOT_AIV constexpr(true)
+#endif
+
+#if !defined(NPULENS_WHOLE_PASS) || defined(NPULENS_COUPLED)
 #undef ASCEND_IS_AIC
 #undef ASCEND_IS_AIV
 #define ASCEND_IS_AIC constexpr(::g_coreType == ::AscendC::AIC)
 #define ASCEND_IS_AIV constexpr(::g_coreType == ::AscendC::AIV)
 #endif
 
-#if defined(NPULENS_CUBE_PASS)
+#if defined(NPULENS_COUPLED) && !defined(NPULENS_HOST_PASS)
+#define __DAV_M200__ 1
+constexpr int32_t g_coreType = AscendC::MIX;
+#elif defined(NPULENS_CUBE_PASS)
 #define __DAV_CUBE__ 1
 #define __DAV_C220_CUBE__ 1
 constexpr int32_t g_coreType = AscendC::AIC;
@@ -32,7 +48,7 @@ constexpr int32_t g_coreType = AscendC::MIX;
 #define __NPU_DEVICE__ 1
 #endif
 
-#ifndef NPULENS_WHOLE_PASS
+#if !defined(NPULENS_WHOLE_PASS) || defined(NPULENS_COUPLED)
 namespace AscendC {
 using ::g_coreType;
 }

@@ -55,6 +55,7 @@ T scalar_from(uint64_t bits) {
 // ---- Registers ----
 
 void set_counter_mode(bool on);
+bool in_counter_mode();
 void set_mask(uint64_t high, uint64_t low);
 // The first `length` lanes or, in counter mode, elements.
 void set_mask_length(int64_t length);
@@ -145,6 +146,9 @@ struct Pattern {
 uint64_t compress(Place target, const Stream& source, const Pattern& pattern, uint32_t length,
                   uint32_t repeats);
 
+// The same, over whole repeats or, in counter mode, repeats as long as the mask, which it leaves as it is.
+uint64_t compress_as_masked(Place target, const Stream& source, const Pattern& pattern, uint32_t repeats);
+
 // Of 16 by 16 two-byte elements.
 void transpose_square(Place target, Place source, DType dtype);
 
@@ -173,10 +177,23 @@ struct Merge {
   uint32_t lengths[kMergeWays];
   uint32_t ways, repeats;
   bool stops_when_one_ends;
+  bool of_proposals = false;
 };
+inline uint32_t merge_ways(uint32_t valid_bits) {
+  if (valid_bits != 3 && valid_bits != 7 && valid_bits != 15)
+    fault("bad-argument", "validBit is %u, but it must be 3, 7 or 15, for 2, 3 or 4 lists.", valid_bits);
+  return __builtin_popcount(valid_bits);
+}
 void merge(Place target, DType dtype, const Merge& merge);
 // How many pairs the last merge took from each list: 16 bits each, lowest first.
 uint64_t read_merge_counts();
+
+// dav-2002 sorts region proposals instead: eight elements each, of which the fifth is the score.
+constexpr uint32_t kProposalFields = 8, kRunProposals = 16;
+void sort_proposals(Place target, Place source, DType dtype, uint32_t repeats);
+// Between one field of each proposal and packed elements.
+void move_proposal_field(Place proposals, Place elements, DType dtype, uint32_t field, uint32_t repeats,
+                         bool extracts);
 
 // ---- Calls that the device makes of several instructions ----
 

@@ -44,7 +44,11 @@ void start_kernel(const KernelFacts& facts, KernelEntry cube_entry, KernelEntry 
   if ((facts.cubes && !cube_entry) || (facts.vectors && !vector_entry)) {
     unsupported("a kernel template that is instantiated only where __NPU_ARCH__ is undefined");
   }
-  const KernelKind kind = !facts.cubes    ? KernelKind::kVector
+  if (facts.coupled != bool(chip().coupled))
+    fault("bad-argument", "%s was built for another architecture than that of %s. Name its chip with --soc.",
+          facts.name, chip().name);
+  const KernelKind kind = facts.coupled   ? KernelKind::kCoupled
+                          : !facts.cubes  ? KernelKind::kVector
                           : facts.vectors ? KernelKind::kMix
                                           : KernelKind::kCube;
   const LaunchConfig config{facts.name, kind, facts.vectors ? facts.vectors : 1, block_dim, facts.auto_sync};

@@ -10,7 +10,7 @@ namespace {
 constexpr uint32_t kCompilerEvent = 7;
 constexpr Pipe kOrderedPipes[] = {Pipe::kV, Pipe::kMte2, Pipe::kMte3};
 
-bool enabled() { return current_launch->config.auto_sync && running.kind == CoreKind::kVector; }
+bool enabled() { return current_launch->config.auto_sync && has_vector_unit(); }
 
 bool conflicts(const Unordered& earlier, Range range, bool writes) {
   return earlier.writes.overlaps(range) || (writes && earlier.reads.overlaps(range));

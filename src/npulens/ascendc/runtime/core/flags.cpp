@@ -20,6 +20,9 @@ void issue_flag(Opcode opcode, Pipe pipe, Pipe peer, uint32_t event, Origin orig
 }
 
 uint32_t cross_core_event(uint32_t event) {
+  if (is_coupled())
+    fault("bad-argument", "%s has no cross-core flags. Use the SyncAll that takes workspaces, or IBSet.",
+          chip().name);
   if (event >= kCrossCoreEvents)
     fault("bad-argument", "%u is no cross-core flag id: they run from 0 to %d.", event, kCrossCoreEvents - 1);
   return event;

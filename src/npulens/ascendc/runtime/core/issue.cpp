@@ -54,12 +54,14 @@ bool is_skipped(const Instruction& instruction, const Operand* operands, size_t 
 }  // namespace
 
 bool is_foreign(Pipe pipe) {
+  if (is_coupled()) return pipe == Pipe::kFix;
   return running.kind == CoreKind::kCube ? pipe == Pipe::kV
                                          : pipe == Pipe::kM || pipe == Pipe::kMte1 || pipe == Pipe::kFix;
 }
 
 bool is_foreign(Memory memory) {
-  return memory != Memory::kGm && (memory == Memory::kUb) == (running.kind == CoreKind::kCube);
+  return !is_coupled() && memory != Memory::kGm &&
+         (memory == Memory::kUb) == (running.kind == CoreKind::kCube);
 }
 
 Range extent_of(const Operand& operand) {

@@ -114,7 +114,7 @@ void prepare_on_chip_memory(const Core& core) {
     if (mapped.insert(base).second) {
       if (bytes && !map_at(base, bytes + kPaddingBytes))
         unsupported("a host that cannot map memory at fixed 48-bit addresses");
-    } else if ((memory == Memory::kUb) == (core.row.kind == CoreKind::kVector)) {
+    } else if (chip().coupled || (memory == Memory::kUb) == (core.row.kind == CoreKind::kVector)) {
       std::memset((void*)base, 0, bytes);  // So that no block's result depends on which ran before it.
     }
   }

@@ -96,7 +96,10 @@ Pipe transfer_pipe(Memory from, Memory to) {
   if (from == M::kUb && to == M::kUb) return Pipe::kV;
   if (from == M::kL1 && (to == M::kL0A || to == M::kL0B || to == M::kBt)) return Pipe::kMte1;
   if ((from == M::kL1 && to == M::kFb) || (from == M::kL0C && (to == M::kGm || to == M::kL1)))
-    return Pipe::kFix;
+    return result_pipe();
+  if (is_coupled() && from == M::kL1 && to == M::kUb) return Pipe::kMte1;
+  if (is_coupled() && ((from == M::kL0C && to == M::kUb) || (from == M::kUb && to == M::kL0C)))
+    return Pipe::kV;
   fault("bad-argument", "%s has no path from %s to %s.", chip().name, name_of(from), name_of(to));
 }
 

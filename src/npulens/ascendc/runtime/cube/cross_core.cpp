@@ -32,7 +32,7 @@ uint32_t vector_cores() { return AscendC::GetBlockNum() * AscendC::GetTaskRatio(
 
 // False on a cube core, which skips these calls.
 bool takes_part(Place flags, Place scratch) {
-  if (running.kind == CoreKind::kCube) return false;
+  if (!has_vector_unit()) return false;
   require_place("The workspace of the flags", flags, Memory::kGm);
   require_place("The scratch tensor of the flags", scratch, Memory::kUb);
   require_all_blocks_running();
@@ -83,7 +83,7 @@ void meet(CrossCoreScope scope, Pipe pipe, uint32_t set_event, uint32_t wait_eve
 }  // namespace
 
 void sync_all(bool vectors_only, Pipe trigger) {
-  const bool is_vector = running.kind == CoreKind::kVector, is_mix = running.kernel_kind == KernelKind::kMix;
+  const bool is_vector = has_vector_unit(), is_mix = running.kernel_kind == KernelKind::kMix;
   if (vectors_only && !is_vector) return;
   if (!vectors_only && is_vector && !is_mix)
     fault("deadlock", "SyncAll<false> waits for cube cores, but this kernel has none. Use SyncAll().");

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cube/fractal.h"
+#include "npulens/queues.h"
 
 namespace npulens {
 namespace {
@@ -152,15 +153,50 @@ void store_columns(uint8_t* target, const uint8_t* results, const Layout& layout
   }
 }
 
+// A coupled core has no path from L0C to GM, so strips of rows go by way of UB.
+void relay_through_ub(TypedPlace target, TypedPlace source, CO2Layout format,
+                      const FixpipeParamsV220& params) {
+  const Layout layout(target.dtype, format, params);
+  const CubeRegisters& registers = core_state<CubeRegisters>();
+  const Arena& free_ub = pipe_arena(Memory::kUb);
+  const Place relay = registers.relay_bytes ? registers.relay : on_chip(Memory::kUb, free_ub.next);
+  const uint32_t row_bytes = layout.columns * layout.element_bytes, pitch = round_up(row_bytes, kBlockBytes);
+  const uint32_t most_rows =
+      (registers.relay_bytes ? registers.relay_bytes : free_ub.end - free_ub.next) / pitch;
+  if (!most_rows)
+    fault("capacity",
+          "Results leave %s through UB, which needs %u bytes free. Leave more, or call SetLocalWorkspace.",
+          chip().name, pitch);
+  for (int64_t matrix = 0; matrix < layout.matrices; ++matrix)
+    for (uint32_t row = 0; row < layout.rows; row += most_rows) {
+      FixpipeParamsV220 strip = params;
+      strip.ndNum = 1;
+      strip.mSize = std::min(most_rows, layout.rows - row);
+      const uint32_t group_bytes = strip.mSize * layout.pitch(0);
+      strip.dstStride = layout.is_row_major ? pitch / layout.element_bytes : group_bytes / kBlockBytes;
+      const Place sums =
+          source.place + matrix * params.srcNdStride * kAccumulatorBytes + row * kAccumulatorRowBytes;
+      fixpipe({relay, target.dtype}, {sums, source.dtype}, format, strip);
+      order(Pipe::kV, Pipe::kMte3);
+      copy(target.place + matrix * layout.matrix_stride + row * layout.pitch(0), relay, target.dtype,
+           layout.is_row_major ? Bursts{strip.mSize, row_bytes, pitch, layout.stride}
+                               : Bursts{uint32_t(ceil_div(layout.columns, layout.group_columns)), group_bytes,
+                                        group_bytes, layout.stride});
+      order(Pipe::kMte3, Pipe::kV);
+    }
+}
+
 }  // namespace
 
 void fixpipe(TypedPlace target, TypedPlace source, CO2Layout format, const FixpipeParamsV220& params) {
   const Conversion& conversion = conversion_of(target.dtype, source.dtype, params.quantPre);
   require_place("Fixpipe's source", source.place, Memory::kL0C, kAccumulatorRowBytes);
-  if (target.place.memory() != Memory::kGm) require_place("Fixpipe's destination", target.place, Memory::kL1);
+  const bool to_gm = target.place.memory() == Memory::kGm;
+  if (!to_gm) require_place("Fixpipe's destination", target.place, is_coupled() ? Memory::kUb : Memory::kL1);
   require_range("nSize", params.nSize, 0, 4095);
   const Layout layout(target.dtype, format, params);
   if (!layout.rows || !layout.columns || !layout.matrices) return;
+  if (to_gm && is_coupled()) return relay_through_ub(target, source, format, params);
 
   const Place quant_words = core_state<CubeRegisters>().quant_words;
   if (conversion.is_per_column && quant_words.memory() != Memory::kFb)
@@ -174,7 +210,7 @@ void fixpipe(TypedPlace target, TypedPlace source, CO2Layout format, const Fixpi
       region(source.place, Access::kRead, layout.rows * kAccumulatorRowBytes,
              ceil_div(layout.columns, kColumns), column_stride, layout.matrices, matrix_stride),
       region(quant_words, Access::kRead, params.nSize * kQuantWordBytes)};
-  Instruction move = instruction(Opcode::kFixpipe, Pipe::kFix, source.dtype, target.dtype);
+  Instruction move = instruction(Opcode::kFixpipe, result_pipe(), source.dtype, target.dtype);
   move.mode = unit_flag_mode(params.unitFlag) | target.place.cache;
   if (layout.is_row_major) move.mode |= Mode::kNzToNd;
   move.m = layout.rows * layout.matrices;
@@ -203,11 +239,11 @@ void fixpipe(TypedPlace target, TypedPlace source, Place quant_words, CO2Layout 
   for (uint32_t column = 0; column < params.nSize; column += kMostQuantWords) {
     FixpipeParamsV220 part = params;
     part.nSize = std::min(kMostQuantWords, params.nSize - column);
-    barrier(Pipe::kFix);
+    barrier(result_pipe());
     copy(buffer, quant_words + column * kQuantWordBytes, DType::kUint64,
          {1, part.nSize * kQuantWordBytes, 0, 0});
     write_cube_registers().quant_words = buffer;
-    barrier(Pipe::kFix);
+    barrier(result_pipe());
     fixpipe({target.place + layout.offset(column), target.dtype},
             {source.place + column / kColumns * params.srcStride * kAccumulatorRowBytes, source.dtype},
             format, part);

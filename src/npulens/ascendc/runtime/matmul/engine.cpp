@@ -206,7 +206,8 @@ void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fe
   OnChip& shared = on_chip_state();
   const Bookkeeping& costs = bookkeeping(*job.kind);
   const Span rows = job.rows(tile), columns = job.columns(tile);
-  const bool unit_flagged = job.config().enUnitFlag && fetch_follows && !accumulates && !accumulator.data;
+  const bool unit_flagged =
+      job.config().enUnitFlag && !is_coupled() && fetch_follows && !accumulates && !accumulator.data;
   const bool self_ordering =
       ceil_div(rows.count, kFractalRows) * ceil_div(columns.count, kFractalRows) >= kSelfOrderingFractals;
   library_call(costs.tile);
@@ -255,7 +256,7 @@ void Engine::fetch(const Job& job, const Tile& tile, const Output& output) {
   }
   const Place scales = bring_scales(job, job.columns(tile));
   if (block->emptied_ticket) block->unit_flagged = false;  // The first fetch has cleared the flags.
-  if (!block->unit_flagged) order(Pipe::kM, Pipe::kFix);
+  if (!block->unit_flagged) order(Pipe::kM, result_pipe());
   store_tile(job, tile, output, shared.l0c.place_of(*block), scales, block->unit_flagged);
   shared.l0c.note_read(*block);
   if (!block->unit_flagged) shared.l0c.emptied.signal();

@@ -9,8 +9,8 @@ namespace npulens::matmul {
 // Everything that the Matmul objects of one cube core share.
 struct OnChip {
   Scoreboard l1{Memory::kL1, Pipe::kMte2, Pipe::kMte1};
-  Scoreboard scales{Memory::kL1, Pipe::kMte2, Pipe::kFix};
-  Scoreboard l0c{Memory::kL0C, Pipe::kM, Pipe::kFix};
+  Scoreboard scales{Memory::kL1, Pipe::kMte2, result_pipe()};
+  Scoreboard l0c{Memory::kL0C, Pipe::kM, result_pipe()};
   // L0A, L0B and the bias table are filled and emptied together, so they share their flags.
   Handoff l0_emptied{Pipe::kM, Pipe::kMte1};
   struct L0 {

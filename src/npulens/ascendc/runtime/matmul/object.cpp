@@ -124,7 +124,7 @@ struct State {
   }
 
   void require_client(const char* what) const {
-    if (role != Role::kClient)
+    if (role != Role::kClient && !is_coupled())
       fault("wrong-core",
             "%s needs a Matmul that a vector core drives: a mix kernel without ASCENDC_CUBE_ONLY.", what);
   }
@@ -307,6 +307,15 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
   s.fetched = s.iterated;
   const Tile tile = s.tiles[s.iterated - 1];
   const Place ub = to_ub ? output.place : also_to_ub;
+  if (ub.data && is_coupled()) {
+    Job in_ub = *s.job;
+    in_ub.c_pitch = in_ub.packed_pitch(in_ub.tiling.singleCoreM, in_ub.tiling.singleCoreN);
+    return s.on_cube([&](Remote& cube) {
+      if (!to_ub) cube.engine.fetch(*s.job, tile, output);
+      cube.engine.fetch(in_ub, tile, {ub, 0, output.sequential || !to_ub || reply != Reply::kAwaited});
+      order(Pipe::kV, Pipe::kMte3);
+    });
+  }
   const Place staged = ub.data ? staging(s.number, 0) : Place{};
   s.on_cube(ub.data ? Reply::kAwaited : reply, [=, job = s.job](Remote& cube) {
     if (!to_ub) cube.engine.fetch(*job, tile, output);
@@ -344,6 +353,10 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
   if (output.place.memory() == Memory::kUb) {
     s.require_client("An output in UB");
     job.c_pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
+    if (is_coupled()) {
+      s.on_cube([&](Remote& cube) { cube.engine.run(job, {output.place}); });
+      return order(Pipe::kV, Pipe::kMte3);
+    }
     const Place staged = staging(s.number, 0);
     s.on_cube(Reply::kAwaited, [=](Remote& cube) { cube.engine.run(job, {staged}); });
     return copy_to_ub(output.place, staged, kind_.c.dtype,
@@ -363,7 +376,7 @@ void Object::iterate_batches(Reply reply, const Output& output, const Batches& b
           batches.a_count, batches.b_count);
   if (!output.place.data)
     fault("bad-argument", "IterateNBatch writes to the workspace. Call SetWorkspace first.");
-  const bool to_ub = output.place.memory() == Memory::kUb;
+  const bool to_ub = output.place.memory() == Memory::kUb && !is_coupled();
   if (to_ub) s.require_client("An output in UB");
   const Job job(kind_, problem_);
   const Output target{to_ub ? staging(s.number, 0) : output.place, output.atomic};

@@ -9,8 +9,12 @@ using npulens::Memory;
 uint32_t PlatformAscendC::GetCoreNum() const { return GetCoreNumAiv(); }
 uint32_t PlatformAscendC::GetCoreNumAic() const { return chip().cube_cores; }
 uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip().vector_cores; }
-SocVersion PlatformAscendC::GetSocVersion() const { return SocVersion::ASCEND910B; }
-NpuArch PlatformAscendC::GetCurNpuArch() const { return NpuArch::DAV_2201; }
+SocVersion PlatformAscendC::GetSocVersion() const {
+  return chip().coupled ? SocVersion::ASCEND310P : SocVersion::ASCEND910B;
+}
+NpuArch PlatformAscendC::GetCurNpuArch() const {
+  return chip().coupled ? NpuArch::DAV_2002 : NpuArch::DAV_2201;
+}
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const { return npulens::kSystemWorkspaceBytes; }
 
 uint32_t PlatformAscendC::CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum,

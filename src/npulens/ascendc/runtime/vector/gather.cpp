@@ -208,4 +208,13 @@ uint64_t compress(Place target, const Stream& source, const Pattern& pattern, ui
   return total;
 }
 
+uint64_t compress_as_masked(Place target, const Stream& source, const Pattern& pattern, uint32_t repeats) {
+  Registers& state = registers();
+  const bool counts = state.counter_mode;
+  const Lanes mask = state.mask;
+  const uint64_t kept = compress(target, source, pattern, counts ? mask : lanes_of(source.dtype), repeats);
+  state.counter_mode = counts, state.mask = mask;
+  return kept;
+}
+
 }  // namespace npulens::vec

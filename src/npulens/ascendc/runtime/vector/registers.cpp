@@ -14,6 +14,8 @@ Registers& mask_registers() {
 
 void set_counter_mode(bool on) { mask_registers().counter_mode = on; }
 
+bool in_counter_mode() { return registers().counter_mode; }
+
 void set_mask(uint64_t high, uint64_t low) { mask_registers().mask = Lanes(high) << 64 | low; }
 
 void set_mask_length(int64_t length) {

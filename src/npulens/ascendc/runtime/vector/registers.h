@@ -18,7 +18,7 @@ class ResultRegister {
  public:
   void set(const T& value) { value_ = value, skipped_ = false; }
   // A mix kernel's cube core skips all vector work, and reads zeros.
-  void skip() { skipped_ = running.kind == CoreKind::kVector; }
+  void skip() { skipped_ = has_vector_unit(); }
   const T& get() const {
     if (skipped_) refuse_skipped_values();
     return value_;

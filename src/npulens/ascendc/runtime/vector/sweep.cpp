@@ -169,7 +169,7 @@ void require_readable(const char* what, Place place, uint64_t bytes) {
 
 bool on_cube_core() {
   // The machine records no vector instruction there, and knows which of the two cases it is.
-  return running.kind == CoreKind::kCube && !issue(instruction(Opcode::kVcopy, Pipe::kV), {Operand{}});
+  return !has_vector_unit() && !issue(instruction(Opcode::kVcopy, Pipe::kV), {Operand{}});
 }
 
 bool issue_vector(Opcode opcode, DType dtype, DType result_dtype, uint32_t repeats, Mode mode,

@@ -4,6 +4,7 @@
 #include "highlevel/matmul/callbacks.h"
 #include "highlevel/matmul/object.h"
 #include "kernel_operator.h"
+#include "npulens/cube.h"
 
 namespace AscendC {
 
@@ -104,7 +105,10 @@ class Matmul : public npulens::matmul::Object {
   void SetWorkspace(const T* workspace, int) {
     workspace_ = workspace;
   }
-  void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}  // Only chips that convert layouts in UB need one.
+  void SetLocalWorkspace(const LocalTensor<uint8_t>& workspace) {
+    npulens::CubeRegisters& registers = npulens::core_state<npulens::CubeRegisters>();
+    registers.relay = workspace.place(), registers.relay_bytes = workspace.GetSize();
+  }
 
   template <bool sync = true>
   bool Iterate(bool enPartialSum = false) {

@@ -1,0 +1,7 @@
+// The C API: calls on plain pointers, each a thin layer over an intrinsic.
+#pragma once
+
+#include "c_api/cube.h"
+#include "c_api/system.h"
+#include "c_api/transfer.h"
+#include "c_api/vector.h"

@@ -1,0 +1,97 @@
+// The C API's calls on the cube core.
+#pragma once
+
+#include "c_api/synced.h"
+
+// clang-format off
+union asc_fill_value_config {
+  uint64_t config = 0;
+  struct { uint64_t repeat : 15, : 1, blk_num : 15, : 1, dst_gap : 15; };
+};
+union asc_load3d_v2_config {
+  uint64_t config = 1 << 16;
+  struct { uint64_t rpt_stride : 16, rpt_time : 8, rpt_mode : 1; };
+};
+union asc_l13d_fmatrix_config {
+  uint64_t config = 0;
+  struct {
+    uint16_t l1_height, l1_width;
+    uint8_t padding_left_size, padding_right_size, padding_top_size, padding_bottom_size;
+  };
+};
+// clang-format on
+
+namespace npulens::raw {
+
+// Of fractals or, with more arguments, of an image's columns.
+template <class Target>
+void c_load(Target dst, L1 src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap) {
+  load_fractals(dst, src, start, repeats, src_stride, dst_gap, 0, false, false);
+}
+template <class Target, class... Window>
+auto c_load(Target dst, L1 src, Window... window) -> decltype(load_columns(dst, src, window...)) {
+  load_columns(dst, src, window...);
+}
+
+inline void c_load_sparse(L0B dst, L1 src, L1 indices, uint16_t start, uint8_t repeats) {
+  load_sparse(dst.place, src.place, indices.place, {start, repeats, 1, 0, 0, false, 0});
+}
+
+template <class Target, class Value>
+void c_fill(Target dst, Value value, const asc_fill_value_config& config) {
+  fill_blocks(dst, config.config, value);
+}
+
+template <class Target, class... Shape>
+void c_store_results(Target dst, L0C src, Shape... shape) {
+  store_results(dst, src, 0, shape...);
+}
+
+}  // namespace npulens::raw
+
+#define NPULENS_INTO(name, form, Target) NPULENS_C_CALL(name, form<::npulens::raw::Target>)
+NPULENS_INTO(asc_copy_gm2l0a, load_fractals_from_gm, L0A)
+NPULENS_INTO(asc_copy_gm2l0b, load_fractals_from_gm, L0B)
+NPULENS_INTO(asc_copy_l12l0a, c_load, L0A)
+NPULENS_INTO(asc_copy_l12l0b, c_load, L0B)
+NPULENS_INTO(asc_copy_l12l0a_trans, load_squares, L0A)
+NPULENS_INTO(asc_copy_l12l0b_trans, load_squares, L0B)
+NPULENS_INTO(asc_fill_l1, c_fill, L1)
+NPULENS_INTO(asc_fill_l0a, c_fill, L0A)
+NPULENS_INTO(asc_fill_l0b, c_fill, L0B)
+NPULENS_INTO(asc_copy_l0c2gm, c_store_results, Gm)
+NPULENS_INTO(asc_copy_l0c2l1, c_store_results, L1)
+#undef NPULENS_INTO
+
+NPULENS_C_CALL(asc_copy_l12l0b_sparse, c_load_sparse)
+NPULENS_C_CALL(asc_mmad, multiply)
+NPULENS_C_CALL(asc_mmad_s4, multiply<::npulens::DType::kInt4>)
+NPULENS_C_CALL(asc_mmad_sparse, multiply_sparse)
+
+inline void asc_enable_hf32() { AscendC::SetHF32Mode(true); }
+inline void asc_set_fp32_mode() { AscendC::SetHF32Mode(false); }
+inline void asc_enable_hf32_trans(uint32_t mode) { AscendC::SetHF32TransMode(mode != 0); }
+NPULENS_ALIAS(asc_set_mmad_direction_m, AscendC::SetMMRowMajor)
+NPULENS_ALIAS(asc_set_mmad_direction_n, AscendC::SetMMColumnMajor)
+NPULENS_ALIAS(asc_set_l0c_copy_params, AscendC::SetFixpipeNz2ndFlag)
+NPULENS_ALIAS(asc_set_l0c_copy_prequant, set_quant_pre)
+NPULENS_ALIAS(asc_set_l13d_size, set_l1_3d_size)
+
+inline void asc_set_l0c2gm_config(uint64_t /*relu_pre*/, uint64_t quant_pre, bool /*unit_flag*/) {
+  npulens::write_cube_registers().quant_words = npulens::on_chip(npulens::Memory::kFb, quant_pre);
+}
+inline void asc_set_l13d_rpt(const asc_load3d_v2_config& config) { set_l3d_rpt(config.config); }
+template <class T>
+void asc_set_l13d_padding(T value) {
+  set_padding(value);
+}
+
+#define NPULENS_FEATURE_MAP(name, side)                                                          \
+  inline void name(const asc_l13d_fmatrix_config& map) {                                         \
+    const uint8_t pads[] = {map.padding_left_size, map.padding_right_size, map.padding_top_size, \
+                            map.padding_bottom_size};                                            \
+    AscendC::SetFmatrix(map.l1_height, map.l1_width, pads, AscendC::FmatrixMode::side);          \
+  }
+NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix, FMATRIX_LEFT)
+NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix_b, FMATRIX_RIGHT)
+#undef NPULENS_FEATURE_MAP

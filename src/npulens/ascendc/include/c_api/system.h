@@ -1,0 +1,74 @@
+// The C API's calls for synchronisation, identity, caches, atomic stores and bits.
+#pragma once
+
+#include "c_api/synced.h"
+
+inline void asc_init() {
+  set_atomic_none();
+  set_mask_norm();
+  set_vector_mask(AscendC::FULL_MASK, AscendC::FULL_MASK);
+}
+
+inline void asc_sync() { pipe_barrier(PIPE_ALL); }
+inline void asc_sync_vec() { pipe_barrier(PIPE_ALL); }
+
+namespace npulens::raw {
+// Nothing more is issued until the pipe has finished.
+template <pipe_t pipe>
+void await_pipe(int event) {
+  ::set_flag(pipe, PIPE_S, event);
+  ::wait_flag(pipe, PIPE_S, event);
+}
+}  // namespace npulens::raw
+NPULENS_INTRINSIC(asc_sync_mte2, await_pipe<PIPE_MTE2>)
+NPULENS_INTRINSIC(asc_sync_mte3, await_pipe<PIPE_MTE3>)
+
+inline void asc_sync_block_arrive(pipe_t pipe, int64_t flag) {
+  npulens::set_cross_core(npulens::CrossCoreScope::kBlock, npulens::Pipe(pipe), flag);
+}
+inline void asc_sync_block_wait(pipe_t, int64_t flag) { wait_flag_dev(flag); }
+
+NPULENS_ALIAS(asc_sync_notify, set_flag)
+NPULENS_ALIAS(asc_sync_wait, wait_flag)
+NPULENS_ALIAS(asc_sync_pipe, pipe_barrier)
+NPULENS_ALIAS(asc_sync_data_barrier, dsb)
+NPULENS_ALIAS(asc_get_block_idx, get_block_idx)
+NPULENS_ALIAS(asc_get_block_num, get_block_num)
+NPULENS_ALIAS(asc_get_sub_block_id, get_subblockid)
+NPULENS_ALIAS(asc_get_sub_block_num, get_subblockdim)
+NPULENS_ALIAS(asc_get_system_cycle, get_sys_cnt)
+NPULENS_ALIAS(asc_get_arch_ver, AscendC::GetArchVersion)
+NPULENS_ALIAS(asc_get_phy_buf_addr, get_imm)
+NPULENS_ALIAS(asc_get_ctrl, get_ctrl)
+NPULENS_ALIAS(asc_set_ctrl, set_ctrl)
+NPULENS_ALIAS(asc_get_ffts_base_addr, get_ffts_base_addr)
+NPULENS_ALIAS(asc_set_ffts_base_addr, set_ffts_base_addr)
+NPULENS_ALIAS(asc_datacache_preload, dc_preload)
+NPULENS_ALIAS(asc_get_icache_preload_status, AscendC::GetICachePreloadStatus)
+NPULENS_ALIAS(asc_set_atomic_none, set_atomic_none)
+NPULENS_ALIAS(asc_clear_nthbit, sbitset0)
+NPULENS_ALIAS(asc_set_nthbit, sbitset1)
+NPULENS_ALIAS(asc_clz, AscendC::CountLeadingZero)
+NPULENS_ALIAS(asc_ffs, sff1)
+NPULENS_ALIAS(asc_ffz, sff0)
+NPULENS_ALIAS(asc_popc, bcnt1)
+NPULENS_ALIAS(asc_zero_bits_cnt, bcnt0)
+NPULENS_ALIAS(asc_sflbits, sflbits)
+
+inline void asc_icache_preload(const void*, int64_t length = 0) { icache_preload(length); }
+inline void asc_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE); }
+inline void asc_dcci_entire_all() { dcci(nullptr, ENTIRE_DATA_CACHE); }
+NPULENS_ALIAS(asc_dcci_entire_out, asc_dcci_entire_all)
+NPULENS_ALIAS(asc_dcci_entire_atomic, asc_dcci_entire_all)
+
+#define NPULENS_ATOMICS(name, T)                                          \
+  inline void asc_set_atomic_add_##name() { AscendC::SetAtomicAdd<T>(); } \
+  inline void asc_set_atomic_max_##name() { AscendC::SetAtomicMax<T>(); } \
+  inline void asc_set_atomic_min_##name() { AscendC::SetAtomicMin<T>(); }
+NPULENS_ATOMICS(int8, int8_t)
+NPULENS_ATOMICS(int16, int16_t)
+NPULENS_ATOMICS(int, int32_t)
+NPULENS_ATOMICS(float16, half)
+NPULENS_ATOMICS(bfloat, bfloat16_t)
+NPULENS_ATOMICS(float, float)
+#undef NPULENS_ATOMICS

@@ -1,0 +1,39 @@
+"""A chip as the runtime reads it: from NPULENS_CHIP, or else from the program that was built for it."""
+
+import mmap
+import os
+import re
+from pathlib import Path
+
+from npulens.chips import Chip
+from npulens.program import Memory
+from npulens.toolchain.options import SOURCE_SUFFIXES
+from npulens.toolchain.processes import run_tool
+
+_FIGURES = ("clock_mhz", "cube_cores", "vector_cores", "l2_bytes", "coupled")
+_DESCRIPTION = re.compile(rb"name=(Ascend[\w-]+) clock_mhz=")
+
+
+def describe(chip: Chip) -> str:
+    figures = {name: int(getattr(chip, name)) for name in _FIGURES}
+    figures |= {f"{memory.name.lower()}_bytes": chip.capacity_bytes(memory) for memory in Memory}
+    return " ".join(
+        [f"name={'_'.join(chip.name.split())}", *(f"{key}={value}" for key, value in figures.items())]
+    )
+
+
+def built_for(program: Path) -> str | None:
+    """The SoC that an executable, or a library that it loads, was built for, if its build named one."""
+    if (
+        program.suffix.lower() in SOURCE_SUFFIXES
+        or not program.is_file()
+        or not os.access(program, os.R_OK | os.X_OK)
+    ):
+        return None
+    libraries = re.findall(r"=> (/.*) \(0x", run_tool(["ldd", program.absolute()])[1])
+    for path in [program, *(Path(each) for each in libraries if not re.match(r"(/usr)?/lib", each))]:
+        if path.stat().st_size:
+            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                if found := _DESCRIPTION.search(content):
+                    return found[1].decode()
+    return None
