@@ -95,6 +95,8 @@ RIG = Rig(
         "in place float": "Sin(A(0), A(0)); Atan(A(0), A(0), tmp(512)); Gelu(A(0), A(0), p[0])",
         "factors float": """uint32_t copies, extra; GetAsinTmpBufferFactorSize(4, copies, extra);
             Asin(A(0), A(1), tmp(copies * p[0] * 4 + extra), p[0])""",
+        "undocumented half": """AscendCUtils::SetOverflow(0); AscendCUtils::SetMask<T>(min(p[0], 3));
+            Muls<T, false>(A(0), A(0), T(max(2, 4u)), MASK_PLACEHOLDER, 1, {})""",
         "no room float": "Tanh(A(0), A(0), tmp(0u), p[0])",
     }
 )
@@ -212,3 +214,8 @@ def test_too_little_room_names_the_call_and_its_line():
     assert fault.rule == "capacity"
     assert fault.message.startswith("Tanh needs at least 32 bytes of temporary UB, but has 0.")
     assert fault.stack.line.line == RIG.kernels.line_of("tmp(0u)")
+
+
+def test_names_that_the_manual_leaves_out():
+    x = np.array([1, 6e4, -6e4, 5], "f2")
+    RIG.check([Case("undocumented half", [Gives(np.array([4, 65504, -65504, 5]), "f2", x)], [4])])
