@@ -14,7 +14,9 @@ from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
 
 DTYPES = {
-    **{"float": np.float32, "half": np.float16, "bfloat16_t": bfloat16},
+    "float": np.float32,
+    "half": np.float16,
+    "bfloat16_t": bfloat16,
     **{f"{sign}int{bits}_t": np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)},
 }
 REDUCE = {

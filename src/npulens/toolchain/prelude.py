@@ -13,7 +13,7 @@ from npulens.toolchain.cache import cached, digest, keep_recent
 from npulens.toolchain.compiler import Compiler
 
 HEADERS = (
-    *("algorithm", "cmath", "cstdio", "fstream", "iostream", "iterator", "string", "vector"),
+    *("algorithm", "cmath", "cstdio", "cstring", "fstream", "iostream", "iterator", "string", "vector"),
     *("npulens/core_type.h", "kernel_operator.h", "acl/acl.h", "npulens/launch.h"),
 )
 KEPT_PRELUDES = 16

@@ -42,7 +42,8 @@ class ListedBlocks {
     return list_.blocks[block].data + start_ + repeat * stride_;
   }
 
-  // One operand if the blocks are evenly spaced; two if the even and the odd ones are; else one for each.
+  // One operand if the blocks are evenly spaced in one buffer; two if the even and the odd ones are; else one
+  // for each.
   Operand* describe(Operand* operands, Access access) const {
     const uint32_t groups = evenly_spaced(1) ? 1 : evenly_spaced(2) ? 2 : kListBlocks;
     for (uint32_t group = 0; group < groups; ++group)
@@ -55,7 +56,9 @@ class ListedBlocks {
   bool evenly_spaced(uint32_t step) const {
     const int64_t spacing = at(0, step) - at(0, 0);
     for (uint32_t block = step; block < kListBlocks; ++block)
-      if (at(0, block) - at(0, block - step) != spacing) return false;
+      if (at(0, block) - at(0, block - step) != spacing ||
+          list_.blocks[block].buffer != list_.blocks[block - step].buffer)
+        return false;
     return spacing >= 0;
   }
 
