@@ -8,7 +8,7 @@ import click
 
 from npulens.errors import NpulensError
 
-COMMANDS = ("run", "check", "analyze", "diff", "tune", "chips", "env")
+COMMANDS = ("run", "check", "analyze", "diff", "tune", "calibrate", "chips", "env")
 """Each is a module of this package with a `command`, imported only when it is wanted."""
 
 INTERRUPTED = 130
