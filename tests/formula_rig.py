@@ -1,6 +1,6 @@
 """Run high-level calls, each on a core of its own, and hold them to a clean bill from the checker.
 
-A call names its tensors `A(0)`, `A(1)`... in the type `T`, or `AS(type, 0)`, and its numbers `p[0]`, `p[1]`...
+A call names its tensors `A(0)`, `A(1)`... in the type `T`, or `AS(type, 0)`, and its numbers `p[i]`.
 Each tensor is exactly as long as its array, so the checker sees any step beyond it. `tmp(bytes)` is a
 sharedTmpBuffer, and `ROOM(least, most)` picks the size that the case asks for.
 """

@@ -9,14 +9,19 @@ from formula_rig import DTYPES, LEAST, MIDDLE, MOST, Case, Gives, Rig
 from npulens.program import Opcode
 
 # The numbers of a case start with its rows, their padded length, and their length.
-DECLARATIONS = """const TensorShape mk({p[0], p[1]}), ar({p[0], p[2]}), bsh({1, p[0], p[1]}), bsh4({1, p[0], p[1], p[2]}),
-  original({1, p[0], p[2]}); const SoftMaxShapeInfo shape{p[0], p[1], p[0], p[2]}; const uint32_t size = sizeof(T);"""
+DECLARATIONS = """const TensorShape mk({p[0], p[1]}), ar({p[0], p[2]}), bsh({1, p[0], p[1]}), bsh4({1,
+  p[0], p[1], p[2]}),
+  original({1, p[0], p[2]}); const SoftMaxShapeInfo shape{p[0], p[1], p[0], p[2]};
+  const uint32_t size = sizeof(T);"""
 BYTES = "const uint32_t bytes = ROOM(least, most);"
-SOFTMAX = f"""least = GetSoftMaxMinTmpSize(mk, size, false), most = GetSoftMaxMaxTmpSize(mk, size, false); {BYTES}
+SOFTMAX = f"""least = GetSoftMaxMinTmpSize(mk, size, false), most = GetSoftMaxMaxTmpSize(mk, size, false);
+  {BYTES}
   SoftMaxTiling tiling; SoftMaxTilingFunc(mk, size, bytes, tiling);"""
-FLASH = f"""least = GetSoftMaxFlashV2MinTmpSize(mk, size, 4, true), most = GetSoftMaxFlashV2MaxTmpSize(mk, size, 4, true);
+FLASH = f"""least = GetSoftMaxFlashV2MinTmpSize(mk, size, 4, true), most = GetSoftMaxFlashV2MaxTmpSize(mk,
+  size, 4, true);
   {BYTES} const auto tiling = SoftMaxFlashV2TilingFunc(shape, size, 4, bytes, true);"""
-GRAD = f"""least = GetSoftMaxGradMinTmpSize(mk, size, false, false), most = GetSoftMaxGradMaxTmpSize(mk, size, false, false);
+GRAD = f"""least = GetSoftMaxGradMinTmpSize(mk, size, false, false), most = GetSoftMaxGradMaxTmpSize(mk,
+  size, false, false);
   {BYTES} SoftMaxTiling tiling; SoftMaxGradTilingFunc(mk, size, bytes, tiling);"""
 FLASH_V3 = f"""GetSoftMaxFlashV3MaxMinTmpSize(mk, 2, 4, most, least, true); {BYTES}
   SoftMaxTiling tiling; SoftMaxFlashV3TilingFunc(mk, 2, 4, bytes, tiling, true);
@@ -24,19 +29,25 @@ FLASH_V3 = f"""GetSoftMaxFlashV3MaxMinTmpSize(mk, 2, 4, most, least, true); {BYT
                                {{p[0], p[1], p[0], p[1], 3, 8, 0.75}})"""
 CALLS = {
     "SoftMax": f"{SOFTMAX} SoftMax<T>(A(0), A(1), A(2), A(3), tmp(bytes), tiling, shape)",
-    "SoftMax NZ": f"{SOFTMAX} SoftMax<T, false, false, true>(A(0), F(1), F(2), A(0), tmp(bytes), tiling, shape)",
+    "SoftMax NZ": f"""{SOFTMAX}
+        SoftMax<T, false, false, true>(A(0), F(1), F(2), A(0), tmp(bytes), tiling, shape)""",
     "SoftMax alone": """auto x = A(0); const uint32_t padded[] = {p[0], p[1]}, real[] = {p[0], p[2]};
         x.SetShapeInfo({2, padded, 2, real, DataFormat::ND}); SoftMax(x, x, SoftMaxTiling{})""",
     "LogSoftMax": f"{SOFTMAX} LogSoftMax(A(0), A(1), A(2), A(3), tmp(bytes), LogSoftMaxTiling{{}}, shape)",
     "SimpleSoftMax": f"{SOFTMAX} SimpleSoftMax(A(0), A(1), A(2), A(3), tmp(bytes), tiling, shape)",
     "Flash": "SoftmaxFlash(A(0), F(1), F(2), A(0), A(3), F(1), F(2), SoftMaxTiling{}, true, shape)",
-    "FlashV2": f"{FLASH} SoftmaxFlashV2<T, true>(A(0), F(1), F(2), A(0), A(3), F(1), F(2), tmp(bytes), tiling, shape)",
-    "FlashV2 first": f"{FLASH} SoftmaxFlashV2<T>(A(0), A(1), A(2), A(3), A(1), A(1), A(2), tmp(bytes), tiling, shape)",
-    "FlashV2 compact": f"""{FLASH} static constexpr SoftmaxConfig config{{false, 0, 0, SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC}};
-        SoftmaxFlashV2<T, true, false, false, false, config>(A(0), A(4), A(1), A(2), A(0), A(3), A(1), A(2), tmp(bytes), tiling, shape)""",
+    "FlashV2": f"""{FLASH}
+        SoftmaxFlashV2<T, true>(A(0), F(1), F(2), A(0), A(3), F(1), F(2), tmp(bytes), tiling, shape)""",
+    "FlashV2 first": f"""{FLASH}
+        SoftmaxFlashV2<T>(A(0), A(1), A(2), A(3), A(1), A(1), A(2), tmp(bytes), tiling, shape)""",
+    "FlashV2 compact": f"""{FLASH}
+        static constexpr SoftmaxConfig config{{false, 0, 0, SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC}};
+        SoftmaxFlashV2<T, true, false, false, false, config>(A(0), A(4), A(1), A(2), A(0), A(3), A(1),
+        A(2), tmp(bytes), tiling, shape)""",
     "FlashV3 0": FLASH_V3 % "false",
     "FlashV3 1": FLASH_V3 % "true",
-    "Grad": f"""{GRAD} const auto work = tmp(bytes); SoftmaxGrad(A(0), A(2), A(3), work, tiling, false, shape);
+    "Grad": f"""{GRAD} const auto work = tmp(bytes);
+        SoftmaxGrad(A(0), A(2), A(3), work, tiling, false, shape);
         SoftmaxGradFront(A(1), A(2), A(3), work, tiling, shape)""",
     "Adjust": "if (AdjustSoftMaxRes(A(0), F(1), p[3], T(7), shape)) Duplicate(A(2), T(1), 1)",
     "LayerNorm": f"""GetLayerNormMaxMinTmpSize(bsh4, size, false, most, least); {BYTES}
@@ -44,9 +55,11 @@ CALLS = {
         LayerNorm<T>(A(0), A(1), A(2), A(0), A(3), A(4), tmp(bytes), T(0.25), tiling)""",
     "LayerNorm rstd": f"""GetLayerNormMaxMinTmpSize(ar, size, false, true, false, most, least); {BYTES}
         LayerNormSeparateTiling tiling; GetLayerNormNDTilingInfo(ar, bytes, size, false, true, tiling);
-        LayerNorm<float, T>(A(0), F(1), F(2), A(3), F(4), F(5), 0.25, tmp(bytes), {{p[0], p[2], p[1]}}, tiling)""",
+        LayerNorm<float, T>(A(0), F(1), F(2), A(3), F(4), F(5), 0.25, tmp(bytes), {{p[0], p[2], p[1]}},
+        tiling)""",
     "Normalize": f"""GetNormalizeMaxMinTmpSize(ar, size, size, false, true, false, most, least); {BYTES}
-        Normalize<T, T, false, NLCFG_NOBETA>(A(0), F(1), F(2), F(3), A(4), A(5), A(5), tmp(bytes), 0.25, {{p[0], p[2], p[1]}})""",
+        Normalize<T, T, false, NLCFG_NOBETA>(A(0), F(1), F(2), F(3), A(4), A(5), A(5), tmp(bytes), 0.25,
+        {{p[0], p[2], p[1]}})""",
     "DeepNorm": f"""GetDeepNormMaxMinTmpSize(bsh, size, false, false, most, least); {BYTES}
         DeepNormTiling tiling; GetDeepNormTilingInfo(bsh, original, bytes, size, false, false, tiling);
         DeepNorm(A(0), A(1), A(2), A(3), A(4), A(5), A(6), tmp(bytes), T(2), T(0.25), tiling)""",
@@ -59,20 +72,25 @@ CALLS = {
     "LayerNormGradBeta": f"""GetLayerNormGradBetaMaxMinTmpSize(bsh4, size, false, most, least); {BYTES}
         LayerNormGradBetaTiling tiling; GetLayerNormGradBetaNDTilingInfo(bsh4, bytes, size, false, tiling);
         LayerNormGradBeta(A(0), A(1), A(2), A(3), tmp(bytes), tiling)""",
-    "BatchNorm": f"""const TensorShape b({{p[0], 1, p[1]}}); GetBatchNormMaxMinTmpSize(b, b, size, false, most, least); {BYTES}
+    "BatchNorm": f"""const TensorShape b({{p[0], 1, p[1]}});
+        GetBatchNormMaxMinTmpSize(b, b, size, false, most, least); {BYTES}
         BatchNormTiling tiling; GetBatchNormNDTilingInfo(b, b, bytes, size, false, tiling);
         BatchNorm(A(0), A(1), A(2), A(0), A(3), A(4), tmp(bytes), T(0.25), tiling)""",
-    "GroupNorm": f"""const TensorShape g({{2, p[0], 1, p[2]}}); GetGroupNormMaxMinTmpSize(g, size, false, p[3], most, least);
+    "GroupNorm": """const TensorShape g({2, p[0], 1, p[2]});
+        GetGroupNormMaxMinTmpSize(g, size, false, p[3], most, least);
         GroupNormTiling tiling; GetGroupNormNDTilingInfo(g, least, size, false, p[3], tiling);
         GroupNorm(A(0), A(1), A(2), A(3), A(4), A(5), tmp(least), T(0.25), tiling)""",
     "Welford": """GetWelfordUpdateMaxMinTmpSize(TensorShape({1, p[1]}), size, 4, false, true, most, least);
-        const auto work = tmp(least), state = tmp(12 * p[1]); const auto mean = state.ReinterpretCast<float>(), squares = mean[p[1]];
+        const auto work = tmp(least), state = tmp(12 * p[1]);
+        const auto mean = state.ReinterpretCast<float>(), squares = mean[p[1]];
         const auto counts = state.ReinterpretCast<int32_t>()[2 * p[1]];
         Duplicate(mean, 0.f, 2 * p[1]); Duplicate(counts, p[0] - 1, p[1]); Duplicate(counts, p[0], p[2]);
         for (uint32_t i = 0; i < p[0]; ++i)
-          WelfordUpdate(mean, squares, mean, squares, A(4)[i * p[1]], work, {1, p[1], i + 1 < p[0] ? p[1] : p[2], 1.f / (i + 1)});
+          WelfordUpdate(mean, squares, mean, squares, A(4)[i * p[1]], work, {1, p[1],
+        i + 1 < p[0] ? p[1] : p[2], 1.f / (i + 1)});
         GetWelfordFinalizeMaxMinTmpSize(TensorShape({p[1]}), 4, false, most, least);
-        const WelfordFinalizePara para{p[0], p[1], p[0], p[2], p[0] - 1, p[1] - p[2], 1.f / p[1], 1.f / ((p[0] - 1) * p[1] + p[2])};
+        const WelfordFinalizePara para{p[0], p[1], p[0], p[2], p[0] - 1, p[1] - p[2], 1.f / p[1],
+        1.f / ((p[0] - 1) * p[1] + p[2])};
         const auto more = tmp(least); WelfordFinalize(F(0), F(1), mean, squares, more, para);
         WelfordFinalize(F(2), F(3), mean, squares, counts, more, para)""",
 }

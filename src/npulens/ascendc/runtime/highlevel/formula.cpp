@@ -273,7 +273,9 @@ void Formula::run(Workspace workspace) {
   assign_slots();
   const uint32_t size = largest_tile(workspace);
   if (workspace.measured) {
-    const uint32_t least = tiles_ == Tiles::kOfColumns ? grain_ * vec::kRepeatBlocks : grain_;
+    // Element by element, the least worth asking for is a whole repeat.
+    const bool one_run = tiles_ == Tiles::kOfColumns && grid_.rows == 1;
+    const uint32_t least = one_run ? grain_ * vec::kRepeatBlocks : grain_;
     *workspace.measured = {lay_out(tile_of(least)), lay_out(tile_of(larger(length_, least))), size};
     return;
   }
