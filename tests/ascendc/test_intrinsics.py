@@ -32,7 +32,8 @@ __global__ __aicore__ void masked(__gm__ float* x, __gm__ float* y) {
   copy_ubuf_to_gm(y + get_block_idx() * 128, b, 0, 1, 16, 0, 0);
 }
 
-__global__ __aicore__ void counted(__gm__ float* x, uint32_t count, __gm__ int32_t* floors, __gm__ float* sums) {
+__global__ __aicore__ void counted(__gm__ float* x, uint32_t count, __gm__ int32_t* floors,
+                                   __gm__ float* sums) {
   __ubuf__ float a[256], total[8];
   __ubuf__ int32_t b[256];
   copy_gm_to_ubuf_align_b32(a, x, 0, 1, count * 4, 0, 0, 0, 0);
@@ -73,8 +74,8 @@ __global__ __mix__(1, 2) void multiplied(__gm__ half* a, __gm__ half* b, __gm__ 
   }
 }
 
-__global__ __vector__ void c_calls(__gm__ half* x, __gm__ half* clipped, __gm__ int8_t* rounded, __gm__ half* odd,
-                                   __gm__ int32_t* facts) {
+__global__ __vector__ void c_calls(__gm__ half* x, __gm__ half* clipped, __gm__ int8_t* rounded,
+                                   __gm__ half* odd, __gm__ int32_t* facts) {
   asc_init();
   __ubuf__ half a[128], b[128], kept[128];
   __ubuf__ int8_t bytes[128];
@@ -113,7 +114,8 @@ __global__ __vector__ void c_transposed(__gm__ uint16_t* x, __gm__ uint16_t* y) 
   __ubuf__ uint16_t *from[16], *to[16];
   for (int i = 0; i < 16; ++i) from[i] = a + 16 * i, to[i] = b + 16 * i;
   asc_copy_gm2ub_sync(a, x, 512);
-  asc_set_va_reg(VA0, to), asc_set_va_reg(VA1, to + 8), asc_set_va_reg(VA2, from), asc_set_va_reg(VA3, from + 8);
+  asc_set_va_reg(VA0, to), asc_set_va_reg(VA1, to + 8);
+  asc_set_va_reg(VA2, from), asc_set_va_reg(VA3, from + 8);
   asc_transto5hd_b16_sync(VA0, VA2, 1, 0, 0);
   asc_copy_ub2gm(y, b, 512);
 }

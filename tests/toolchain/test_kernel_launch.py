@@ -28,7 +28,8 @@ target_link_libraries(host PRIVATE host_intf_pub kernels platform)
 KERNEL = """
 #include "kernel_operator.h"
 #include "shape.h"
-extern "C" __global__ __aicore__ void report(__gm__ int64_t* out, float scale, GM_ADDR workspace, Shape shape) {
+extern "C" __global__ __aicore__ void report(__gm__ int64_t* out, float scale, GM_ADDR workspace,
+                                             Shape shape) {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
   out[0] = shape.rows * shape.columns * scale;
   out[1] = workspace - GetSysWorkSpacePtr();

@@ -213,6 +213,8 @@ def balance(profile: Profile, each: Balance) -> str:
         cores = f"{each.count} of {available} {kind} cores"
         if each.count > available:
             cores = f"{each.count} {kind} blocks take turns on {available} cores"
+    if profile.kind is KernelKind.COUPLED and each.count < (profile.block_dim or 0):
+        cores = "an average AI core, to which the traffic also refers"
     if each.kind == idle_kind(profile):
         return f"{cores}: idle"
     if each.count == 1:

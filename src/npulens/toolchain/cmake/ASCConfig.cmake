@@ -7,12 +7,16 @@ set(CMAKE_ASC_RUN_MODE "npu" CACHE STRING "Run mode: npu, sim or cpu. All three 
 
 # The runtime stands in for every vendor library, and the compiler driver links it. These names only need to exist.
 file(GLOB _npulens_libraries RELATIVE "${NPULENS_HOME}/lib64" "${NPULENS_HOME}/lib64/lib*.so")
-foreach(_npulens_library IN LISTS _npulens_libraries)
+# An installed program keeps only a search path that CMake did not add itself.
+get_filename_component(_npulens_runtime "${NPULENS_HOME}/lib64/libnpulens.so" REALPATH)
+get_filename_component(_npulens_runtime "${_npulens_runtime}" DIRECTORY)
+foreach(_npulens_library IN LISTS _npulens_libraries ITEMS host_intf_pub)
   string(REGEX REPLACE "^lib(.*)\\.so$" "\\1" _npulens_name "${_npulens_library}")
   if(NOT TARGET ${_npulens_name})
-    add_library(${_npulens_name} INTERFACE IMPORTED)
+    add_library(${_npulens_name} INTERFACE IMPORTED GLOBAL)
     set_target_properties(${_npulens_name} PROPERTIES
       INTERFACE_INCLUDE_DIRECTORIES "$<$<NOT:$<COMPILE_LANGUAGE:ASC>>:${NPULENS_HOME}/include>"
+      INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_npulens_runtime}"
       INTERFACE_LINK_LIBRARIES "${NPULENS_HOME}/lib64/libnpulens.so")
   endif()
 endforeach()

@@ -10,12 +10,6 @@ endif()
 
 # Host code also names the vendor's libraries by file.
 link_directories("${NPULENS_HOME}/lib64")
-if(NOT TARGET host_intf_pub)
-  add_library(host_intf_pub INTERFACE IMPORTED GLOBAL)
-  set_target_properties(host_intf_pub PROPERTIES
-    INTERFACE_INCLUDE_DIRECTORIES "$<$<NOT:$<COMPILE_LANGUAGE:ASC>>:${NPULENS_HOME}/include>"
-    INTERFACE_LINK_LIBRARIES "${NPULENS_HOME}/lib64/libnpulens.so")
-endif()
 
 function(ascendc_library target type)
   set(headers "${CMAKE_BINARY_DIR}/include/${target}")
