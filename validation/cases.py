@@ -41,6 +41,7 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     arguments: str
     published: Figures
     shorten: int = 1
+    keeps_l2: bool = False
     needs_values: bool = False
 
 
@@ -65,7 +66,8 @@ class RecordedCase:
 
     def predict(self, chip: Chip) -> Figures:
         """The same figures as were published."""
-        chip = msgspec.structs.replace(chip, l2_bytes=chip.l2_bytes // self.case.shorten)
+        if not self.case.keeps_l2:
+            chip = msgspec.structs.replace(chip, l2_bytes=chip.l2_bytes // self.case.shorten)
         schedule = schedule_workload(self.workload, chip, l2=self.group.l2)
         return {name: self._cycles(name, schedule) / chip.clock_mhz for name in self.case.published}
 
@@ -99,7 +101,11 @@ def record_cases(groups: list[Group]) -> Iterator[RecordedCase]:
             for case in group.cases:
                 arguments = [*case.arguments.split(), f"shorten={case.shorten}"]
                 run = execute(
-                    executables[group.kernel], arguments, chip, timing_only=not case.needs_values, stdout=subprocess.DEVNULL
+                    executables[group.kernel],
+                    arguments,
+                    chip,
+                    timing_only=not case.needs_values,
+                    stdout=subprocess.DEVNULL,
                 )
                 if run.fault or run.exit_status:
                     raise RuntimeError(f"{case.name} failed with status {run.exit_status}: {run.fault}")
