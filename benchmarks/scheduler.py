@@ -63,13 +63,10 @@ def main() -> None:
         replace(program, instructions=np.copy(program.instructions), operands=np.copy(program.operands)), chip
     )
     peak_bytes = tracemalloc.get_traced_memory()[1]
-    print(
-        f"{len(program):,} instructions, predicted {schedule.duration_us:.1f} us; first call {seconds[0]:.2f} s"
-    )
-    print(
-        f"rate    {len(program) / min(seconds) / 1e6:6.1f} M instructions/s   target {TARGET_RATE / 1e6:.0f} or more"
-    )
-    print(f"memory  {peak_bytes / len(program):6.0f} B/instruction      target {TARGET_BYTES} or less")
+    rate, bytes_each = len(program) / min(seconds), peak_bytes / len(program)
+    print(f"{len(program):,} instructions, {schedule.duration_us:.1f} us; first call {seconds[0]:.2f} s")
+    print(f"rate    {rate / 1e6:6.1f} M instructions/s   target {TARGET_RATE / 1e6:.0f} or more")
+    print(f"memory  {bytes_each:6.0f} B/instruction      target {TARGET_BYTES} or less")
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def spread(scores: Iterable[Score], figure: str = "duration") -> Spread | None:
 
 
 def wrong_steps(scores: Iterable[Score]) -> list[tuple[str, str]]:
-    """Neighbours in a group whose published durations differ by over 10%, and whose predictions do not follow."""
+    """Neighbours in a group whose durations differ by over 10%, where the predictions do not follow."""
     wrong = []
     for before, after in pairwise(each for each in scores if "duration" in each.published):
         published = after.published["duration"] / before.published["duration"] - 1

@@ -129,12 +129,13 @@ def test_setting_up_a_pipe_costs_less_with_a_warm_l2(builder, chip):
 
 def test_scalar_reads_of_gm_pay_for_each_cache_line_once(builder, chip):
     core = builder.core()
+    core.emit(Opcode.SCALAR_ACCESS, Pipe.S, read(Memory.GM, 4096, 12), count=3)  # The tiling, paid at start.
     for _ in range(2):
         core.emit(Opcode.SCALAR_ACCESS, Pipe.S, read(Memory.GM, 0, 128), count=32)
     core.emit(Opcode.DCACHE_FLUSH, Pipe.S)
     core.emit(Opcode.SCALAR_ACCESS, Pipe.S, read(Memory.GM, 0, 4), count=1)
     # Two 64-byte lines, of which the first brings their common L2 line in from HBM.
-    assert [end - start for start, end in spans(builder, chip)] == [320 + 400 + 150, 320, 150, 10 + 150]
+    assert [end - start for start, end in spans(builder, chip)] == [30, 320 + 400 + 150, 320, 150, 10 + 150]
 
 
 def test_loop_turns_without_calls_are_priced_and_reported(builder, chip):

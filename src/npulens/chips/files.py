@@ -90,7 +90,7 @@ def _decode(path: Path) -> _ChipFile:
         if document.get("format") != FORMAT:
             raise InputError(
                 f"{path}: this version reads chip files that start with `format = {FORMAT}`, "
-                f"but the format here is {document.get('format', 'missing')}."
+                f"but the format here is {document.get('format')!r}."
             )
         return msgspec.convert(document, _ChipFile)
     except OSError as error:

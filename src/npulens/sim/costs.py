@@ -171,10 +171,8 @@ def _price(
                 timing[index]["conflict_cycles"] = group_conflict + bank_conflict
                 core_timing[core]["group_conflict_cycles"] += group_conflict
                 core_timing[core]["bank_conflict_cycles"] += bank_conflict
-                occupancy, latency = (
-                    clean + group_conflict + bank_conflict,
-                    tariff.vector_latency_cycles[opcode],
-                )
+                occupancy = clean + group_conflict + bank_conflict
+                latency = tariff.vector_latency_cycles[opcode]
             elif kind == Kind.TRANSFER.value:
                 occupancy, latency = _transfer_cycles(rows, operands, index, tariff)
             elif kind == Kind.CUBE.value:

@@ -143,9 +143,8 @@ def _channels(chip: Chip) -> Table:
 def _empty_l2(workload: Workload, chip: Chip) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     """Its line states and its ring. Only the states that are touched take memory."""
     tracked = min(1 << (workload.gm_span_bytes // LINE_BYTES + 1).bit_length(), MAX_TRACKED_LINES)
-    return np.zeros(tracked, np.uint8), np.full(
-        np.clip(chip.l2_bytes // LINE_BYTES, 1, tracked), NONE, np.int32
-    )
+    capacity = max(1, min(chip.l2_bytes // LINE_BYTES, tracked))
+    return np.zeros(tracked, np.uint8), np.full(capacity, NONE, np.int32)
 
 
 def _require_finished(program: Program, m: Machine) -> None:

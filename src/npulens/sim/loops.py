@@ -16,7 +16,8 @@ def bare_turns(program: Program) -> NDArray[np.float64]:
         accesses = np.flatnonzero(rows["opcode"] == Opcode.SCALAR_ACCESS)
         core = np.searchsorted(cores["first_instruction"], accesses, side="right") - 1
         turns -= np.bincount(core, rows["count"][accesses], len(cores))
-    return np.maximum(turns, 0)
+    bare: NDArray[np.float64] = np.maximum(turns, 0)
+    return bare
 
 
 def unseen_scalar_share(program: Program, schedule: Schedule, chip: Chip) -> float:

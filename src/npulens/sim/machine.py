@@ -66,6 +66,7 @@ SLOT = np.dtype(
         ("stop", "i8"),
         ("fetch_cycles", "f8"),  # Of a data cache miss on the stack or the arguments.
         ("finished", "?"),
+        ("has_fetched", "?"),  # Any data from GM, through the data cache.
         ("running_cores", "i8"),  # On a block's first slot: its cores that have not finished,
         ("end_cycle", "f8"),  # and when the last of the others did.
     ],

@@ -98,7 +98,11 @@ def overlap_cycles(m: Machine, index: int) -> float:
 
 
 def scalar_fetch_cycles(m: Machine, slot: int, index: int) -> float:
-    """What a run of scalar accesses loses to data cache misses."""
+    """What a run of scalar accesses loses to data cache misses.
+
+    A core's first miss is taken to be its tiling. Most kernels read that through a raw pointer, which leaves
+    no record, so the cost of starting a kernel already includes it.
+    """
     rates, row = m.rates[0], m.rows[index]
     uncached = int(row["mode"]) & Mode.DCACHE_BYPASS.value != 0
     fetches = misses = 0
@@ -113,8 +117,10 @@ def scalar_fetch_cycles(m: Machine, slot: int, index: int) -> float:
                 way = tag % m.dcache_tags.shape[1]
                 if uncached or m.dcache_tags[slot, way] != tag:
                     m.dcache_tags[slot, way] = tag
-                    fetches += 1
-                    misses += _touch_line(m, tag * DCACHE_LINE_BYTES // LINE_BYTES, False)[0]
+                    missed, _ = _touch_line(m, tag * DCACHE_LINE_BYTES // LINE_BYTES, False)
+                    if m.slots[slot]["has_fetched"]:
+                        fetches, misses = fetches + 1, misses + missed
+                    m.slots[slot]["has_fetched"] = True
     fetches = max(fetches, int(row["count"])) if uncached else fetches
     miss_cycles = max(rates["hbm_latency_cycles"] - rates["scalar_fetch_cycles"], 0.0)
     return float(fetches * rates["scalar_fetch_cycles"] + misses * miss_cycles)
