@@ -59,7 +59,8 @@ def board_pairs() -> None:
         added_s = time.process_time() - middle
         print(f"{name}: {listing(advice)}")
         print(
-            f"  {len(program):,} instructions: advice {added_s:.2f} s, checks and prediction {middle - start:.2f} s"
+            f"  {len(program):,} instructions: advice {added_s:.2f} s, checks and prediction "
+            f"{middle - start:.2f} s"
         )
         if name in PAIRS:
             after, rule = PAIRS[name]

@@ -12,7 +12,7 @@ from kernels import Kernels
 from npulens.advice import RULES, advise
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
-from npulens.program import Severity
+from npulens.program import GainBasis, Severity
 from npulens.sim import schedule_program
 
 KERNELS = Kernels(
@@ -73,8 +73,12 @@ def epilogue(number):
 @cache
 def outcome(launch):
     """Its duration, and its advice."""
-    tensor = np.zeros(4 * MIB, np.float32)
-    inputs = {"x": tensor, "y": tensor, "z": tensor} | dict(enumerate(launch.numbers))
+    lengths = {"queue_add": [launch.numbers[0]] * 3, "load_rows": [4 * MIB, 1, 1]}.get(
+        launch.kernel, [MIB // 2] * 3
+    )
+    inputs = {name: np.zeros(length, np.float32) for name, length in zip("xyz", lengths, strict=True)} | dict(
+        enumerate(launch.numbers)
+    )
     program = KERNELS.run(launch.kernel, inputs, blocks=launch.blocks).program
     chip = load_chip("Ascend910B1")
     chip = msgspec.structs.replace(chip, l2_bytes=launch.l2_bytes or chip.l2_bytes)
@@ -155,3 +159,39 @@ def test_a_rule_trips_on_the_flaw_and_the_fix_confirms_its_gain(name):
 
 def test_every_rule_has_a_pair():
     assert {rule.name for rule in RULES} == {name.split()[0] for name in PAIRS}
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "words", "basis"),
+    [
+        ("double-buffer", "// first queue", "InitBuffer(queue, 2, size)", GainBasis.SIMULATED),
+        ("double-buffer halved", "// first queue", "halve the tile", GainBasis.ESTIMATE),
+        ("small-transfer", "// first load", "moves 2 KiB", GainBasis.ESTIMATE),
+        ("bank-conflict", "// the add", "256 bytes before the tensor at 0x8200", GainBasis.SIMULATED),
+        ("full-barrier", "// full barrier", "flag MTE2_V", GainBasis.SIMULATED),
+        ("redundant-sync", "// spare barrier", "PipeBarrier<PIPE_MTE2>", GainBasis.SIMULATED),
+    ],
+)
+def test_a_finding_names_the_line_and_the_change(name, line, words, basis):
+    finding = found(PAIRS[name][0], name.split()[0])
+    assert finding.stack.line.line == KERNELS.line_of(line)
+    assert words in finding.message and finding.gain_basis is basis
+
+
+def test_a_tile_that_would_not_fit_is_not_advised():
+    """Three queues of three 12 KiB buffers take 108 KiB, so twice the tile would need 216."""
+    assert not found(launch("queue_add", tile=3072, buffers=3), "small-transfer")
+
+
+def test_a_tuned_kernel_gets_only_a_note_about_its_cheap_conflict():
+    _, advice = outcome(launch("queue_add", total=3 * MIB, pad=512, blocks=48))
+    assert not advice.findings
+    (note,) = advice.notes
+    assert "bank conflict is real but worth little" in note
+
+
+def test_a_long_program_is_shortened_and_its_gains_are_estimates():
+    flawed, fixed = pair("queue_add", {"buffers": 2}, total=3 * MIB, tile=1024, buffers=1, adds=2)
+    finding = found(flawed, "double-buffer")
+    assert finding.gain_basis is GainBasis.ESTIMATE
+    assert finding.gain_percent == pytest.approx(100 * (1 - outcome(fixed)[0] / outcome(flawed)[0]), abs=3)

@@ -78,7 +78,8 @@ def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:
                 findings.append(rule.finding(suggestion))
             elif suggestion.is_notable:
                 notes.append(
-                    f"{suggestion.stacks[0].line}: {suggestion.evidence} The {rule.name.replace('-', ' ')} is real but "
-                    f"worth little: removing it would save under {QUIET_PERCENT:g}% of the duration."
+                    f"{suggestion.stacks[0].line}: {suggestion.evidence} The {rule.name.replace('-', ' ')} "
+                    f"is real but worth little: removing it would save under {QUIET_PERCENT:g}% of the "
+                    "duration."
                 )
     return Advice(tuple(sorted(findings, key=lambda finding: -(finding.gain_percent or 0))), tuple(notes))

@@ -53,13 +53,14 @@ def scalar_loop(case: Case) -> Iterator[Suggestion]:
         ("count", np.ceil(size_bytes / REPEAT_BYTES)),
     ):
         edited.instructions[column][loops] = value
-    gain = case.trial.price(mended(edited, case.chip), estimate=True)
+    gain = case.trial.price(mended(edited, case.evidence), estimate=True)
     in_order = len(rows) == len(loops) and (span_counts(edited.operands[rows]) == 1).all()
     yield Suggestion(
         gain if in_order else gain._replace(basis=GainBasis.BOUND),
-        f"The scalar unit reads and writes UB one element at a time, {case.rows['count'][loops].max()} in a row, "
-        f"for {case.percent(loops):.0f}% of the critical path.",
-        f"Use vector calls on the whole tile, which do {REPEAT_BYTES} bytes a cycle: arithmetic, Compare and Select, Gather or a reduction.",
+        f"The scalar unit reads and writes UB one element at a time, {case.rows['count'][loops].max()} in "
+        f"a row, for {case.percent(loops):.0f}% of the critical path.",
+        f"Use vector calls on the whole tile, which do {REPEAT_BYTES} bytes a cycle: arithmetic, Compare "
+        "and Select, Gather or a reduction.",
         case.stacks(loops),
     )
 
@@ -77,8 +78,8 @@ def scalar_gm_access(case: Case) -> Iterator[Suggestion]:
     edited.instructions["operand_count"][accesses] = 0
     yield Suggestion(
         case.trial.bound(edited),
-        f"A core's scalar unit touches {lines * case.trial.shortening:.0f} lines of GM, and stalls on each that misses its cache, "
-        f"for {case.percent(accesses):.0f}% of the critical path.",
+        f"A core's scalar unit touches {lines * case.trial.shortening:.0f} lines of GM, and stalls on each "
+        f"that misses its cache, for {case.percent(accesses):.0f}% of the critical path.",
         "Move the data with DataCopy and read it from UB. If it is tiling data, drop and narrow its fields.",
         case.stacks(accesses),
     )
@@ -88,7 +89,9 @@ def _scalar_accesses(case: Case, memory: Memory) -> Indices:
     accesses = np.flatnonzero(
         (case.rows["opcode"] == Opcode.SCALAR_ACCESS) & (case.rows["operand_count"] > 0) & ~case.in_library
     )
-    return accesses[case.program.operands["memory"][case.rows["first_operand"][accesses]] == memory]
+    return np.extract(
+        case.program.operands["memory"][case.rows["first_operand"][accesses]] == memory, accesses
+    )
 
 
 def scalar_arithmetic(case: Case) -> Iterator[Suggestion]:
@@ -97,8 +100,10 @@ def scalar_arithmetic(case: Case) -> Iterator[Suggestion]:
         turns = bare_turns(whole.program).max()
         yield Suggestion(
             case.trial.bound(_without_loop_turns(case.program)),
-            f"A core makes {turns:.0f} turns of the kernel's own loops that call nothing, so the pipes wait for scalar issue.",
-            "Work out offsets and branches on the host or before the loop, and keep divisions out of the innermost loop.",
+            f"A core makes {turns:.0f} turns of the kernel's own loops that call nothing, so the pipes "
+            "wait for scalar issue.",
+            "Work out offsets and branches on the host or before the loop, and keep divisions out of the "
+            "innermost loop.",
             case.stacks(case.rows["operand_count"] > 0)[:1],
         )
 
@@ -116,8 +121,10 @@ def queue_overhead(case: Case) -> Iterator[Suggestion]:
     ) < percent:
         yield Suggestion(
             case.trial.price(without(case.program, calls), estimate=True),
-            f"AllocTensor, EnQue, DeQue and FreeTensor keep the scalar unit busy for {percent:.0f}% of the critical path.",
-            "Use LocalTensors at fixed addresses with SetFlag and WaitFlag, or give each queue call more work.",
+            f"AllocTensor, EnQue, DeQue and FreeTensor keep the scalar unit busy for {percent:.0f}% of the "
+            "critical path.",
+            "Use LocalTensors at fixed addresses with SetFlag and WaitFlag, or give each queue call more "
+            "work.",
             case.stacks(calls),
         )
 
@@ -135,8 +142,10 @@ def short_vector(case: Case) -> Iterator[Suggestion]:
         if case.matters(chosen) and (runs := runs_of(case.program, chosen, _MOST_REPEATS // repeats)):
             yield Suggestion(
                 case.trial.price(runs.merged()),
-                f"A loop makes {runs.longest} {case.call(chosen[0])} calls on tensors a fixed step apart, each too short to outlast its own issue.",
-                f"Make one call, with repeatTime = {runs.longest * repeats} and the steps as its repeat strides.",
+                f"A loop makes {runs.longest} {case.call(chosen[0])} calls on tensors a fixed step apart, "
+                "each too short to outlast its own issue.",
+                f"Make one call, with repeatTime = {runs.longest * repeats} and the steps as its repeat "
+                "strides.",
                 case.stacks(chosen),
             )
 
@@ -156,7 +165,8 @@ def counter_mode(case: Case) -> Iterator[Suggestion]:
         edited.instructions["count"][first] += 1
         yield Suggestion(
             case.trial.price(without(edited, spanned(first, second, len(edited)))),
-            f"{case.call(first[0])} is called twice for one tensor: for the whole repeats, and with another mask for the tail.",
+            f"{case.call(first[0])} is called twice for one tensor: for the whole repeats, and with "
+            "another mask for the tail.",
             "Call it once with the number of elements, or after SetMaskCount().",
             (*case.stacks(second), *case.stacks(first)),
         )
@@ -173,7 +183,8 @@ def repeated_mask(case: Case) -> Iterator[Suggestion]:
     if len(repeated):
         yield Suggestion(
             case.trial.price(without(case.program, repeated)),
-            f"{len(repeated) / len(calls):.0%} of the calls that set or reset the vector mask lead to the mask that was already in use.",
+            f"{len(repeated) / len(calls):.0%} of the calls that set or reset the vector mask lead to the "
+            "mask that was already in use.",
             "Set the mask once before the loop, call with isSetMask = false, and reset it once after.",
             case.stacks(repeated),
         )
@@ -198,7 +209,8 @@ def slow_reduce(case: Case) -> Iterator[Suggestion]:
                 case.trial.price(edited, estimate=True),
                 f"{case.call(chosen[0])} reduces {case.rows['count'][chosen].max()} repeats one by one, each "
                 f"{case.chip.vector.repeat_cycles[reduction.name][1]:g} times as slow as a repeat of {call}.",
-                f"Fold the tensor onto one repeat with one {call} whose destination and second source have a repeat stride of 0, and reduce only that.",
+                f"Fold the tensor onto one repeat with one {call} whose destination and second source have "
+                "a repeat stride of 0, and reduce only that.",
                 case.stacks(chosen),
             )
 
@@ -219,14 +231,15 @@ def fused_call(case: Case) -> Iterator[Suggestion]:
                 case.trial.price(
                     without(edited, spanned(first[pairs] - 1, second[pairs] - 1, len(edited))), estimate=True
                 ),
-                f"The result of {case.call(first[pairs][0])} goes straight into {case.call(second[pairs][0])}, and nowhere else.",
+                f"The result of {case.call(first[pairs][0])} goes straight into "
+                f"{case.call(second[pairs][0])}, and nowhere else.",
                 f"Do both in one pass with {call}.",
                 (*case.stacks(first[pairs]), *case.stacks(second[pairs])),
             )
 
 
 def _neighbours(case: Case) -> tuple[Indices, Indices]:
-    """The user's vector calls, each with the next, where only masks and the vector unit's barriers come between."""
+    """The user's vector calls, each with the next, if only masks and vector barriers come between."""
     rows = case.rows
     passes = (rows["opcode"] == Opcode.SET_MASK) | (
         (rows["opcode"] == Opcode.BARRIER) & (rows["pipe"] == Pipe.V)

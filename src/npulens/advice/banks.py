@@ -6,7 +6,7 @@ import numpy as np
 
 from npulens.advice.case import Case
 from npulens.advice.edits.layout import BLOCK_BYTES
-from npulens.advice.edits.rows import Indices, operand_rows
+from npulens.advice.edits.rows import Indices, Mask, operand_rows
 from npulens.advice.edits.tiles import REPEAT_BYTES
 from npulens.advice.rule import QUIET_PERCENT, Gain, Rule, Suggestion, amount, listed
 from npulens.profile.critical_path import Cause
@@ -24,7 +24,10 @@ def buffer_conflict(case: Case) -> Iterator[Suggestion]:
     on_path = case.percent(conflicting, (Cause.BANK_CONFLICT,))
     if not len(conflicting) or (on_path < QUIET_PERCENT and share < _NOTABLE_SHARE):
         return
-    evidence = f"{case.call(next(case.costliest_sites(conflicting))[0])} uses tensors in the same UB bank groups, which takes {share:.0%} of the vector time."
+    evidence = (
+        f"{case.call(next(case.costliest_sites(conflicting))[0])} uses tensors in the same UB bank groups, "
+        f"which takes {share:.0%} of the vector time."
+    )
     if on_path < QUIET_PERCENT:
         yield Suggestion(
             Gain(on_path, GainBasis.ESTIMATE), evidence, "", case.stacks(conflicting), is_notable=True
@@ -41,13 +44,19 @@ def buffer_conflict(case: Case) -> Iterator[Suggestion]:
         f"{pad} bytes before the tensor at {begin:#x}"
         for pad, begin in zip(pads[pads > 0], layout.begin[pads > 0], strict=True)
     )
-    change = f"Move the sources {REPEAT_BYTES} bytes out of step: leave {places}, as by making the buffer before it that much longer."
+    change = (
+        f"Move the sources {REPEAT_BYTES} bytes out of step: leave {places}, as by making the buffer "
+        "before it that much longer."
+    )
     excess = (
         int((layout.begin + layout.size_bytes + shifts)[layout.memory == Memory.UB].max())
         - case.chip.ub_bytes
     )
     if excess > 0 or not layout.fits(layout.size_bytes + pads):
-        change = f"UB has no room for padding, so shorten the tile until the buffers' size is an odd multiple of {REPEAT_BYTES} bytes, with the sources next to each other."
+        change = (
+            "UB has no room for padding, so shorten the tile until the buffers' size is an odd multiple "
+            f"of {REPEAT_BYTES} bytes, with the sources next to each other."
+        )
     gain = case.trial.price(layout.moved(layout.begin + shifts, layout.size_bytes), estimate=excess > 0)
     yield Suggestion(gain, evidence, change, case.stacks(conflicting), is_notable=share >= _NOTABLE_SHARE)
 
@@ -98,27 +107,26 @@ def stride_conflict(case: Case) -> Iterator[Suggestion]:
         case.trial.price(edited, estimate=True),
         f"A block stride of {blocks} puts a repeat's blocks in the same UB bank groups, which takes "
         f"{share:.0%} of the vector time.",
-        f"Pad each row of the tensor by one block, for a stride of {blocks + 1}. That takes {amount((sizes - layout.size_bytes).sum())} more of UB.",
+        f"Pad each row of the tensor by one block, for a stride of {blocks + 1}. That takes "
+        f"{amount((sizes - layout.size_bytes).sum())} more of UB.",
         case.stacks(conflicting),
         is_notable=share >= _NOTABLE_SHARE,
     )
 
 
-def _has_even_stride(case: Case, rows: Indices) -> np.ndarray:
+def _has_even_stride(case: Case, rows: Indices) -> Mask:
     """A stride that brings a repeat's eight blocks back to a group that it has used."""
     operands = case.program.operands[rows]
-    period = case.chip.vector.bank_groups * BLOCK_BYTES * BLOCK_BYTES // REPEAT_BYTES * 2
-    return (
-        (operands["burst_stride"] > 0)
-        & (operands["burst_stride"] % period == 0)
-        & (operands["burst_count"] > 1)
-    )
+    groups, stride = case.chip.vector.bank_groups, operands["burst_stride"] // BLOCK_BYTES
+    found: Mask = (stride > 0) & (groups // np.gcd(stride, groups) < operands["burst_count"])
+    return found
 
 
 def _conflicting(case: Case, strided: bool) -> Indices:
     indices = np.flatnonzero(case.trial.sample.schedule.instructions["conflict_cycles"] > 0)
     owner, rows = operand_rows(case.program, indices)
-    return indices[(np.bincount(owner, _has_even_stride(case, rows), len(indices)) > 0) == strided]
+    by_stride = indices[np.unique(owner[_has_even_stride(case, rows)])]
+    return by_stride if strided else np.setdiff1d(indices, by_stride)
 
 
 def _share_of_vector_time(case: Case, indices: Indices) -> float:

@@ -15,6 +15,7 @@ from npulens.advice.edits.tiles import Tiling, tiling_of
 from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain
 from npulens.advice.trial import Trial
 from npulens.checker import Evidence
+from npulens.checker.redundant import Removal, removable_syncs
 from npulens.chips import Chip
 from npulens.profile.critical_path import CAUSES, Cause, critical_steps
 from npulens.program import DTYPE_BITS, NONE, Access, DType, Memory, Mode, Opcode, Pipe, Program, Stack
@@ -93,7 +94,7 @@ class Case:
 
     @cached_property
     def site(self) -> Integers:
-        """By instruction. Those of one opcode from one call stack share a number, even in an unrolled loop."""
+        """By instruction. Those of one opcode and call stack share a number, even in an unrolled loop."""
         numbers: dict[Stack, int] = {}
         stack = np.array([numbers.setdefault(each, len(numbers)) for each in self.program.stacks], np.int64)
         return np.unique(stack[self.rows["stack"]] << 8 | self.rows["opcode"], return_inverse=True)[1]
@@ -134,12 +135,16 @@ class Case:
 
     @cached_property
     def tiling(self) -> Tiling | None:
-        return tiling_of(self.loop, self.layout) if self.loop and self.shows_all_accesses else None
+        return tiling_of(self.loop, self.layout) if self.loop else None
 
-    @property
-    def shows_all_accesses(self) -> bool:
-        """False if the kernel may reach on-chip memory through plain pointers."""
-        return not self.program.buffers["exposed"].any()
+    @cached_property
+    def removals(self) -> list[Removal]:
+        """The flags and single pipes' barriers that can all go together."""
+        return [
+            each
+            for each in removable_syncs(self.evidence)
+            if self.rows["pipe"][each.instructions[0]] != Pipe.ALL
+        ]
 
     @cached_property
     def flows(self) -> tuple[Integers, Integers]:
@@ -167,9 +172,9 @@ class Case:
     @cached_property
     def tightest_gain(self) -> Gain:
         """Of having only the flags that the data needs, in the buffers as they are."""
-        if not self.shows_all_accesses or self.serial_percent < QUIET_PERCENT:
+        if self.serial_percent < QUIET_PERCENT:
             return NO_GAIN
-        return self.trial.price(resynchronised(self.program, self.chip))
+        return self.trial.price(resynchronised(self.program, self.evidence))
 
     def percent(self, chosen: Indices | Mask | None = None, causes: tuple[Cause, ...] = CAUSES) -> float:
         """The share of the critical path that these instructions take, for these causes."""

@@ -1,5 +1,7 @@
-"""Rules for a profile that has only counters, as a board's has. There is no program to try a fix on, so each
-gain is a bound: the time that the symptom accounts for."""
+"""Rules for a profile that has only counters, as a board's has.
+
+There is no program to try a fix on, so each gain is a bound: the time that the symptom accounts for.
+"""
 
 from collections.abc import Iterator
 
@@ -46,8 +48,10 @@ def small_transfer(profile: Profile) -> Iterator[Suggestion]:
         at_peak_us = moved / (profile.limits.peaks.gm_to_l1_gib_per_s * 2**30) * 1e6
         yield Suggestion(
             _bound(profile, busy_us - at_peak_us, keeps_traffic=True),
-            f"MTE2 moves {amount(moved / count)} per instruction on average, and is busy for {busy_us / _core_us(profile):.0%} of the time.",
-            f"Use larger tiles: {amount(LARGE_TRANSFER_BYTES)} or more in each transfer, if the buffers allow.",
+            f"MTE2 moves {amount(moved / count)} per instruction on average, and is busy for "
+            f"{busy_us / _core_us(profile):.0%} of the time.",
+            f"Use larger tiles: {amount(LARGE_TRANSFER_BYTES)} or more in each transfer, if the buffers "
+            "allow.",
         )
 
 
@@ -57,7 +61,8 @@ def bank_conflict(profile: Profile) -> Iterator[Suggestion]:
         yield Suggestion(
             _bound(profile, min(lost_us, _beyond_other_pipes(profile, Pipe.V))),
             f"UB conflicts take {lost_us / vector_us:.0%} of the vector time.",
-            "Put the two sources of a call 256 bytes out of step, and avoid block strides that are multiples of 4.",
+            "Put the two sources of a call 256 bytes out of step, and avoid block strides that are "
+            "multiples of 4.",
         )
 
 
@@ -72,7 +77,8 @@ def core_imbalance(profile: Profile) -> Iterator[Suggestion]:
     ):
         yield Suggestion(
             _bound(profile, main.slowest_us - main.mean_us),
-            f"Block {main.slowest.block} takes {main.slowest_us:.2f} us, and the mean is {main.mean_us:.2f} us.",
+            f"Block {main.slowest.block} takes {main.slowest_us:.2f} us, and the mean is "
+            f"{main.mean_us:.2f} us.",
             "Deal the tiles evenly, with the remainder spread over the first blocks.",
         )
 
@@ -99,12 +105,14 @@ def scalar_bound(profile: Profile) -> Iterator[Suggestion]:
     if (
         scalar
         and scalar.saturated
-        and not any(load.saturated for load in _loads(profile) if load is not scalar)
+        and not any(load.saturated for load in _loads(profile) if load.pipe != Pipe.S)
     ):
         yield Suggestion(
             _bound(profile, min(scalar.busy_us, _beyond_other_pipes(profile, Pipe.S))),
-            f"The scalar unit is busy for {scalar.share:.0%} of the time, and no other pipe for {SATURATED:.0%}.",
-            "Replace GetValue and SetValue loops with vector calls, give each call more work, and create the TPipe outside the kernel's class.",
+            f"The scalar unit is busy for {scalar.share:.0%} of the time, and no other pipe for "
+            f"{SATURATED:.0%}.",
+            "Replace GetValue and SetValue loops with vector calls, give each call more work, and create "
+            "the TPipe outside the kernel's class.",
         )
 
 
@@ -123,7 +131,8 @@ def l2_bypass(profile: Profile) -> Iterator[Suggestion]:
             _bound(
                 profile, _core_us(profile) * min(2 * spared_share, 1)
             ),  # A write costs HBM up to two reads.
-            f"{amount(read)} is read with hardly an L2 hit, and pushes {amount(evicted)} of results out to HBM.",
+            f"{amount(read)} is read with hardly an L2 hit, and pushes {amount(evicted)} of results out to "
+            "HBM.",
             "Call SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE) on inputs that are read once.",
         )
 
@@ -154,7 +163,7 @@ def _beyond_other_pipes(profile: Profile, pipe: Pipe) -> float:
 
 
 def _bound(profile: Profile, core_us: float, keeps_traffic: bool = False) -> Gain:
-    """From the time that a core could save. No fix that moves the same bytes can pass the roof of HBM or L2."""
+    """From the time that a core could save. The same traffic cannot pass the roof of HBM or L2."""
     main, share = _main_side(profile), 1.0
     if keeps_traffic and (roofline := roofline_of(profile)):
         share -= max((roof.share for roof in roofline.paths if roof.level is Level.GLOBAL), default=0)

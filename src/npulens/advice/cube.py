@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npulens.advice.case import Case
-from npulens.advice.edits.rows import Indices, copied, on_cores, run_starts, without
+from npulens.advice.edits.rows import Indices, Mask, copied, on_cores, run_starts, without
 from npulens.advice.edits.runs import runs_of
 from npulens.advice.rule import Gain, Rule, Suggestion
 from npulens.profile.critical_path import Cause
@@ -33,10 +33,12 @@ def unit_flag(case: Case) -> Iterator[Suggestion]:
     flags &= np.isin(rows["pipe"], (Pipe.M, Pipe.FIX)) & np.isin(rows["peer_pipe"], (Pipe.M, Pipe.FIX))
     yield Suggestion(
         case.trial.price(without(edited, flags)),
-        f"The cube waits while Fixpipe drains L0C, which takes {case.percent(drains):.0f}% of the critical path.",
+        f"The cube waits while Fixpipe drains L0C, which takes {case.percent(drains):.0f}% of the critical "
+        "path.",
         "Set enUnitFlag in the MatmulConfig."
         if case.in_library[drains].any()
-        else "Set unitFlag to 2 on each Mmad, and to 3 on a tile's last Mmad and its Fixpipe. Remove the flags between the two.",
+        else "Set unitFlag to 2 on each Mmad, and to 3 on a tile's last Mmad and its Fixpipe. "
+        "Remove the flags between the two.",
         case.stacks(drains),
     )
 
@@ -46,7 +48,8 @@ def short_load(case: Case) -> Iterator[Suggestion]:
         if case.matters(chosen) and (runs := runs_of(case.program, chosen, _MOST_LOAD_REPEATS)):
             yield Suggestion(
                 case.trial.price(runs.merged(), estimate=True),
-                f"A loop makes {runs.longest} {case.call(chosen[0])} calls for one tile, and each has a fixed cost on MTE1.",
+                f"A loop makes {runs.longest} {case.call(chosen[0])} calls for one tile, and each has a "
+                "fixed cost on MTE1.",
                 "Load the tile with one call: more repeatTimes, or the 3D form of LoadData.",
                 case.stacks(chosen),
             )
@@ -64,8 +67,10 @@ def l0c_accumulate(case: Case) -> Iterator[Suggestion]:
         edited.operands["access"][transfers.row[drains[adds_on]]] = Access.WRITE
         yield Suggestion(
             case.trial.price(without(edited, partial), estimate=True),
-            f"Each tile leaves L0C {len(indices) / (len(indices) - len(partial)):.0f} times, as partial products that are added up in GM.",
-            "Accumulate along K in L0C, with cmatrixInitVal = false after the first Mmad, and write each tile once.",
+            f"Each tile leaves L0C {len(indices) / (len(indices) - len(partial)):.0f} times, as partial "
+            "products that are added up in GM.",
+            "Accumulate along K in L0C, with cmatrixInitVal = false after the first Mmad, and write each "
+            "tile once.",
             case.stacks(partial),
         )
 
@@ -90,9 +95,10 @@ def small_base_block(case: Case) -> Iterator[Suggestion]:
     arithmetic_share = max(0.0, 1 - fixed_cycles / np.mean(timing["end_cycle"] - timing["start_cycle"]))
     yield Suggestion(
         Gain(min(others * (1 - growth**-0.5), others - cube_percent * arithmetic_share), GainBasis.ESTIMATE),
-        f"A base block of {m} by {n} fills {m * n * _ACCUMULATOR_BYTES / case.chip.l0c_bytes:.0%} of L0C, so each loaded byte is "
-        f"used for little, and the cube works {cube_percent:.0f}% of the time.",
-        f"Use a base block of up to {growth} times the area, with a K step that lets L0A and L0B hold two blocks each.",
+        f"A base block of {m} by {n} fills {m * n * _ACCUMULATOR_BYTES / case.chip.l0c_bytes:.0%} of L0C, "
+        f"so each loaded byte is used for little, and the cube works {cube_percent:.0f}% of the time.",
+        f"Use a base block of up to {growth} times the area, with a K step that lets L0A and L0B hold two "
+        "blocks each.",
         case.stacks(mmads),
     )
 
@@ -112,7 +118,10 @@ def atomic_output(case: Case) -> Iterator[Suggestion]:
 
 def fixpipe_convert(case: Case) -> Iterator[Suggestion]:
     if (opcodes := _epilogue(case)) and opcodes <= _FIXPIPE_CAN:
-        change = "Let Fixpipe do that on the way out of L0C: quantPre and reluEn, or the C type and SetQuantScalar of a Matmul."
+        change = (
+            "Let Fixpipe do that on the way out of L0C: quantPre and reluEn, or the C type and "
+            "SetQuantScalar of a Matmul."
+        )
         yield _on_cube_alone(case, "scale, convert or rectify it", change)
 
 
@@ -167,7 +176,10 @@ def synchronous_iterate(case: Case) -> Iterator[Suggestion]:
 
 
 def cube_vector_overlap(case: Case) -> Iterator[Suggestion]:
-    change = "Pass results through more slots of workspace, so that the cube fills one while the vector cores read another."
+    change = (
+        "Pass results through more slots of workspace, so that the cube fills one while the vector cores "
+        "read another."
+    )
     return _cube_running_ahead(case, Opcode.WAIT_CROSS_CORE, change)
 
 
@@ -184,16 +196,17 @@ def _cube_running_ahead(case: Case, opcode: Opcode, change: str) -> Iterator[Sug
     if len(held) >= _LEAST_HANDOVERS and (case.kinds == Kind.VECTOR).any():
         yield Suggestion(
             case.trial.bound(without(case.program, waits)),
-            f"The two sides take turns: the cube core has {case.percent(_on(case, CoreKind.CUBE)):.0f}% of the critical path, "
-            f"and the vector cores {case.percent(_on(case, CoreKind.VECTOR)):.0f}%.",
+            f"The two sides take turns: the cube core has {case.percent(_on(case, CoreKind.CUBE)):.0f}% of "
+            f"the critical path, and the vector cores {case.percent(_on(case, CoreKind.VECTOR)):.0f}%.",
             change,
             case.stacks(held),
         )
 
 
-def _on(case: Case, kind: CoreKind) -> np.ndarray:
+def _on(case: Case, kind: CoreKind) -> Mask:
     """By instruction."""
-    return np.equal(case.program.cores["kind"][case.evidence.core_of], kind)
+    found: Mask = case.program.cores["kind"][case.evidence.core_of] == kind
+    return found
 
 
 RULES = (

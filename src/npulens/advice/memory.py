@@ -39,9 +39,10 @@ def repeated_load(case: Case) -> Iterator[Suggestion]:
             share = len(chosen) / np.count_nonzero(case.site == case.site[chosen[0]])
             yield Suggestion(
                 case.trial.price(without(case.program, chosen), estimate=True),
-                f"{share:.0%} of the loads by this {case.call(chosen[0])} fetch bytes that the same core has loaded before.",
-                f"Load them once, before the loop, and keep the {amount(kept_bytes)} in {memory.name}. That takes "
-                f"{amount(needed)} of its {amount(case.chip.capacity_bytes(memory))}.",
+                f"{share:.0%} of the loads by this {case.call(chosen[0])} fetch bytes that the same core "
+                "has loaded before.",
+                f"Load them once, before the loop, and keep the {amount(kept_bytes)} in {memory.name}. "
+                f"That takes {amount(needed)} of its {amount(case.chip.capacity_bytes(memory))}.",
                 case.stacks(chosen),
             )
 
@@ -81,9 +82,9 @@ def overlapping_tiles(case: Case) -> Iterator[Suggestion]:
     )
     step_elements, elements = (case.elements(loop.anchor[0], each[0]) for each in (step, width))
     yield Suggestion(
-        case.trial.price(mended(fewer, case.chip), estimate=True),
-        f"The loop steps by {step_elements} elements over a tile of {elements}, so {1 - kept_share:.0%} of each tile is loaded, "
-        "computed and stored again.",
+        case.trial.price(mended(fewer, case.evidence), estimate=True),
+        f"The loop steps by {step_elements} elements over a tile of {elements}, so {1 - kept_share:.0%} of "
+        "each tile is loaded, computed and stored again.",
         f"Step by {elements} elements.",
         case.stacks(loop.anchor),
     )
@@ -109,7 +110,9 @@ def gm_round_trip(case: Case) -> Iterator[Suggestion]:
         or not np.isin(case.rows["opcode"], (*_REDUCTIONS, Opcode.WAIT_CROSS_CORE, Opcode.WAIT_FOR)).any()
     ):
         yield Suggestion(
-            case.trial.price(mended(without(case.program, np.r_[stores, loads]), case.chip), estimate=True),
+            case.trial.price(
+                mended(without(case.program, np.r_[stores, loads]), case.evidence), estimate=True
+            ),
             f"A core stores tiles of {amount(size_bytes)} to GM, and then loads the same bytes back.",
             "Keep the intermediate result in UB, and apply the next step to it there.",
             (*case.stacks(stores), *case.stacks(loads)),
@@ -130,8 +133,10 @@ def ub_copy(case: Case) -> Iterator[Suggestion]:
     if case.matters(copies):
         yield Suggestion(
             case.trial.price(without(case.program, copies), estimate=True),
-            f"{case.call(copies[0])} only passes loaded data on to the store, and takes {case.percent(copies):.0f}% of the critical path.",
-            "Use one TQueBind<TPosition::VECIN, TPosition::VECOUT> with the buffers of both queues, and store from the tensor that was loaded.",
+            f"{case.call(copies[0])} only passes loaded data on to the store, and takes "
+            f"{case.percent(copies):.0f}% of the critical path.",
+            "Use one TQueBind<TPosition::VECIN, TPosition::VECOUT> with the buffers of both queues, and "
+            "store from the tensor that was loaded.",
             case.stacks(copies),
         )
 
@@ -157,8 +162,11 @@ def shared_scratch(case: Case) -> Iterator[Suggestion]:
     if gain.percent >= QUIET_PERCENT:
         yield Suggestion(
             gain,
-            f"UB is too full for a larger tile, but {np.count_nonzero(guests) + len(np.unique(host[guests]))} scratch buffers are never in use at the same time.",
-            f"Let them share one TBuf, which frees {amount(layout.size_bytes[guests].sum())}, and make the tile {factor} times as large.",
+            "UB is too full for a larger tile, but "
+            f"{np.count_nonzero(guests) + len(np.unique(host[guests]))} scratch buffers are never in use "
+            "at the same time.",
+            f"Let them share one TBuf, which frees {amount(layout.size_bytes[guests].sum())}, and make the "
+            f"tile {factor} times as large.",
             case.stacks(case.evidence.owner[np.append(guests, False)[layout.region_of]]),
         )
 

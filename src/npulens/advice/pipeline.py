@@ -17,16 +17,15 @@ from npulens.advice.edits.sync import (
     unordered_pairs,
 )
 from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion, amount, listed
-from npulens.checker.redundant import removable_syncs
 from npulens.profile.critical_path import Cause
 from npulens.program import NONE, Access, Kind, Memory, Opcode, Origin, Pipe, Priority, Stack
 from npulens.program.regions import distinct_rows
 
-_BARRIER_CALLS = ("", "PipeBarrier", "pipe_barrier")
+_BARRIER_CALLS = ("", "PipeBarrier", "pipe_barrier", "asc_sync")
 
 
 def double_buffer(case: Case) -> Iterator[Suggestion]:
-    if not case.shows_all_accesses or case.serial_percent < QUIET_PERCENT:
+    if case.serial_percent < QUIET_PERCENT:
         return
     layout, fills = case.layout, fills_of(case.evidence, case.layout)
     single = (fills.refills > 0) & ~_has_partner(case)
@@ -35,7 +34,7 @@ def double_buffer(case: Case) -> Iterator[Suggestion]:
     chosen = _those_that_fit(layout, single, fills.refills)
     gain, sizes, first_step = NO_GAIN, layout.size_bytes * (1 + chosen), ""
     if chosen.any():
-        gain = case.trial.price(resynchronised(alternating(layout, fills, chosen), case.chip))
+        gain = case.trial.price(resynchronised(alternating(layout, fills, chosen), case.evidence))
     if (
         (chosen != single).any()
         and case.tiling
@@ -56,14 +55,15 @@ def double_buffer(case: Case) -> Iterator[Suggestion]:
         how = "in the Matmul's tiling, double depthA1 and depthB1 for L1, and set dbL0A, dbL0B or dbL0C to 2"
     memories = [Memory(each) for each in np.unique(layout.memory[chosen])]
     room = listed(
-        f"{amount(layout.needed_bytes(sizes)[each])} of {each.name}'s {amount(case.chip.capacity_bytes(each))}"
+        f"{amount(layout.needed_bytes(sizes)[each])} of {each.name}'s "
+        f"{amount(case.chip.capacity_bytes(each))}"
         for each in memories
     )
     barriers = " Replace the full barriers with flags too." * bool(full_barriers(case.program).any())
     yield Suggestion(
         gain,
-        f"The loop refills {_buffers(np.count_nonzero(chosen))} with no second one, so each tile waits until the last is used up. "
-        f"The pipes take turns for {case.serial_percent:.0f}% of the duration.",
+        f"The loop refills {_buffers(int(chosen.sum()))} with no second one, so each tile waits until the "
+        f"last is used up. The pipes take turns for {case.serial_percent:.0f}% of the duration.",
         f"{first_step}Give each two buffers: {how}. That takes {room}.{barriers}",
         _where_made(case, chosen),
     )
@@ -106,7 +106,7 @@ def _on_half_tiles(case: Case) -> Gain:
     if not layout.fits(layout.size_bytes * (1 + (fills.refills > 0))):
         return NO_GAIN
     return case.trial.price(
-        resynchronised(alternating(layout, fills, fills.refills > 0), case.chip), estimate=True
+        resynchronised(alternating(layout, fills, fills.refills > 0), case.evidence), estimate=True
     )
 
 
@@ -127,15 +127,22 @@ def full_barrier(case: Case) -> Iterator[Suggestion]:
     earlier, later = unordered_pairs(bare, case.chip)
     pairs = np.unique(bare.instructions["pipe"][earlier] * len(Pipe) + bare.instructions["pipe"][later])
     needed = [_sync_call(*map(Pipe, divmod(int(pair), len(Pipe)))) for pair in pairs]
-    gain = case.trial.price(mended(bare, case.chip))
+    gain = case.trial.price(mended(bare, case.evidence))
+    change = (
+        f"Order only what the data needs, with {listed(needed)}: "
+        "set just after the producer, and wait just before the consumer."
+        if needed
+        else "Remove it: all that needs an order has one without it."
+    )
+    if case.program.buffers["exposed"].any():
+        change += " Accesses through plain pointers are not seen, and need flags of their own."
     per_core = np.bincount(case.evidence.core_of[barriers]).max() * case.trial.shortening
     lost_cycles = gain.percent / 100 * case.trial.whole.schedule.duration_cycles / per_core
     yield Suggestion(
         gain,
-        f"PipeBarrier<PIPE_ALL> drains every pipe, {per_core:.0f} times on a core, and loses {lost_cycles:.0f} cycles each time.",
-        f"Order only what the data needs, with {listed(needed)}: set just after the producer, and wait just before the consumer."
-        if needed
-        else "Remove it: all that needs an order has one without it.",
+        f"PipeBarrier<PIPE_ALL> drains every pipe, {per_core:.0f} times on a core, and loses "
+        f"{lost_cycles:.0f} cycles each time.",
+        change,
         case.stacks(barriers),
     )
 
@@ -148,10 +155,7 @@ def redundant_sync(case: Case) -> Iterator[Suggestion]:
     placed = np.isin(case.kinds, (Kind.SET, Kind.WAIT, Kind.BARRIER)) & (case.rows["origin"] == Origin.USER)
     if not placed.any() or case.serial_percent + case.percent(placed, (Cause.WORKING,)) < QUIET_PERCENT:
         return
-    removals = [
-        each for each in removable_syncs(case.evidence) if case.rows["pipe"][each.instructions[0]] != Pipe.ALL
-    ]
-    if removals:
+    if removals := case.removals:
         removed = np.concatenate([each.instructions for each in removals])
         yield Suggestion(
             case.trial.price(without(case.program, removed)),
@@ -188,9 +192,11 @@ def early_wait(case: Case) -> Iterator[Suggestion]:
     yield Suggestion(
         gain,
         f"{flag} holds {Pipe(row['pipe']).name} for work that its next instruction does not depend on.",
-        "Call EnQue and FreeTensor straight after the last use of a tensor, and AllocTensor and DeQue just before the first."
+        "Call EnQue and FreeTensor straight after the last use of a tensor, and AllocTensor and DeQue "
+        "just before the first."
         if by_queue
-        else "Set each flag straight after the last use of its buffer, and wait just before the next use of that same buffer.",
+        else "Set each flag straight after the last use of its buffer, "
+        "and wait just before the next use of that same buffer.",
         case.stacks(held),
     )
 

@@ -33,9 +33,10 @@ def core_imbalance(case: Case) -> Iterator[Suggestion]:
     gain = _resplit(case, len(work)) if case.loop else _even_split_bound(case, work.mean() / work.max())
     yield Suggestion(
         gain,
-        f"Block {work.argmax()} does {work.max() / work.mean():.2f} times the mean work, and block {work.argmin()} "
-        f"{work.min() / work.mean():.2f} times, so the launch waits for the slowest.",
-        f"Deal the tiles evenly: each block takes tiles / {len(work)}, and the first tiles % {len(work)} blocks one more.",
+        f"Block {work.argmax()} does {work.max() / work.mean():.2f} times the mean work, and block "
+        f"{work.argmin()} {work.min() / work.mean():.2f} times, so the launch waits for the slowest.",
+        f"Deal the tiles evenly: each block takes tiles / {len(work)}, and the first tiles % {len(work)} "
+        "blocks one more.",
         _loop_stacks(case),
     )
 
@@ -74,7 +75,8 @@ def too_many_blocks(case: Case) -> Iterator[Suggestion]:
     if blocks > room and case.loop:
         yield Suggestion(
             _resplit(case, room),
-            f"{blocks} blocks take turns on {room} cores in {ceil(blocks / room)} rounds, and each pays for its start and set-up.",
+            f"{blocks} blocks take turns on {room} cores in {ceil(blocks / room)} rounds, and each pays "
+            "for its start and set-up.",
             f"Launch {room} blocks, and let each loop over its share of the tiles.",
             _loop_stacks(case),
         )
@@ -89,7 +91,8 @@ def launch_overhead(case: Case) -> Iterator[Suggestion]:
         gain, count = fewer, count // 2
     yield Suggestion(
         gain,
-        f"Starting {blocks} blocks takes {case.percent(causes=(Cause.LAUNCH,)):.0f}% of the duration, and each has little to do.",
+        f"Starting {blocks} blocks takes {case.percent(causes=(Cause.LAUNCH,)):.0f}% of the duration, and "
+        "each has little to do.",
         f"Launch {count} block{'s' * (count > 1)}, with more tiles each.",
         _loop_stacks(case),
     )
@@ -134,9 +137,10 @@ def l2_tiling(case: Case) -> Iterator[Suggestion]:
         Gain(
             100 * (1 - endless.schedule.duration_cycles / whole.schedule.duration_cycles), GainBasis.ESTIMATE
         ),
-        f"{amount(footprint.sum())} of input is fetched from HBM {missed_bytes / footprint.sum():.1f} times over: it leaves "
-        f"the {amount(whole.chip.l2_bytes)} L2 before it is read again.",
-        f"Work in slices of under {amount(whole.chip.l2_bytes)}, and finish all reads of one slice before the next.",
+        f"{amount(footprint.sum())} of input is fetched from HBM {missed_bytes / footprint.sum():.1f} "
+        f"times over: it leaves the {amount(whole.chip.l2_bytes)} L2 before it is read again.",
+        f"Work in slices of under {amount(whole.chip.l2_bytes)}, and finish all reads of one slice before "
+        "the next.",
         case.stacks(case.transfers.instruction[case.transfers.loads]),
     )
 
@@ -167,7 +171,7 @@ def _resplit(case: Case, count: int) -> Gain:
             / shortening
             / np.bincount(core, loop.weight).max()
         )
-    return case.trial.price(mended(loop.dealt(core), case.chip), estimate=True, stretch=stretch)
+    return case.trial.price(mended(loop.dealt(core), case.evidence), estimate=True, stretch=stretch)
 
 
 def _even_split_bound(case: Case, remaining_share: float) -> Gain:

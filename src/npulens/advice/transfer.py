@@ -32,11 +32,12 @@ def small_transfer(case: Case) -> Iterator[Suggestion]:
         memory = Memory(tiling.layout.memory[tiling.tiled][0])
         yield Suggestion(
             gain,
-            f"Each {case.call(anchor)} moves {amount(tile_bytes)}, so its fixed costs weigh more than its bytes. "
-            f"Transfers take {case.percent(case.transfers.instruction):.0f}% of the critical path.",
-            f"Make the tile {factor} times as large: {case.elements(anchor, tile_bytes * factor)} elements, or "
-            f"{amount(tile_bytes * factor)}. That takes {amount(tiling.layout.needed_bytes(tiling.sizes(factor))[memory])} "
-            f"of {memory.name}'s {amount(case.chip.capacity_bytes(memory))}.",
+            f"Each {case.call(anchor)} moves {amount(tile_bytes)}, so its fixed costs weigh more than its "
+            f"bytes. Transfers take {case.percent(case.transfers.instruction):.0f}% of the critical path.",
+            f"Make the tile {factor} times as large: {case.elements(anchor, tile_bytes * factor)} "
+            f"elements, or {amount(tile_bytes * factor)}. That takes "
+            f"{amount(tiling.layout.needed_bytes(tiling.sizes(factor))[memory])} of {memory.name}'s "
+            f"{amount(case.chip.capacity_bytes(memory))}.",
             (case.program.stack_of(int(anchor)), *case.stacks(case.transfers.instruction[small])),
         )
 
@@ -51,7 +52,7 @@ def larger_tiles(case: Case, tiling: Tiling) -> tuple[Gain, int]:
         factor *= 2
     best, best_factor, highest = NO_GAIN, 1, -np.inf
     while factor > 1:
-        gain = case.trial.price(mended(tiling.joined(factor), case.chip), estimate=True)
+        gain = case.trial.price(mended(tiling.joined(factor), case.evidence), estimate=True)
         if gain.percent < highest - QUIET_PERCENT:
             break
         if gain.percent > highest or gain:
@@ -74,7 +75,8 @@ def strided_copy(case: Case) -> Iterator[Suggestion]:
             size_bytes = case.program.operands_of(int(runs.members[0]))["size_bytes"].min()
             yield Suggestion(
                 case.trial.price(runs.merged()),
-                f"A loop makes {runs.longest} {case.call(chosen[0])} calls of {amount(size_bytes)} each, a fixed step apart.",
+                f"A loop makes {runs.longest} {case.call(chosen[0])} calls of {amount(size_bytes)} each, a "
+                "fixed step apart.",
                 f"Make one call, with blockCount = {runs.longest} and the gaps as srcStride and dstStride.",
                 case.stacks(chosen),
             )
@@ -118,7 +120,8 @@ def same_address(case: Case) -> Iterator[Suggestion]:
         edited = staggered(case.program, transfers.row[crowded], case.evidence.core_of[chosen], site[crowded])
         yield Suggestion(
             case.trial.price(edited),
-            f"Up to {sharers[crowded].max()} cores read the same addresses at the same time, and are served one by one.",
+            f"Up to {sharers[crowded].max()} cores read the same addresses at the same time, and are "
+            "served one by one.",
             "Start each block at a tile of its own: (tile + GetBlockIdx() * tiles / GetBlockNum()) % tiles.",
             case.stacks(chosen),
         )
@@ -139,9 +142,11 @@ def l2_bypass(case: Case) -> Iterator[Suggestion]:
         footprints = case.whole_transfers.footprints(case.whole_transfers.loads)
         yield Suggestion(
             _with_bypass(case, streamed, True),
-            f"{amount(footprints[np.unique(case.transfers.tensor[streamed])].sum())} of input is read only once, but passes "
-            f"through the {amount(whole.chip.l2_bytes)} L2 and pushes out what could stay there.",
-            "Call SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE) on the GlobalTensor that each of these lines reads.",
+            f"{amount(footprints[np.unique(case.transfers.tensor[streamed])].sum())} of input is read only "
+            f"once, but passes through the {amount(whole.chip.l2_bytes)} L2 and pushes out what could stay "
+            "there.",
+            "Call SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE) on the GlobalTensor that each of these "
+            "lines reads.",
             case.stacks(case.transfers.instruction[streamed]),
         )
 
@@ -153,7 +158,8 @@ def bypassed_reuse(case: Case) -> Iterator[Suggestion]:
     if case.matters(case.transfers.instruction[reused]):
         yield Suggestion(
             _with_bypass(case, reused, False),
-            f"An input that is read {_reads(case)[case.transfers.tensor[reused]].max():.0f} times over bypasses L2, so every read goes to HBM.",
+            f"An input that is read {_reads(case)[case.transfers.tensor[reused]].max():.0f} times over "
+            "bypasses L2, so every read goes to HBM.",
             "Remove the SetL2CacheHint call on it.",
             case.stacks(case.transfers.instruction[reused]),
         )

@@ -75,7 +75,7 @@ class Trial:
         return len(self.whole.program) / len(self.sample.program)
 
     def price(self, edited: Program, *, estimate: bool = False, stretch: float = 1) -> Gain:
-        """Of an edit of the sample. `stretch` is how much longer the real fix runs than the edit stands for."""
+        """Of an edit of the sample. The real fix runs `stretch` times as long as the edit stands for."""
         try:
             run = self.sample.again(edited)
         except DeadlockError:

@@ -99,11 +99,12 @@ def critical_steps(program: Program, schedule: Schedule, chip: Chip) -> NDArray[
     rows = program.instructions.take(index)
     kind, pipe = KIND_OF[rows["opcode"]], rows["pipe"]
     is_flag, is_barrier = running & np.isin(kind, (Kind.SET, Kind.WAIT)), running & (kind == Kind.BARRIER)
+    issues = ~running | ((kind == Kind.SCALAR) & (rows["operand_count"] == 0))
     starts_block = ~running & np.isin(index, program.cores["first_instruction"])
     steps = np.zeros(len(nodes), STEP)
     steps["instruction"], steps["cycles"] = index, -np.diff(edges)
     steps["cause"] = np.select(
-        [is_flag, is_barrier, starts_block, ~running & after_full_queue],
+        [is_flag, is_barrier, starts_block, issues & after_full_queue],
         [_NUMBER[cause] for cause in (Cause.FLAG, Cause.BARRIER, Cause.LAUNCH, Cause.QUEUE_FULL)],
         _NUMBER[Cause.WORKING],
     )

@@ -11,11 +11,11 @@ LINE_BYTES = 512
 
 def wanted_alignment(burst_bytes: Indices) -> Integers:
     """A line, or for a shorter burst the power of two that keeps it within one."""
-    return np.minimum(2 ** np.ceil(np.log2(np.maximum(burst_bytes, 1))), LINE_BYTES).astype(np.int64)
+    return np.asarray(np.minimum(2 ** np.ceil(np.log2(np.maximum(burst_bytes, 1))), LINE_BYTES), np.int64)
 
 
 def aligned(program: Program, tensors: list[Indices]) -> Program:
-    """Each tensor, given as all its rows of `operands`, is padded so that every row and tile starts aligned."""
+    """Pad each tensor, given as its rows of `operands`, so that every row and tile starts aligned."""
     program = copied(program)
     operands = program.operands
     free = int(operands["address"].max()) + int(operands["size_bytes"].max())
@@ -27,7 +27,7 @@ def aligned(program: Program, tensors: list[Indices]) -> Program:
         row, column = np.divmod(offset, pitch)
         columns, which = np.unique(column, return_inverse=True)
         widths = _rounded_up(np.diff(columns, append=pitch), int(wanted_alignment(own["burst_bytes"]).max()))
-        new_pitch, free = _rounded_up(widths.sum(), LINE_BYTES), _rounded_up(np.array(free), LINE_BYTES)
+        new_pitch, free = _rounded_up(np.array([widths.sum(), free]), LINE_BYTES).tolist()
         operands["address"][rows] = free + row * new_pitch + (np.cumsum(widths) - widths)[which]
         for stride in ("burst_stride", "repeat_stride"):
             operands[stride][rows] = np.where(
@@ -42,7 +42,7 @@ def _rounded_up(values: Integers, unit: int) -> Integers:
 
 
 def staggered(program: Program, rows: Indices, core: Indices, site: Indices) -> Program:
-    """Each core goes through these operands of each site in the same cycle, but starts at a place of its own."""
+    """Each core goes round these operands of each site in order, but starts at a place of its own."""
     program = copied(program)
     sizes = program.operands["size_bytes"][rows]
     order = np.lexsort((core, sizes, site))

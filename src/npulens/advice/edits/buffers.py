@@ -1,6 +1,6 @@
 """Give a region a second buffer, or let two share one.
 
-A region's *fills* are its successive contents. One starts at a write, if nothing read later was written before:
+A region's *fills* are its successive contents. One starts at a write after which nothing older is read:
 
     load x, add | load x, add | load x, add        three fills, which can alternate between two buffers
 """

@@ -72,7 +72,8 @@ class Layout:
 
     def offsets(self) -> Integers:
         """Each on-chip operand's address within its region."""
-        return self.program.operands["address"].astype(np.int64) - np.append(self.begin, 0)[self.region_of]
+        begin: Integers = np.append(self.begin, 0)[self.region_of]
+        return np.asarray(self.program.operands["address"], np.int64) - begin
 
     def moved(self, begin: Integers, sizes: Integers, offsets: Integers | None = None) -> Program:
         """The program with its regions at `begin`, and each operand at its offset there."""
@@ -97,7 +98,7 @@ class Layout:
 
 
 def whole_blocks(size_bytes: NDArray[np.number]) -> Integers:
-    return np.ceil(size_bytes / BLOCK_BYTES).astype(np.int64) * BLOCK_BYTES
+    return np.asarray(np.ceil(size_bytes / BLOCK_BYTES), np.int64) * BLOCK_BYTES
 
 
 def layout_of(evidence: Evidence) -> Layout:

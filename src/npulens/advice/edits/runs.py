@@ -12,7 +12,7 @@ from npulens.program.regions import Integers
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """Instructions of one site with no other work or flag between, whose operands each move by a fixed step."""
+    """Instructions of one site, with no work or flag between, whose operands move by a fixed step."""
 
     program: Program
     members: Integers

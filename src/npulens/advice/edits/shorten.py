@@ -11,7 +11,7 @@ _SHORTEST_LOOP = 256
 
 
 def shortened(program: Program, factor: float, least_blocks: int) -> Program:
-    """About 1/factor of it: the first blocks, if there are many, and the first part of each outermost loop."""
+    """About 1/factor of it: the first of many blocks, and the first part of each outermost loop."""
     blocks = max(1, round(program.block_dim / factor / least_blocks)) * least_blocks
     if blocks < program.block_dim:
         factor *= blocks / program.block_dim

@@ -16,7 +16,7 @@ from npulens.advice.edits.rows import (
 from npulens.checker import Evidence
 from npulens.checker.dependences import Dependences, find_dependences
 from npulens.chips import Chip
-from npulens.program import NONE, Access, Kind, Opcode, Origin, Pipe, Program
+from npulens.program import NONE, Access, Kind, Opcode, Pipe, Program
 from npulens.program.layout import INSTRUCTION
 from npulens.program.pairing import pair_flags
 
@@ -97,45 +97,47 @@ def unordered_pairs(program: Program, chip: Chip) -> tuple[Indices, Indices]:
     return earlier[needed], later[needed]
 
 
-def with_order(program: Program, earlier: Indices, later: Indices, origin: Origin = Origin.USER) -> Program:
-    """A set just after each earlier instruction and a wait just before the later; on one pipe, a barrier."""
-    pipe = program.instructions["pipe"]
+def mended(program: Program, original: Evidence) -> Program:
+    """With the flags that it lacks. Barriers come second, since flags often order a pipe with itself too."""
+    earlier, later = unordered_pairs(program, original.chip)
+    crosses = program.instructions["pipe"][earlier] != program.instructions["pipe"][later]
+    if crosses.any() and not crosses.all():
+        program = _with_order(program, earlier[crosses], later[crosses], original.program)
+        earlier, later = unordered_pairs(program, original.chip)
+    return _with_order(program, earlier, later, original.program) if len(later) else program
+
+
+def resynchronised(program: Program, original: Evidence) -> Program:
+    """With only the flags that its data needs, in place of its own flags and full barriers."""
+    return mended(without(program, pipe_flags(program) | full_barriers(program)), original)
+
+
+def _with_order(program: Program, earlier: Indices, later: Indices, original: Program) -> Program:
+    """A set just after each earlier instruction and a wait just before the later; on one pipe, a barrier.
+
+    They are of the kind that the original mostly has: a queue's, the user's, or a model's links.
+    """
+    pipe, own_flags = program.instructions["pipe"], original.instructions[pipe_flags(original)]
+    by_links = len(own_flags) > 0 and (own_flags["opcode"] == Opcode.WAIT_FOR).all()
     lanes = (program.core_of()[later] * len(Pipe) + pipe[earlier]) * len(Pipe) + pipe[later]
     order = np.lexsort((-earlier, later, lanes))
     earlier, later, starts = earlier[order], later[order], run_starts(lanes[order])
     # A wait also covers all that came before its set.
     adds = starts | (earlier > np.roll(running_maximum(earlier, starts), 1))
     earlier, later = earlier[adds], later[adds]
-    event = (
-        int(program.instructions["event"].max(initial=0)) + 1
-    )  # Sets and waits pair in order, so one id serves.
-    crosses = pipe[earlier] != pipe[later]
+
     sets, waits = np.zeros((2, len(later)), INSTRUCTION)
     for rows, own, other in ((sets, earlier, later), (waits, later, earlier)):
-        rows["pipe"], rows["peer_pipe"], rows["event"] = pipe[own], pipe[other], event
-        rows["stack"], rows["origin"], rows["link"] = program.instructions["stack"][own], origin, NONE
-    sets["opcode"], waits["opcode"] = Opcode.SET_FLAG, np.where(crosses, Opcode.WAIT_FLAG, Opcode.BARRIER)
-    beside = np.r_[earlier[crosses], later]
-    added = np.concatenate([sets[crosses], waits], dtype=INSTRUCTION)
-    return inserted(program, added, beside, np.arange(len(beside)) < np.count_nonzero(crosses))
-
-
-def mended(program: Program, chip: Chip, origin: Origin = Origin.USER) -> Program:
-    """With the flags that it lacks. Barriers come second, since flags often order a pipe with itself too."""
-    earlier, later = unordered_pairs(program, chip)
-    crosses = program.instructions["pipe"][earlier] != program.instructions["pipe"][later]
-    if crosses.any() and not crosses.all():
-        program = with_order(program, earlier[crosses], later[crosses], origin)
-        earlier, later = unordered_pairs(program, chip)
-    return with_order(program, earlier, later, origin) if len(later) else program
-
-
-def resynchronised(program: Program, chip: Chip) -> Program:
-    """With only the flags that its data needs, in place of its own flags and full barriers."""
-    flags = pipe_flags(program)
-    by_queues = 2 * np.count_nonzero(
-        program.instructions["origin"][flags] == Origin.QUEUE
-    ) > np.count_nonzero(flags)
-    return mended(
-        without(program, flags | full_barriers(program)), chip, Origin.QUEUE if by_queues else Origin.USER
-    )
+        rows["pipe"], rows["peer_pipe"], rows["link"] = pipe[own], pipe[other], earlier if by_links else NONE
+        rows["stack"], rows["origin"] = (
+            program.instructions["stack"][own],
+            np.bincount(own_flags["origin"], minlength=1).argmax(),
+        )
+        rows["event"] = (
+            program.instructions["event"].max() + 1
+        )  # Sets and waits pair in order, so one id serves.
+    flagged = (pipe[earlier] != pipe[later]) & (not by_links)
+    sets["opcode"] = Opcode.SET_FLAG
+    waits["opcode"] = np.where(flagged, Opcode.WAIT_FLAG, Opcode.WAIT_FOR if by_links else Opcode.BARRIER)
+    beside, added = np.r_[earlier[flagged], later], np.concatenate([sets[flagged], waits], dtype=INSTRUCTION)
+    return inserted(program, added, beside, np.arange(len(beside)) < np.count_nonzero(flagged))

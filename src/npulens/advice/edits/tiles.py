@@ -143,7 +143,7 @@ def join_operands(first: Table, count: Indices, step: Indices, size_bytes: Indic
 
 
 def rescale(program: Program, indices: Indices, scale: Scales, grows: Mask) -> None:
-    """Make each instruction do `scale` times its work. `grows` picks, of their operands, those that follow."""
+    """Make each instruction do `scale` times its work. `grows` picks the operands that follow."""
     rows, operands = program.instructions, program.operands
     owner, chosen = operand_rows(program, indices)
     longest = np.zeros(len(indices))
