@@ -13,7 +13,7 @@ from npulens.profile import Profile
 from npulens.program import Finding, Program
 from npulens.sim import L2State, Schedule
 
-__all__ = ["RULES", "Advice", "advise", "advise_model", "advise_profile"]
+__all__ = ["RULES", "Advice", "Adviser", "advise", "advise_model", "advise_profile"]
 
 RULES = (
     *transfer.RULES,
@@ -24,6 +24,8 @@ RULES = (
     *tiling.RULES,
     *cube.RULES,
 )
+
+MOST_SHAPES = 32
 
 _FOR_MODELS = {
     "double-buffer",
@@ -48,6 +50,29 @@ class Advice:
 def advise(evidence: Evidence, schedule: Schedule, l2: L2State = L2State.COLD) -> Advice:
     """For a Program without errors, and the Schedule that it got."""
     return _try(RULES, Run(evidence, schedule, l2))
+
+
+class Adviser:
+    """Advises the launches of one run. Those of one shape, which differ only in addresses, share advice."""
+
+    def __init__(self, l2: L2State) -> None:
+        self._l2 = l2
+        self._by_shape: dict[object, Advice] = {}
+
+    def advise(self, evidence: Evidence, schedule: Schedule) -> Advice:
+        program = evidence.program
+        shape = (
+            program.kernel,
+            program.stacks,
+            program.block_dim,
+            len(program),
+            int(program.operands["size_bytes"].sum()),
+        )
+        if shape not in self._by_shape:
+            if len(self._by_shape) == MOST_SHAPES:
+                return Advice(notes=(f"Only the first {MOST_SHAPES} different launches get advice.",))
+            self._by_shape[shape] = advise(evidence, schedule, self._l2)
+        return self._by_shape[shape]
 
 
 def advise_model(program: Program, chip: Chip, schedule: Schedule, l2_hit_ratio: float | None) -> Advice:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from npulens.advice import advise
+from npulens.advice import Adviser
 from npulens.api.target import (
     AnyPath,
     Defines,
@@ -110,7 +110,8 @@ def profile_target(target: Target, settings: Settings) -> Result:
         timeout_s=settings.timeout_s,
     )
     programs = execution.programs if settings.source else without_source(execution.programs)
-    launches = once_for_equal_programs(programs, lambda program: _predict(program, settings))
+    adviser = Adviser(settings.l2)
+    launches = once_for_equal_programs(programs, lambda program: _predict(program, settings, adviser))
     launches = with_ending(launches, execution, settings.chip, settings.timing_only)
     result = Result(launches, notes=run_notes(settings.timing_only))
     # A program that ran out of time keeps the launches that it had finished.
@@ -121,7 +122,7 @@ def profile_target(target: Target, settings: Settings) -> Result:
     return replace(written, launches=(*written.launches, *launches[len(kept) :]))
 
 
-def _predict(program: Program, settings: Settings) -> Launch:
+def _predict(program: Program, settings: Settings, adviser: Adviser) -> Launch:
     evidence = Evidence(program, settings.chip)
     findings = faults_in(evidence) if settings.checks else ()
     if any(finding.rule == "deadlock" for finding in findings):
@@ -136,7 +137,7 @@ def _predict(program: Program, settings: Settings) -> Launch:
     launch = Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline), findings)
     if not settings.advice or launch.faulty:
         return launch
-    return launch.with_advice(advise(evidence, schedule, l2=settings.l2))
+    return launch.with_advice(adviser.advise(evidence, schedule))
 
 
 def _write(result: Result, settings: Settings) -> Result:
