@@ -7,6 +7,7 @@
 
 namespace AscendC {
 
+#if __NPU_ARCH__ != 2002  // There these take region proposals, not pairs.
 // Both count elements of T.
 template <class T>
 constexpr uint32_t GetSortLen(uint32_t elemCount) {
@@ -17,7 +18,7 @@ constexpr uint32_t GetSortOffset(uint32_t elemOffset) {
   return GetSortLen<T>(elemOffset);
 }
 
-// This architecture sorts scores as they lie.
+// Scores are sorted as they lie.
 template <class T>
 void Concat(LocalTensor<T>& concat, const LocalTensor<T>& src, const LocalTensor<T>&, int32_t) {
   NPULENS_REQUIRE_TYPE(Concat, T, half, float);
@@ -52,6 +53,7 @@ void Extract(const LocalTensor<T>& dstValue, const LocalTensor<uint32_t>& dstInd
   npulens::highlevel::split_pairs(dstValue, dstIndex.place(), sorted.place(),
                                   npulens::vec::checked_repeats(repeatTime));
 }
+#endif
 
 // Rows are `inner` apart, and `n` of each count.
 struct TopKInfo {
