@@ -3,18 +3,25 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
 
 KERNEL = Path(__file__).parent.parent / "examples" / "cube_matmul.asc"
-TARGET_SECONDS, TARGET_BYTES = 8, 2e9
+TARGET_BYTES = 2e9
+RUNS = (
+    ("the prediction and its files", ("--no-check", "--no-advice"), 8),
+    ("with checks and advice", (), 20),
+)
 
 
-def predict(size: int) -> tuple[float, float, float, int]:
+def predict(size: int, *flags: str) -> tuple[float, float, float, int]:
     """The predicted microseconds, and the wall seconds, CPU seconds and peak bytes that it took."""
     with tempfile.TemporaryDirectory() as output, tempfile.TemporaryFile() as printed:
         command = [
+            sys.executable,
+            "-m",
             "npulens",
             "run",
             KERNEL,
@@ -24,6 +31,7 @@ def predict(size: int) -> tuple[float, float, float, int]:
             "--json",
             "--output",
             output,
+            *flags,
         ]
         started = time.perf_counter()
         process = subprocess.Popen(command, stdout=printed)
@@ -38,10 +46,13 @@ def predict(size: int) -> tuple[float, float, float, int]:
 
 def main() -> None:
     predict(2048)  # Fills the caches of the runtime and the scheduler.
-    duration_us, seconds, cpu_seconds, peak_bytes = predict(8192)
-    print(f"predicted {duration_us:.0f} us")
-    print(f"time    {seconds:5.1f} s ({cpu_seconds:.1f} s of CPU)   target {TARGET_SECONDS} or less")
-    print(f"memory  {peak_bytes / 1e9:5.2f} GB                  target {TARGET_BYTES / 1e9:.0f} or less")
+    for title, flags, target_seconds in RUNS:
+        duration_us, seconds, cpu_seconds, peak_bytes = predict(8192, *flags)
+        print(f"{title}: {duration_us:.0f} us predicted")
+        print(f"  time    {seconds:5.1f} s ({cpu_seconds:.1f} s of CPU)   target {target_seconds} or less")
+        print(
+            f"  memory  {peak_bytes / 1e9:5.2f} GB                  target {TARGET_BYTES / 1e9:.0f} or less"
+        )
 
 
 if __name__ == "__main__":

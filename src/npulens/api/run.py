@@ -22,6 +22,8 @@ from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.formats.opprof import DEFAULT_METRICS, opprof_name
 from npulens.formats.simulator_tree import TreeOptions
+from npulens.profile import Profile
+from npulens.profile.leading import leading_blocks
 from npulens.profile.predicted import profile_of
 from npulens.profile.timeline import timeline_of
 from npulens.profile.window import Window
@@ -30,9 +32,12 @@ from npulens.program.identity import once_for_equal_programs, without_source
 from npulens.report.folder import write_result
 from npulens.report.result import Launch, Result
 from npulens.report.timelines import write_timelines
-from npulens.sim import DeadlockError, L2State, schedule_program
+from npulens.sim import DeadlockError, L2State, Schedule, schedule_program
 from npulens.staging import require_writable, staged_folder
 from npulens.toolchain.execute import Selection
+
+_WHOLE_TIMELINE, _LEADING_TIMELINE = 1_200_000, 300_000
+"""In instructions."""
 
 
 @dataclass(frozen=True)
@@ -132,12 +137,22 @@ def _predict(program: Program, settings: Settings, adviser: Adviser) -> Launch:
     except DeadlockError as error:
         finding = Finding("deadlock", Severity.ERROR, str(error), program.stack_of(error.blocked[0]))
         return untimed_launch(program, settings.chip, [finding], failed=True)
-    is_shown = settings.timeline or settings.output is not None
-    timeline = timeline_of(program, schedule, settings.chip) if is_shown else None
-    launch = Launch(replace(profile_of(program, schedule, settings.chip), timeline=timeline), findings)
+    profile = profile_of(program, schedule, settings.chip)
+    launch = Launch(_with_timeline(profile, program, schedule, settings), findings)
     if not settings.advice or launch.faulty:
         return launch
     return launch.with_advice(adviser.advise(evidence, schedule))
+
+
+def _with_timeline(profile: Profile, program: Program, schedule: Schedule, settings: Settings) -> Profile:
+    """Where only the page will show it, that of a long launch is of its first blocks."""
+    if settings.output is None and not settings.timeline:
+        return profile
+    if not settings.timeline and program.block_dim > 1 and len(program) > _WHOLE_TIMELINE:
+        program, schedule = leading_blocks(program, schedule, _LEADING_TIMELINE)
+        note = f"The page's timeline has only {program.block_dim} of the blocks. Choose cores with --core-id."
+        profile = replace(profile, notes=(*profile.notes, note))
+    return replace(profile, timeline=timeline_of(program, schedule, settings.chip))
 
 
 def _write(result: Result, settings: Settings) -> Result:

@@ -107,7 +107,7 @@ def _plain_spans(operands: Table) -> tuple[Integers, Integers, Integers]:
     length, bursts, burst_stride, repeats, repeat_stride = _joined(operands)
     size = operands["size_bytes"].astype(np.int64)
     owner, number = counting(np.minimum(bursts * repeats, -(-size // length)))
-    repeat, burst = np.divmod(number, bursts[owner])
+    repeat, burst = number // bursts[owner], number % bursts[owner]
     begin = (
         operands["address"].astype(np.int64)[owner]
         + repeat * repeat_stride[owner]

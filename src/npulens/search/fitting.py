@@ -192,7 +192,8 @@ class Problem:
     def doubt_left(self, jacobian: Vector) -> Vector:
         """Each parameter's deviation after the fit, as a share of its prior's, at a board's usual noise."""
         widths = self._priors[1]
-        return np.sqrt(np.diag(np.linalg.inv(jacobian.T @ jacobian + np.diag(widths**-2)))) / widths
+        covariance = np.linalg.inv(jacobian.T @ jacobian + np.diag(widths**-2))
+        return np.asarray(np.sqrt(np.diag(covariance)) / widths)
 
     def loss(self, logs: Logs, residuals: Vector) -> float:
         return float(np.sum(self._terms(logs, residuals) ** 2))
