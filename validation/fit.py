@@ -127,15 +127,22 @@ def write_accuracy(fitted: list[Score], left_out: list[Score]) -> None:
 
 
 @click.command()
-@click.option("--rounds", default=3, show_default=True, help="Jacobians to compute, about a minute each.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(min=0),
+    default=3,
+    show_default=True,
+    help="Rounds of fitting, a few minutes each. With 0, only measure the errors again.",
+)
 @click.option("--from-priors", is_flag=True, help="Start from priors.toml, not from the chip files.")
 def main(rounds: int, from_priors: bool) -> None:
     """Fit the [fitted] parameters of the chip files, and write them and the measured errors back."""
     console = Console(highlight=False, width=110)
     problem = Problem(list(record_cases(read_groups())), read_parameters())
     logs = np.log([each.prior if from_priors else each.current() for each in problem.parameters])
-    for number in range(1, max(rounds, 1) + 1):
-        jacobian = problem.jacobian(logs)
+    jacobian = problem.jacobian(logs)
+    for number in range(1, rounds + 1):
+        jacobian = problem.jacobian(logs) if number > 1 else jacobian
         logs = rounded(problem.descend(logs, jacobian))
         console.print(f"Round {number}: loss {problem.loss(logs, problem.residuals(logs)):.1f}")
     write_parameters(problem.parameters, logs)

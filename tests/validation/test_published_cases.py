@@ -26,11 +26,15 @@ def test_accuracy_meets_its_targets_and_is_as_stated(scores):
     assert within(spread(scores, "cube"), 3)
     # The two b4-overhead programs issue the same instructions, and differ only in the compiler's folding.
     assert wrong_steps(scores) == [("b4-overhead-before", "b4-overhead-after")]
-    for kind, stated in msgspec.toml.decode(
-        ACCURACY_FILE.read_bytes(), type=dict[str, MeasuredError]
-    ).items():
-        errors = spread(each for each in scores if each.kind == kind)
-        assert errors.mean_percent <= stated.fitted_mean_percent + 0.5, f"refit: {kind} is {errors}"
+    stated = msgspec.toml.decode(ACCURACY_FILE.read_bytes(), type=dict[str, MeasuredError])
+    for kind, error in stated.items():
+        assert within(spread(each for each in scores if each.kind == kind), error.left_out_mean_percent)
+    stated_mean = (
+        sum(error.cases * error.fitted_mean_percent for error in stated.values()) / spread(scores).cases
+    )
+    assert within(spread(scores), stated_mean + 0.5), (
+        "Accuracy fell. Find the cause, then run validation.fit."
+    )
 
 
 def test_the_fit_covers_exactly_the_parameters_marked_as_fitted():
