@@ -120,6 +120,18 @@ __global__ __vector__ void c_transposed(__gm__ uint16_t* x, __gm__ uint16_t* y) 
   asc_copy_ub2gm(y, b, 512);
 }
 
+__global__ __vector__ void placed_by_hand(__gm__ float16_t* x, __gm__ float16_t* y) {
+  AscendC::LocalTensor<float16_t> front, back;
+  front.address_.logicPos = uint8_t(AscendC::TPosition::VECIN);
+  front.address_.bufferAddr = 64;
+  back.InitBuffer(front.address_.bufferAddr + 32, 16);
+  back.address_.logicPos = front.address_.logicPos;
+  asc_copy_gm2ub_sync((__ubuf__ half*)64, x, 64);
+  AscendC::Add(front, front, back, back.GetSize());
+  asc_sync();
+  asc_copy_ub2gm(y, (__ubuf__ half*)64, 32);
+}
+
 __global__ __vector__ void unordered(__gm__ float* x) {
   __ubuf__ float a[64];
   asc_copy_gm2ub(a, x, 256);
@@ -187,6 +199,11 @@ def test_sorting_and_merging():
 def test_transposing_through_address_lists():
     x = np.arange(256, dtype=np.uint16).reshape(16, 16)
     assert (KERNELS.run("c_transposed", {"x": x}, {"y": (np.uint16, (16, 16))})["y"] == x.T).all()
+
+
+def test_tensors_placed_through_their_address_fields():
+    x = np.arange(32, dtype=np.float16)
+    assert (KERNELS.run("placed_by_hand", {"x": x}, {"y": (np.float16, 16)})["y"] == x[:16] + x[16:]).all()
 
 
 def test_a_missing_flag_is_still_a_race():

@@ -50,15 +50,34 @@ struct ElementOf<T, std::void_t<typename T::LiteType>> {
   using type = typename T::LiteType;
 };
 
+// Libraries place a tensor by assigning to the fields of its `address_`. Each field here holds nothing: it
+// finds its tensor from where it lies, and acts on that.
+enum class AddressField : uint8_t { kPosition, kOffset, kBytes };
+template <AddressField field>
+struct AddressPart {
+  template <class Value>
+  void operator=(Value&& value);
+  operator uint64_t() const;
+};
+
 // What tensors of every type and memory hold.
 class TensorView {
  public:
+  struct {
+    AddressPart<AddressField::kPosition> logicPos;
+    AddressPart<AddressField::kOffset> bufferAddr;
+    AddressPart<AddressField::kBytes> dataLen;
+  } address_;  // It must come first.
+
   Place place() const { return place_; }
   Slot* slot() const { return slot_; }
   AscendC::ShapeInfo GetShapeInfo() const { return shape_; }
   void SetShapeInfo(const AscendC::ShapeInfo& shape) { shape_ = shape; }
 
  protected:
+  template <AddressField>
+  friend struct AddressPart;
+
   TensorView() = default;
   TensorView(Place place, uint64_t bytes, AscendC::TPosition position, Slot* slot)
       : place_(place), bytes_(bytes), slot_(slot), position_(position) {}
@@ -81,6 +100,25 @@ class TensorView {
   AscendC::TPosition position_ = AscendC::TPosition::GM;
   AscendC::ShapeInfo shape_;
 };
+
+template <AddressField field>
+template <class Value>
+void AddressPart<field>::operator=(Value&& value) {
+  TensorView& tensor = *reinterpret_cast<TensorView*>(this - int(field));
+  if (field == AddressField::kBytes) return void(tensor.bytes_ = uint64_t(value));
+  if (field == AddressField::kPosition) tensor.position_ = AscendC::TPosition(uint64_t(value));
+  const uint32_t offset = field == AddressField::kOffset ? uint64_t(value) : offset_of(tensor.place_.data);
+  const Memory memory = memory_at(tensor.position_);
+  tensor.place_ = memory == Memory::kGm ? (uint8_t*)uint64_t(offset) : on_chip(memory, offset);
+}
+
+template <AddressField field>
+AddressPart<field>::operator uint64_t() const {
+  const TensorView& tensor = *reinterpret_cast<const TensorView*>(this - int(field));
+  return field == AddressField::kPosition ? uint64_t(tensor.position_)
+         : field == AddressField::kOffset ? offset_of(tensor.place_.data)
+                                          : tensor.bytes_;
+}
 
 // A pattern of Access, for `tensor(i)`: the reference that it returns may be read or written, and the
 // runtime sees which from whether the element changes.
@@ -156,6 +194,7 @@ class LocalTensor : public npulens::TensorView {
   uint32_t GetLength() const { return bytes_; }
   uint32_t GetSize() const { return npulens::elements_in<PrimType>(bytes_); }
   void SetSize(uint32_t elements) { bytes_ = npulens::bytes_in<PrimType>(elements); }
+  void InitBuffer(uint32_t address, uint32_t elements) { address_.bufferAddr = address, SetSize(elements); }
   void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
   TTagType GetUserTag() const { return owned_slot().user_tag; }
   void SetUserTag(TTagType tag) { owned_slot().user_tag = tag; }

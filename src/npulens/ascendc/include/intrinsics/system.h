@@ -8,6 +8,9 @@
 #include "npulens/cube.h"
 #include "npulens/vector.h"
 
+using float16_t = half;
+using float32_t = float;
+
 // ---- Synchronisation ----
 
 inline void set_flag(pipe_t source, pipe_t target, uint32_t event) {
@@ -91,6 +94,7 @@ constexpr int64_t bcnt0(uint64_t bits) { return AscendC::GetBitCount<0>(bits); }
 constexpr int64_t bcnt1(uint64_t bits) { return AscendC::GetBitCount<1>(bits); }
 constexpr int64_t sff0(uint64_t bits) { return AscendC::GetSFFValue<0>(bits); }
 constexpr int64_t sff1(uint64_t bits) { return AscendC::GetSFFValue<1>(bits); }
+constexpr int64_t clz(uint64_t bits) { return AscendC::CountLeadingZero(bits); }
 constexpr int64_t sflbits(int64_t bits) { return AscendC::CountBitsCntSameAsSignBit(bits); }
 
 namespace npulens::raw {
