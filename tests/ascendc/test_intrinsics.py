@@ -132,6 +132,17 @@ __global__ __vector__ void placed_by_hand(__gm__ float16_t* x, __gm__ float16_t*
   asc_copy_ub2gm(y, (__ubuf__ half*)64, 32);
 }
 
+// Every second block of x, made positive and added to the first 64 results.
+__global__ __vector__ void packed(__gm__ float* x, __gm__ float* y) {
+  __ubuf__ float a[128], b[128];
+  copy_gm_to_ubuf(a, x, 16 << 4 | 1 << 16 | 1ull << 32);
+  pipe_barrier(PIPE_ALL);
+  vabs(a, a, 1 | 1 << 16 | 8ull << 32 | 8ull << 40 | 2ull << 56);
+  vadd(b, a, a, 0x010101 | 8 << 24 | 8ull << 32 | 2ull << 56);
+  pipe_barrier(PIPE_ALL);
+  copy_ubuf_to_gm(y, b, 1 << 4 | 16 << 16);
+}
+
 __global__ __vector__ void unordered(__gm__ float* x) {
   __ubuf__ float a[64];
   asc_copy_gm2ub(a, x, 256);
@@ -204,6 +215,12 @@ def test_transposing_through_address_lists():
 def test_tensors_placed_through_their_address_fields():
     x = np.arange(32, dtype=np.float16)
     assert (KERNELS.run("placed_by_hand", {"x": x}, {"y": (np.float16, 16)})["y"] == x[:16] + x[16:]).all()
+
+
+def test_strides_packed_into_one_word():
+    x = RANDOM.integers(-9, 9, (16, 16)).astype(np.float32)
+    rows = abs(x[:, :8]).reshape(2, 64)
+    assert (KERNELS.run("packed", {"x": x}, {"y": (np.float32, (2, 64))})["y"] == rows + rows[0]).all()
 
 
 def test_a_missing_flag_is_still_a_race():

@@ -15,6 +15,12 @@ void copy_blocks(Target dst, Source src, uint8_t, uint16_t bursts, uint16_t leng
   npulens::copy_blocks(dst.place, src.place, src.dtype, {bursts, length, src_gap, dst_gap});
 }
 
+// `config` holds the stream id in 4 bits, the bursts in 12, and their length and two gaps in 16 each.
+template <class Target, class Source>
+void copy_blocks(Target dst, Source src, uint64_t config, int pad_mode = PAD_NONE) {
+  copy_blocks(dst, src, 0, config >> 4 & 0xFFF, config >> 16, config >> 32, config >> 48, pad_mode);
+}
+
 // Lengths are in bytes and padding in elements; a gap is in bytes in GM and in blocks in UB.
 template <uint32_t element_bytes>
 void load_unaligned(Ub dst, Gm src, uint8_t, uint16_t bursts, uint32_t bytes, uint8_t left, uint8_t right,

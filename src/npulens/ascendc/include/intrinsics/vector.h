@@ -27,58 +27,102 @@ inline int64_t get_rsvd_cnt() {
   return npulens::core_state<npulens::raw::VectorRegisters>().kept_count;
 }
 
-#define NPULENS_VECTOR(name, form, opcode) NPULENS_INTRINSIC(name, form<::npulens::Opcode::opcode>)
-NPULENS_VECTOR(vabs, unary, kVabs)
-NPULENS_VECTOR(vexp, unary, kVexp)
-NPULENS_VECTOR(vln, unary, kVln)
-NPULENS_VECTOR(vnot, unary, kVnot)
-NPULENS_VECTOR(vrec, unary, kVrec)
-NPULENS_VECTOR(vrelu, unary, kVrelu)
-NPULENS_VECTOR(vrsqrt, unary, kVrsqrt)
-NPULENS_VECTOR(vsqrt, unary, kVsqrt)
-NPULENS_VECTOR(vadd, binary, kVadd)
-NPULENS_VECTOR(vsub, binary, kVsub)
-NPULENS_VECTOR(vmul, binary, kVmul)
-NPULENS_VECTOR(vdiv, binary, kVdiv)
-NPULENS_VECTOR(vmax, binary, kVmax)
-NPULENS_VECTOR(vmin, binary, kVmin)
-NPULENS_VECTOR(vand, binary, kVand)
-NPULENS_VECTOR(vor, binary, kVor)
-NPULENS_VECTOR(vmla, binary, kVmla)
-NPULENS_VECTOR(vmadd, binary, kVmadd)
-NPULENS_VECTOR(vmaddrelu, binary, kVmaddrelu)
-NPULENS_VECTOR(vaddrelu, binary, kVaddrelu)
-NPULENS_VECTOR(vsubrelu, binary, kVsubrelu)
-NPULENS_VECTOR(vaddreluconv_f322f16, binary, kVaddreluconv)
-NPULENS_VECTOR(vaddreluconv_f162s8, binary, kVaddreluconv)
-NPULENS_VECTOR(vaddreluconv_s162s8, binary, kVaddreluconv)
-NPULENS_VECTOR(vsubreluconv_f322f16, binary, kVsubreluconv)
-NPULENS_VECTOR(vsubreluconv_f162s8, binary, kVsubreluconv)
-NPULENS_VECTOR(vsubreluconv_s162s8, binary, kVsubreluconv)
-NPULENS_VECTOR(vmulconv_f162s8, binary, kVmulconv)
-NPULENS_VECTOR(vmulconv_f162u8, binary, kVmulconv)
-NPULENS_VECTOR(vadds, with_scalar, kVadds)
-NPULENS_VECTOR(vmuls, with_scalar, kVmuls)
-NPULENS_VECTOR(vmaxs, with_scalar, kVmaxs)
-NPULENS_VECTOR(vmins, with_scalar, kVmins)
-NPULENS_VECTOR(vlrelu, with_scalar, kVlrelu)
-NPULENS_VECTOR(vaxpy, with_scalar, kVaxpy)
-NPULENS_VECTOR(vshl, with_scalar, kVshl)
-NPULENS_VECTOR(vshr, with_scalar, kVshr)
-NPULENS_VECTOR(vcmax, reduce, kVcmax)
-NPULENS_VECTOR(vcmin, reduce, kVcmin)
-NPULENS_VECTOR(vcgadd, reduce, kVcgadd)
-NPULENS_VECTOR(vcgmax, reduce, kVcgmax)
-NPULENS_VECTOR(vcgmin, reduce, kVcgmin)
-NPULENS_VECTOR(vcpadd, reduce, kVcpadd)
-#undef NPULENS_VECTOR
+namespace npulens::raw {
+
+// Where the C API takes a count, an intrinsic takes its repeats and strides packed into one word.
+enum class Packing { kUnknown, kOneSource, kTwoSources };
+
+template <Packing packing, class Form, class... Operands>
+void with_config(Form form, uint64_t config, Operands... operands) {
+  const uint8_t repeats = config >> 56;
+  if constexpr (packing == Packing::kOneSource)
+    form(operands..., repeats, uint16_t(config), uint16_t(config >> 16), uint8_t(config >> 32),
+         config >> 40 & 0xFFF);
+  else if constexpr (packing == Packing::kTwoSources)
+    form(operands..., repeats, config, config >> 8, config >> 16, config >> 24, config >> 32, config >> 40);
+  else
+    unsupported("this intrinsic with its strides packed into one word");
+}
+
+template <Packing packing, class Form, class A, class B>
+void unpack(Form form, A a, B b, uint64_t config) {
+  with_config<packing>(form, config, a, b);
+}
+template <Packing packing, class Form, class A, class B, class C>
+void unpack(Form form, A a, B b, C c, uint64_t config) {
+  with_config<packing>(form, config, a, b, c);
+}
+
+}  // namespace npulens::raw
+
+#define NPULENS_PACKED(name, packing, ...)                                                   \
+  template <class... Arguments>                                                              \
+  auto name(Arguments... arguments) -> decltype(::npulens::raw::__VA_ARGS__(arguments...)) { \
+    if constexpr (sizeof...(Arguments) > 4)                                                  \
+      ::npulens::raw::__VA_ARGS__(arguments...);                                             \
+    else                                                                                     \
+      ::npulens::raw::unpack<::npulens::raw::Packing::packing>(                              \
+          [](auto... each) { ::npulens::raw::__VA_ARGS__(each...); }, arguments...);         \
+  }
+
+#define NPULENS_UNARY(name, opcode) NPULENS_PACKED(name, kOneSource, unary<::npulens::Opcode::opcode>)
+#define NPULENS_BINARY(name, opcode) NPULENS_PACKED(name, kTwoSources, binary<::npulens::Opcode::opcode>)
+#define NPULENS_SCALAR(name, opcode) NPULENS_PACKED(name, kOneSource, with_scalar<::npulens::Opcode::opcode>)
+#define NPULENS_REDUCE(name, opcode) NPULENS_PACKED(name, kUnknown, reduce<::npulens::Opcode::opcode>)
+NPULENS_UNARY(vabs, kVabs)
+NPULENS_UNARY(vexp, kVexp)
+NPULENS_UNARY(vln, kVln)
+NPULENS_UNARY(vnot, kVnot)
+NPULENS_UNARY(vrec, kVrec)
+NPULENS_UNARY(vrelu, kVrelu)
+NPULENS_UNARY(vrsqrt, kVrsqrt)
+NPULENS_UNARY(vsqrt, kVsqrt)
+NPULENS_BINARY(vadd, kVadd)
+NPULENS_BINARY(vsub, kVsub)
+NPULENS_BINARY(vmul, kVmul)
+NPULENS_BINARY(vdiv, kVdiv)
+NPULENS_BINARY(vmax, kVmax)
+NPULENS_BINARY(vmin, kVmin)
+NPULENS_BINARY(vand, kVand)
+NPULENS_BINARY(vor, kVor)
+NPULENS_BINARY(vmla, kVmla)
+NPULENS_BINARY(vmadd, kVmadd)
+NPULENS_BINARY(vmaddrelu, kVmaddrelu)
+NPULENS_BINARY(vaddrelu, kVaddrelu)
+NPULENS_BINARY(vsubrelu, kVsubrelu)
+NPULENS_BINARY(vaddreluconv_f322f16, kVaddreluconv)
+NPULENS_BINARY(vaddreluconv_f162s8, kVaddreluconv)
+NPULENS_BINARY(vaddreluconv_s162s8, kVaddreluconv)
+NPULENS_BINARY(vsubreluconv_f322f16, kVsubreluconv)
+NPULENS_BINARY(vsubreluconv_f162s8, kVsubreluconv)
+NPULENS_BINARY(vsubreluconv_s162s8, kVsubreluconv)
+NPULENS_BINARY(vmulconv_f162s8, kVmulconv)
+NPULENS_BINARY(vmulconv_f162u8, kVmulconv)
+NPULENS_SCALAR(vadds, kVadds)
+NPULENS_SCALAR(vmuls, kVmuls)
+NPULENS_SCALAR(vmaxs, kVmaxs)
+NPULENS_SCALAR(vmins, kVmins)
+NPULENS_SCALAR(vlrelu, kVlrelu)
+NPULENS_SCALAR(vaxpy, kVaxpy)
+NPULENS_SCALAR(vshl, kVshl)
+NPULENS_SCALAR(vshr, kVshr)
+NPULENS_REDUCE(vcmax, kVcmax)
+NPULENS_REDUCE(vcmin, kVcmin)
+NPULENS_REDUCE(vcgadd, kVcgadd)
+NPULENS_REDUCE(vcgmax, kVcgmax)
+NPULENS_REDUCE(vcgmin, kVcgmin)
+NPULENS_REDUCE(vcpadd, kVcpadd)
+#undef NPULENS_UNARY
+#undef NPULENS_BINARY
+#undef NPULENS_SCALAR
+#undef NPULENS_REDUCE
 
 NPULENS_INTRINSIC(vcadd, sum_repeats)
-NPULENS_INTRINSIC(vector_dup, duplicate)
-NPULENS_INTRINSIC(vsel, select)
-NPULENS_INTRINSIC(vcopy, copy_lanes)
+NPULENS_PACKED(vector_dup, kOneSource, duplicate)
+NPULENS_PACKED(vsel, kUnknown, select)
+NPULENS_PACKED(vcopy, kOneSource, copy_lanes)
 NPULENS_INTRINSIC(vbrcb, broadcast_blocks)
-NPULENS_INTRINSIC(vreducev2, compress)
+NPULENS_PACKED(vreducev2, kUnknown, compress)
 NPULENS_INTRINSIC(vtranspose, transpose_square)
 NPULENS_INTRINSIC(set_va_reg_sb, set_list)
 NPULENS_INTRINSIC(scatter_vnchwconv_b8, transpose_listed<::npulens::DType::kUint8>)
@@ -105,21 +149,22 @@ NPULENS_RELATIONS(NPULENS_COMPARE)
 #undef NPULENS_COMPARE
 
 #define NPULENS_EXACT(name, c_name, to, from) \
-  NPULENS_INTRINSIC(vconv_##name, NPULENS_CONVERT(to, from, kNone))
-#define NPULENS_ROUNDED(name, c_name, to, from)                               \
-  NPULENS_EXACT(name, c_name, to, from)                                       \
-  NPULENS_INTRINSIC(vconv_##name##r, NPULENS_CONVERT(to, from, kNearestEven)) \
-  NPULENS_INTRINSIC(vconv_##name##a, NPULENS_CONVERT(to, from, kNearestAway)) \
-  NPULENS_INTRINSIC(vconv_##name##f, NPULENS_CONVERT(to, from, kFloor))       \
-  NPULENS_INTRINSIC(vconv_##name##c, NPULENS_CONVERT(to, from, kCeil))        \
-  NPULENS_INTRINSIC(vconv_##name##z, NPULENS_CONVERT(to, from, kTruncate))
+  NPULENS_PACKED(vconv_##name, kOneSource, NPULENS_CONVERT(to, from, kNone))
+#define NPULENS_ROUNDED(name, c_name, to, from)                                        \
+  NPULENS_EXACT(name, c_name, to, from)                                                \
+  NPULENS_PACKED(vconv_##name##r, kOneSource, NPULENS_CONVERT(to, from, kNearestEven)) \
+  NPULENS_PACKED(vconv_##name##a, kOneSource, NPULENS_CONVERT(to, from, kNearestAway)) \
+  NPULENS_PACKED(vconv_##name##f, kOneSource, NPULENS_CONVERT(to, from, kFloor))       \
+  NPULENS_PACKED(vconv_##name##c, kOneSource, NPULENS_CONVERT(to, from, kCeil))        \
+  NPULENS_PACKED(vconv_##name##z, kOneSource, NPULENS_CONVERT(to, from, kTruncate))
 NPULENS_CONVERSIONS(NPULENS_EXACT, NPULENS_ROUNDED)
 #undef NPULENS_EXACT
 #undef NPULENS_ROUNDED
 
-NPULENS_INTRINSIC(vconv_f322f16o, NPULENS_CONVERT(kFp16, kFp32, kOdd))
-NPULENS_INTRINSIC(vconv_deq, dequantize<false, false>)
-NPULENS_INTRINSIC(vconv_deqs162b8l, dequantize<false, false>)
-NPULENS_INTRINSIC(vconv_deqs162b8h, dequantize<false, true>)
-NPULENS_INTRINSIC(vconv_vdeqs162b8l, dequantize<true, false>)
-NPULENS_INTRINSIC(vconv_vdeqs162b8h, dequantize<true, true>)
+NPULENS_PACKED(vconv_f322f16o, kOneSource, NPULENS_CONVERT(kFp16, kFp32, kOdd))
+NPULENS_PACKED(vconv_deq, kOneSource, dequantize<false, false>)
+NPULENS_PACKED(vconv_deqs162b8l, kOneSource, dequantize<false, false>)
+NPULENS_PACKED(vconv_deqs162b8h, kOneSource, dequantize<false, true>)
+NPULENS_PACKED(vconv_vdeqs162b8l, kOneSource, dequantize<true, false>)
+NPULENS_PACKED(vconv_vdeqs162b8h, kOneSource, dequantize<true, true>)
+#undef NPULENS_PACKED

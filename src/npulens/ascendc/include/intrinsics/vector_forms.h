@@ -1,5 +1,5 @@
 // The argument lists that vector intrinsics share with the C API. A form with strides follows the mask
-// register; one with a count, which only the C API documents, covers that many elements.
+// register; one with a count, which only the C API has, covers that many elements.
 #pragma once
 
 #include "intrinsics/pointer.h"
