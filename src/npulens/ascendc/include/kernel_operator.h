@@ -19,6 +19,7 @@
 #include "basic/sync.h"
 #include "basic/system.h"
 #include "basic/tensor.h"
+#include "basic/tiling_data.h"
 #include "basic/undocumented.h"
 #include "basic/vector_arithmetic.h"
 #include "basic/vector_cast.h"

@@ -49,8 +49,11 @@ inline void InitSocState() {
   npulens::core_state<npulens::TransferRegisters>().atomic_op = npulens::AtomicOp::kNone;
 }
 
-inline void SetSysWorkspace(GM_ADDR workspace) { npulens::system_workspace = workspace; }
-inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { npulens::system_workspace = workspace; }
+// An operator's launch has set it already, and hands the kernel only the user's part.
+inline void SetSysWorkspace(GM_ADDR workspace) {
+  if (!npulens::system_workspace) SetSysWorkspaceForce(workspace);
+}
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
   return (npulens::system_workspace ? npulens::system_workspace : workspace) + npulens::kSystemWorkspaceBytes;
 }

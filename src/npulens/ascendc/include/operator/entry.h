@@ -1,0 +1,51 @@
+// The one function that a kernel's library exports, and the arguments that it takes.
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+
+#include "npulens/machine.h"
+
+namespace npulens::op {
+
+// It becomes whatever the kernel's parameter is: a pointer, a number, or a structure passed by value.
+struct Argument {
+  void* data = nullptr;
+  size_t bytes = 0;
+  bool is_number = false;
+  long double number = 0;
+};
+
+template <class T>
+T converted(const Argument& argument, const char* name) {
+  if constexpr (std::is_pointer_v<T>) {
+    if (argument.is_number) fault("bad-input", "%s is a pointer, so it takes an array, not a number.", name);
+    return static_cast<T>(argument.data);
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+    if (!argument.is_number) fault("bad-input", "%s takes a number, not an array.", name);
+    if constexpr (std::is_integral_v<T>) {
+      if (T(argument.number) != argument.number)
+        fault("bad-input", "%s is an integer of %zu bits, and cannot hold %Lg.", name, 8 * sizeof(T),
+              argument.number);
+    }
+    return T(argument.number);
+  } else {
+    if constexpr (sizeof(T) == 2 && std::is_constructible_v<T, float>) {
+      if (argument.is_number) return T(float(argument.number));
+    }
+    if (argument.bytes != sizeof(T))
+      fault("bad-input", "%s is a structure of %zu bytes, but %zu were given.", name, sizeof(T), argument.bytes);
+    return *static_cast<T*>(argument.data);
+  }
+}
+
+// Only for decltype: the type of a kernel's parameter.
+template <size_t index, class... Parameters>
+std::decay_t<std::tuple_element_t<index, std::tuple<Parameters...>>> parameter_of(void (*)(Parameters...));
+
+using Entry = void (*)(uint32_t block_dim, void* stream, const Argument* arguments);
+
+}  // namespace npulens::op
+
+#define NPULENS_ARGUMENT(index, name, ...) \
+  ::npulens::op::converted<decltype(::npulens::op::parameter_of<index>(__VA_ARGS__))>(arguments[index], name)

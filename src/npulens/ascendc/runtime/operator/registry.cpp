@@ -1,0 +1,141 @@
+// What an operator's host library registers as it loads, and the table of types.
+#include <strings.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+#include <forward_list>
+
+#include "register/tilingdata_base.h"
+#include "steps.h"
+
+namespace npulens::op {
+namespace {
+
+struct TypeRow {
+  ge::DataType type;
+  int bits;
+  const char *enumerator, *short_name;
+};
+#define NPULENS_ROW(name, number, bits, short_name) {ge::name, bits, #name, short_name},
+constexpr TypeRow kTypes[] = {NPULENS_HOST_TYPES(NPULENS_ROW)};
+
+const TypeRow& row_of(ge::DataType type) {
+  for (const TypeRow& row : kTypes)
+    if (row.type == type) return row;
+  return row_of(ge::DT_UNDEFINED);
+}
+
+template <class Item>
+Item& named(std::deque<Item>& items, const char* name) {
+  for (Item& item : items)
+    if (item.name == name) return item;
+  items.emplace_back().name = name;
+  return items.back();
+}
+
+}  // namespace
+
+Registry& registry() {
+  static Registry instance;
+  return instance;
+}
+
+Functions& functions_of(const char* operator_name) {
+  static std::forward_list<std::pair<std::string, Functions>> entries;
+  for (auto& [name, functions] : entries)
+    if (name == operator_name) return functions;
+  return entries.emplace_front(operator_name, Functions{}).second;
+}
+
+bool add_operator(ops::OpDef* definition) {
+  ops::OpAICoreConfig &own = definition->npulens_parameters, &chosen = definition->AICore().chosen;
+  for (const auto& input : chosen.inputs) own.Input(input.name.c_str()) = input;
+  for (const auto& output : chosen.outputs) own.Output(output.name.c_str()) = output;
+  registry().operators.push_back(definition);
+  return true;
+}
+
+ops::OpDef& operator_named(const std::string& name) {
+  for (ops::OpDef* definition : registry().operators)
+    if (definition->npulens_name == name) return *definition;
+  throw Refusal{"No operator " + name + " is registered."};
+}
+
+void log_error(const char* file, int line, const char* format, ...) {
+  char text[1024];
+  const int start = std::snprintf(text, sizeof text, "\n%.500s:%d: ", file, line);
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(text + start, sizeof text - start, format, arguments);
+  va_end(arguments);
+  registry().logged_errors += text;
+}
+
+const char* short_name(ge::DataType type) { return row_of(type).short_name; }
+
+ge::DataType type_named(const std::string& name) {
+  for (const TypeRow& row : kTypes)
+    if (name == row.short_name) return row.type;
+  return ge::DT_UNDEFINED;
+}
+
+}  // namespace npulens::op
+
+bool npulens::tiling::note_field(const char* structure, const char* type, const char* name, size_t count) {
+  op::registry().fields.push_back({structure, type, name, count});
+  return true;
+}
+
+bool npulens::tiling::note_use(const char* operator_name, const char* structure) {
+  op::registry().uses.push_back({operator_name, structure});
+  return true;
+}
+
+namespace ops {
+
+OpParamDef& OpAICoreConfig::Input(const char* name) { return npulens::op::named(inputs, name); }
+OpParamDef& OpAICoreConfig::Output(const char* name) { return npulens::op::named(outputs, name); }
+
+OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value) {
+  if (!std::strcmp(key, "opFile.value")) kernel_file = value;
+  if (!std::strcmp(key, "opInterface.value")) kernel_function = value;
+  return *this;
+}
+
+OpAICoreDef& OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) {
+  // "ascend910" is an older chip, not the family of all that start so.
+  if (strcasecmp(soc, "ascend910") && !strncasecmp(soc, npulens::chip().name, std::strlen(soc))) chosen = config;
+  return *this;
+}
+
+OpDef::OpDef(const char* type) : npulens_name(type), npulens_functions(npulens::op::functions_of(type)) {}
+OpAttrDef& OpDef::Attr(const char* name) { return npulens::op::named(npulens_attributes, name); }
+
+}  // namespace ops
+
+namespace ge {
+
+int GetSizeByDataType(DataType type) {
+  const int bits = npulens::op::row_of(type).bits;
+  return bits == 0 ? -1 : bits < 8 ? kDataTypeSizeBitOffset + bits : bits / 8;
+}
+
+int64_t GetSizeInBytes(int64_t elements, DataType type) {
+  return (elements * npulens::op::row_of(type).bits + 7) / 8;
+}
+
+bool TypeUtils::GetDataTypeLength(DataType type, uint32_t& length) {
+  if (GetSizeByDataType(type) < 0) return false;
+  length = GetSizeByDataType(type);
+  return true;
+}
+
+std::string TypeUtils::DataTypeToSerialString(DataType type) { return npulens::op::row_of(type).enumerator; }
+
+std::string TypeUtils::FormatToSerialString(Format format) {
+#define NPULENS_NAME_IF_EQUAL(name, number) format == number ? #name:
+  return NPULENS_FORMATS(NPULENS_NAME_IF_EQUAL) "RESERVED";
+}
+
+}  // namespace ge
