@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from npulens.api.analyze import analyze
     from npulens.api.check import check
     from npulens.api.diff import diff
+    from npulens.api.launch import launch
     from npulens.api.run import run
     from npulens.search.tune import tune
 
-__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "check", "diff", "run", "tune"]
+__all__ = ["InputError", "KernelError", "NpulensError", "analyze", "check", "diff", "launch", "run", "tune"]
 
 _HOMES = {
     "analyze": "api.analyze",
     "check": "api.check",
     "diff": "api.diff",
+    "launch": "api.launch",
     "run": "api.run",
     "tune": "search.tune",
 }

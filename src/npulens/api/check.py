@@ -1,6 +1,6 @@
 """`check`: build and execute a program, and look for faults in each launch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from npulens.api.target import (
     AnyPath,
@@ -16,6 +16,7 @@ from npulens.api.target import (
 from npulens.checker import check_program
 from npulens.program.identity import once_for_equal_programs
 from npulens.report.result import Result
+from npulens.toolchain.operator.request import Request
 
 
 def check(
@@ -27,11 +28,15 @@ def check(
     npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
+    inputs: Mapping[str, object] | None = None,
+    attrs: Mapping[str, object] | None = None,
+    operator: str | None = None,
     timing_only: bool = False,
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens check` does. The arguments are those of `run`; nothing is timed or written."""
-    what = Target.of(target, args, defines, includes)
+    request = Request(inputs or {}, attributes=attrs or {}, name=operator)
+    what = Target.of(target, args, defines, includes, request)
     device = choose_chip(soc, chip, npu_arch, what)
     execution = execute_target(what, device, timing_only=timing_only, stdout=stdout)
     launches = once_for_equal_programs(

@@ -1,6 +1,6 @@
 """`run`: build a program, execute it, predict each launch, and write the profile."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -35,6 +35,7 @@ from npulens.report.timelines import write_timelines
 from npulens.sim import DeadlockError, L2State, Schedule, schedule_program
 from npulens.staging import require_writable, staged_folder
 from npulens.toolchain.execute import Selection
+from npulens.toolchain.operator.request import Request
 
 _WHOLE_TIMELINE, _LEADING_TIMELINE = 1_200_000, 300_000
 """In instructions."""
@@ -68,6 +69,9 @@ def run(
     npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
+    inputs: Mapping[str, object] | None = None,
+    attrs: Mapping[str, object] | None = None,
+    operator: str | None = None,
     output: AnyPath | None = ".",
     l2: Literal["cold", "warm"] = "cold",
     source: bool = True,
@@ -88,7 +92,8 @@ def run(
     if l2 not in tuple(L2State):
         raise InputError(f"l2 is 'cold' or 'warm', not {l2!r}.")
     window = Window.of(core_ids, timeline_window, timeline_limit)
-    what = Target.of(target, args, defines, includes)
+    request = Request(inputs or {}, attributes=attrs or {}, name=operator)
+    what = Target.of(target, args, defines, includes, request)
     settings = Settings(
         choose_chip(soc, chip, npu_arch, what),
         output=None if output is None else Path(output),
@@ -118,7 +123,7 @@ def profile_target(target: Target, settings: Settings) -> Result:
     adviser = Adviser(settings.l2)
     launches = once_for_equal_programs(programs, lambda program: _predict(program, settings, adviser))
     launches = with_ending(launches, execution, settings.chip, settings.timing_only)
-    result = Result(launches, notes=run_notes(settings.timing_only))
+    result = Result(launches, notes=run_notes(settings.timing_only), outputs=execution.outputs)
     # A program that ran out of time keeps the launches that it had finished.
     kept = launches[:-1] if execution.fault and execution.fault.rule == "timeout" else launches
     if settings.output is None or not kept or any(launch.profile.failed for launch in kept):
@@ -155,12 +160,22 @@ def _with_timeline(profile: Profile, program: Program, schedule: Schedule, setti
     return replace(profile, timeline=timeline_of(program, schedule, settings.chip))
 
 
+def _save_outputs(folder: Path, result: Result) -> None:
+    from npulens.toolchain.operator.tensors import save
+
+    folder.mkdir()
+    for name, array in result.outputs.items():
+        save(folder / f"{name}.npy", array)
+
+
 def _write(result: Result, settings: Settings) -> Result:
     from npulens.report.html import page
 
     assert result.folder
     page_path = result.folder / page.FILE_NAME
     with staged_folder(result.folder) as folder:
+        if result.outputs:
+            _save_outputs(folder / "outputs", result)
         if settings.timeline:
             notes = write_timelines(folder, result, settings.timeline)
             result = replace(result, notes=(*result.notes, *notes))

@@ -1,8 +1,9 @@
 """The stages that `run` and `check` share: choose the chip, build the target, execute it."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +18,7 @@ from npulens.report.result import Launch
 from npulens.toolchain.build import build
 from npulens.toolchain.chip_text import built_for
 from npulens.toolchain.execute import Execution, Selection, execute
+from npulens.toolchain.operator.request import Request, is_operator
 
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]
@@ -29,6 +31,7 @@ class Target:
     args: tuple[str, ...] = ()
     defines: tuple[str, ...] = ()
     includes: tuple[Path, ...] = ()
+    request: Request = field(default_factory=Request)
 
     @staticmethod
     def of(
@@ -36,6 +39,7 @@ class Target:
         args: Sequence[object],
         defines: Defines,
         includes: Sequence[AnyPath],
+        request: Request | None = None,
     ) -> "Target":
         if isinstance(defines, Mapping):
             defines = [f"{name}={value}" for name, value in defines.items()]
@@ -44,6 +48,7 @@ class Target:
             tuple(map(str, args)),
             tuple(defines),
             tuple(map(Path, includes)),
+            request or Request(),
         )
 
 
@@ -73,24 +78,16 @@ def execute_target(
     timeout_s: float | None = None,
 ) -> Execution:
     """What comes back has a launch or a fault of the kernel's; anything less is an error."""
+    start = partial(
+        execute, chip=chip, timing_only=timing_only, stdout=stdout, select=select, timeout_s=timeout_s
+    )
     with tempfile.TemporaryDirectory(prefix="npulens-") as work:
-        executable = build(
-            target.paths,
-            Path(work),
-            arch=chip.arch,
-            soc=chip.name,
-            defines=target.defines,
-            includes=target.includes,
-        )
-        execution = execute(
-            executable,
-            target.args,
-            chip,
-            timing_only=timing_only,
-            stdout=stdout,
-            select=select,
-            timeout_s=timeout_s,
-        )
+        if target.request != Request() or any(map(is_operator, target.paths)):
+            execution = _call(target, chip, Path(work), start)
+        else:
+            execution = start(_built(target, chip, Path(work)), target.args)
+    if timing_only:
+        execution = replace(execution, outputs={})
     fault, name = execution.fault, target.paths[0]
     if fault and execution.exit_status == InputError.exit_status:
         raise InputError(f"{fault.stack.line if fault.stack else name}: {fault.message}")
@@ -105,6 +102,33 @@ def execute_target(
     raise InputError(
         f"{name} launched no kernel, so there is nothing to profile. It must reach a kernel<<<...>>>() call, "
         "and be built by npulens."
+    )
+
+
+def _built(target: Target, chip: Chip, work: Path) -> Path:
+    return build(
+        target.paths, work, arch=chip.arch, soc=chip.name, defines=target.defines, includes=target.includes
+    )
+
+
+def _call(target: Target, chip: Chip, work: Path, start: Callable[..., Execution]) -> Execution:
+    from npulens.toolchain.operator.call import call_kernel, call_operator
+    from npulens.toolchain.operator.runner import Runner
+
+    path, runner = target.paths[0], Runner(work, start)
+    flags = [f"--npu-arch={chip.arch}", *(f"-D{each}" for each in target.defines)]
+    flags += [f"-I{each.absolute()}" for each in target.includes]
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if len(target.paths) > 1 or target.args:
+        raise InputError("Inputs go with one operator folder, and with no other target or program arguments.")
+    if is_operator(path):
+        return call_operator(path, flags, target.request, runner)
+    if path.is_file() and (target.request.block_dim is not None or target.request.outputs):
+        return call_kernel(path, flags, target.request, runner)
+    raise InputError(
+        f"{path} is not an operator folder, with op_host/ and op_kernel/, so it takes no inputs or attributes. "
+        "To call a bare kernel, give npulens.launch its outputs and block_dim."
     )
 
 

@@ -10,6 +10,7 @@ from npulens.cli import options
 
 @click.command("check", cls=options.ProgramCommand)
 @options.program
+@options.operator
 @options.timing_only
 @options.as_json
 def command(as_json: bool, **settings: Any) -> int:

@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,6 +36,32 @@ class ProgramCommand(click.Command):
         rest = super().parse_args(ctx, args[:end])
         ctx.params["args"] = args[end + 1 :]
         return rest
+
+
+def _by_name(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, object]:
+    """A name that is given more than once gets a list."""
+    values: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or not name.strip():
+            raise click.BadParameter(f"{pair} is not of the form {option.metavar}.")
+        values.setdefault(name.strip(), []).append(value)
+    return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+
+
+def operator(function: Function) -> Function:
+    """What an operator folder is called with."""
+    pairs = partial(click.option, multiple=True, callback=_by_name)
+    decorators = [
+        pairs(
+            "--input", "inputs", metavar="NAME=TENSOR", help="An operator's input: fp16[8,2048] or FILE.npy."
+        ),
+        pairs("--attr", "attrs", metavar="NAME=VALUE", help="An operator's attribute."),
+        click.option("--operator", metavar="NAME", help="Which operator, if the folder defines several."),
+    ]
+    for decorator in reversed(decorators):
+        function = decorator(function)
+    return function
 
 
 def program(function: Function) -> Function:

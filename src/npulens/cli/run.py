@@ -11,6 +11,7 @@ from npulens.cli import options, timeline_options
 
 @click.command("run", cls=options.ProgramCommand)
 @options.program
+@options.operator
 @options.timing_only
 @click.option(
     "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
@@ -27,7 +28,8 @@ from npulens.cli import options, timeline_options
 def command(as_json: bool, **settings: Any) -> int:
     """Build and run a program, and predict its time on the board.
 
-    TARGET is one or more source files, a CMake project folder, or an executable built by npulens.
+    TARGET is one or more source files, a CMake project folder, an operator folder, or an
+    executable built by npulens.
     The program really runs, with your permissions.
     """
     from npulens.api.run import run

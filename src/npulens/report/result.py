@@ -1,8 +1,11 @@
 """What `run`, `check`, `analyze` and `diff` give back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
+
+from numpy.typing import NDArray
 
 from npulens.advice import Advice
 from npulens.profile import Profile
@@ -65,6 +68,8 @@ class Result:
     """Whole sentences about the result as a whole."""
     page: Path | None = None
     """The HTML report, where one was written."""
+    outputs: Mapping[str, NDArray[Any]] = field(default_factory=dict, compare=False)
+    """An operator's, by name. Those of a list are `NAME.0`, `NAME.1` and so on."""
 
     @property
     def predicted(self) -> bool:

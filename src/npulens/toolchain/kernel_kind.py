@@ -21,7 +21,7 @@ VECTOR, CUBE, MIX = Cores(0, 1), Cores(1, 0), Cores(1, 2)
 CORES_OF_TARGET = {"dav-c220-vec": VECTOR, "dav-c220-cube": CUBE, "dav-c220": MIX}
 """What `--cce-aicore-arch` makes of a kernel that states no kind."""
 
-_TASK_TYPES = {
+TASK_TYPES = {
     "KERNEL_TYPE_AIV_ONLY": VECTOR,
     "KERNEL_TYPE_AIC_ONLY": CUBE,
     "KERNEL_TYPE_MIX_AIV_1_0": VECTOR,
@@ -48,7 +48,7 @@ def stated_cores(source: Preprocessed, kernel: DeviceFunction) -> Cores | None:
         return CUBE
     if "KERNEL_TASK_TYPE_DEFAULT" in body:
         opening = kernel.body.start + body.index("KERNEL_TASK_TYPE_DEFAULT") + 1
-        return _TASK_TYPES.get(source.words[source.partner.get(opening, opening) - 1])
+        return TASK_TYPES.get(source.words[source.partner.get(opening, opening) - 1])
     return None
 
 

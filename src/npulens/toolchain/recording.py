@@ -1,10 +1,13 @@
 """Read what the runtime recorded. The format is described in `ascendc/runtime/core/recording.cpp`."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from npulens.program import Finding, KernelKind, Program, Severity, layout
 from npulens.toolchain.symbols import Address, Symbols
@@ -45,6 +48,8 @@ class Execution:
     fault: Finding | None = None
     unfinished: Program | None = None
     """What the launch that met the fault had issued by then."""
+    outputs: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    """An operator's, by name."""
 
 
 def read_recording(folder: Path, exit_status: int) -> Execution:

@@ -1,5 +1,5 @@
-// How a kernel reads its tiling data and tests its tiling key. An operator's build defines TILING_KEY_VAR, and
-// NpulensTilingData if the host registers a structure: see toolchain/operator/kernel.py.
+// How a kernel reads its tiling data and tests its tiling key. An operator's build defines TILING_KEY_VAR,
+// and NpulensTilingData if the host registers a structure: see toolchain/operator/kernel.py.
 #pragma once
 
 #include "basic/tensor.h"
@@ -13,7 +13,8 @@ NPULENS_INLINE void read_tiling(T& tiling, const void* from) {
                                   std::conditional_t<sizeof(T) % 4 == 0, uint32_t, uint8_t>>;
   AscendC::GlobalTensor<Word> words;
   words.SetGlobalBuffer((Word*)from);
-  for (size_t index = 0; index < sizeof(T) / sizeof(Word); ++index) ((Word*)&tiling)[index] = words.GetValue(index);
+  for (size_t index = 0; index < sizeof(T) / sizeof(Word); ++index)
+    ((Word*)&tiling)[index] = words.GetValue(index);
 }
 
 }  // namespace npulens

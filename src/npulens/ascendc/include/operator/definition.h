@@ -7,13 +7,15 @@
 #include "operator/contexts.h"
 
 // A setting for the graph compiler, which a single launch has no use for.
-#define NPULENS_GRAPH_SETTING(name) \
-  template <class T = int>          \
-  auto& name(const T& = {}, ...) {  \
-    return *this;                   \
-  }                                 \
-  template <class T>                \
-  auto& name(std::initializer_list<T>, ...) { return *this; }
+#define NPULENS_GRAPH_SETTING(name)           \
+  template <class T = int>                    \
+  auto& name(const T& = {}, ...) {            \
+    return *this;                             \
+  }                                           \
+  template <class T>                          \
+  auto& name(std::initializer_list<T>, ...) { \
+    return *this;                             \
+  }
 
 namespace ge {
 class Operator;
@@ -195,7 +197,8 @@ class OpDef {
 
 #define NPULENS_JOIN_EXPANDED(a, b) a##b
 #define NPULENS_JOIN(a, b) NPULENS_JOIN_EXPANDED(a, b)
-#define OP_ADD(type, ...) static const bool npulens_added_##type = ::npulens::op::add_operator(new type(#type))
+#define OP_ADD(type, ...) \
+  static const bool npulens_added_##type = ::npulens::op::add_operator(new type(#type))
 #define IMPL_OP(type) \
   static const auto& NPULENS_JOIN(npulens_functions_, __COUNTER__) = ::npulens::op::functions_of(#type)
 #define IMPL_OP_OPTILING(type) IMPL_OP(type)

@@ -34,7 +34,8 @@ T converted(const Argument& argument, const char* name) {
       if (argument.is_number) return T(float(argument.number));
     }
     if (argument.bytes != sizeof(T))
-      fault("bad-input", "%s is a structure of %zu bytes, but %zu were given.", name, sizeof(T), argument.bytes);
+      fault("bad-input", "%s is a structure of %zu bytes, but %zu were given.", name, sizeof(T),
+            argument.bytes);
     return *static_cast<T*>(argument.data);
   }
 }

@@ -8,8 +8,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "kernel_tiling/kernel_tiling.h"
-
 namespace npulens::tiling {
 
 void save(const void* fields, size_t size_bytes, void* buffer, size_t capacity_bytes, const char* file,
@@ -42,28 +40,28 @@ struct Saveable {
 
 }  // namespace npulens::tiling
 
-#define NPULENS_NOTE_FIELD(type, name, count)                           \
+#define NPULENS_NOTE_FIELD(type, name, count)                                    \
   static inline const bool npulens_noted_##name = ::npulens::tiling::note_field( \
       npulens_name, ::npulens::tiling::kernel_type<type>(#type), #name, count);
 
-#define BEGIN_TILING_DATA_DEF(class_name) \
+#define BEGIN_TILING_DATA_DEF(class_name)                                  \
   struct alignas(8) class_name : ::npulens::tiling::Saveable<class_name> { \
     static constexpr const char* npulens_name = #class_name;
 
 #define TILING_DATA_FIELD_DEF(data_type, field_name)                   \
-  NPULENS_NOTE_FIELD(data_type, field_name, 0) \
+  NPULENS_NOTE_FIELD(data_type, field_name, 0)                         \
   void set_##field_name(data_type value) { this->field_name = value; } \
   data_type get_##field_name() const { return this->field_name; }      \
   data_type field_name{};
 
 #define TILING_DATA_FIELD_DEF_ARR(arr_type, arr_size, field_name)                                    \
-  NPULENS_NOTE_FIELD(arr_type, field_name, arr_size) \
+  NPULENS_NOTE_FIELD(arr_type, field_name, arr_size)                                                 \
   void set_##field_name(const arr_type* values) { std::copy_n(values, arr_size, this->field_name); } \
   arr_type* get_##field_name() { return this->field_name; }                                          \
   arr_type field_name[arr_size]{};
 
 #define TILING_DATA_FIELD_DEF_STRUCT(struct_type, field_name) \
-  NPULENS_NOTE_FIELD(struct_type, field_name, 0) \
+  NPULENS_NOTE_FIELD(struct_type, field_name, 0)              \
   struct_type field_name;
 
 #define END_TILING_DATA_DEF \

@@ -17,8 +17,8 @@ constexpr int kKernelAtFault = 1, kInputUnusable = 2;
 
 [[noreturn]] void stop(const char* rule, const char* message, void* handler_return = nullptr) {
   static bool stopping = false;
-  const bool unusable =
-      !std::strcmp(rule, "unsupported") || !std::strcmp(rule, "bad-input") || !std::strcmp(rule, "limit") || !std::strcmp(rule, "needs-values");
+  const bool unusable = !std::strcmp(rule, "unsupported") || !std::strcmp(rule, "bad-input") ||
+                        !std::strcmp(rule, "limit") || !std::strcmp(rule, "needs-values");
   const int exit_status = unusable ? kInputUnusable : kKernelAtFault;
   if (stopping) _exit(exit_status);
   stopping = true;

@@ -105,7 +105,8 @@ OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value
 
 OpAICoreDef& OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) {
   // "ascend910" is an older chip, not the family of all that start so.
-  if (strcasecmp(soc, "ascend910") && !strncasecmp(soc, npulens::chip().name, std::strlen(soc))) chosen = config;
+  if (strcasecmp(soc, "ascend910") && !strncasecmp(soc, npulens::chip().name, std::strlen(soc)))
+    chosen = config;
   return *this;
 }
 

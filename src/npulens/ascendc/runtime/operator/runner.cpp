@@ -1,8 +1,10 @@
-// The host program that npulens brings for an operator or a bare kernel. toolchain/operator/runner.py starts it:
+// The host program that npulens brings for an operator or a bare kernel. toolchain/operator/runner.py starts
+// it:
 //
 //   REPLY describe HOST_LIBRARY
-//   REPLY plan HOST_LIBRARY OPERATOR TILING_FILE (input I TENSOR | output I TENSOR | attribute I FILE | infer)...
-//   REPLY launch KERNEL_LIBRARY BLOCKS (null | number X | workspace BYTES | tensor BUFFER | list N BUFFER...)...
+//   REPLY plan HOST_LIBRARY OPERATOR TILING_FILE (input I TENSOR | output I TENSOR | attribute I FILE |
+//   infer)... REPLY launch KERNEL_LIBRARY BLOCKS (null | number X | workspace BYTES | tensor BUFFER | list N
+//   BUFFER...)...
 //
 // TENSOR is `TYPE FILE RANK DIM...`, and BUFFER is `USE TENSOR`, where USE is in, out or inout.
 // The file REPLY gets JSON, or with exit status 2 the reason why not.
@@ -70,11 +72,13 @@ void describe(FILE* reply) {
   print_list(reply, R"({"operators":)", registry().operators, [&](ops::OpDef* definition) {
     const ops::OpAICoreConfig& chosen = definition->AICore().chosen;
     std::fprintf(reply, R"({"name":"%s","kernel_file":"%s","kernel_function":"%s")",
-                 definition->npulens_name.c_str(), chosen.kernel_file.c_str(), chosen.kernel_function.c_str());
+                 definition->npulens_name.c_str(), chosen.kernel_file.c_str(),
+                 chosen.kernel_function.c_str());
     print_list(reply, R"(,"inputs":)", definition->npulens_parameters.inputs, print_parameter);
     print_list(reply, R"(,"outputs":)", definition->npulens_parameters.outputs, print_parameter);
     print_list(reply, R"(,"attributes":)", definition->npulens_attributes, [&](const ops::OpAttrDef& each) {
-      std::fprintf(reply, R"({"name":"%s","option":%d,"kind":"%s"})", each.name.c_str(), each.option, each.kind);
+      std::fprintf(reply, R"({"name":"%s","option":%d,"kind":"%s"})", each.name.c_str(), each.option,
+                   each.kind);
     });
     std::fputs("}", reply);
   });
@@ -111,10 +115,12 @@ void plan(FILE* reply, Words words) {
   if (infers) {
     const std::vector<Tensors> given = call.outputs;
     if (!infer_shapes(call))
-      throw Refusal{call.definition.npulens_name + " has no shape inference. Give the type and shape of each "
-                                                   "output, as you would an input's."};
+      throw Refusal{call.definition.npulens_name +
+                    " has no shape inference. Give the type and shape of each "
+                    "output, as you would an input's."};
     for (size_t index = 0; index < given.size(); ++index)
-      if (!given[index].empty() && !given[index][0].GetOriginShape().IsScalar()) call.outputs[index] = given[index];
+      if (!given[index].empty() && !given[index][0].GetOriginShape().IsScalar())
+        call.outputs[index] = given[index];
   }
   tile(call);
   save(tiling_path, call.tiling.GetData(), call.tiling.GetDataSize());

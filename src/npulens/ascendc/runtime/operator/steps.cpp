@@ -17,7 +17,8 @@ std::vector<Slot> slots_of(Call& call) {
   const ops::OpAICoreConfig& parameters = call.definition.npulens_parameters;
   std::vector<Slot> slots;
   for (size_t i = 0; i < call.inputs.size(); ++i) slots.push_back({&parameters.inputs[i], &call.inputs[i]});
-  for (size_t i = 0; i < call.outputs.size(); ++i) slots.push_back({&parameters.outputs[i], &call.outputs[i]});
+  for (size_t i = 0; i < call.outputs.size(); ++i)
+    slots.push_back({&parameters.outputs[i], &call.outputs[i]});
   return slots;
 }
 
@@ -45,7 +46,8 @@ ge::DataType listed_type(const std::vector<Slot>& slots, const Slot& slot, size_
 bool fits(const std::vector<Slot>& slots, size_t combination) {
   for (const Slot& slot : slots)
     for (const gert::Tensor& tensor : *slot.tensors)
-      if (tensor.type != ge::DT_UNDEFINED && tensor.type != listed_type(slots, slot, combination)) return false;
+      if (tensor.type != ge::DT_UNDEFINED && tensor.type != listed_type(slots, slot, combination))
+        return false;
   return true;
 }
 
@@ -59,7 +61,8 @@ size_t count_combinations(const std::vector<Slot>& slots) {
   std::string given, listed;
   for (const Slot& slot : slots)
     for (const gert::Tensor& tensor : *slot.tensors)
-      if (tensor.type != ge::DT_UNDEFINED) given += " " + slot.parameter->name + "=" + short_name(tensor.type);
+      if (tensor.type != ge::DT_UNDEFINED)
+        given += " " + slot.parameter->name + "=" + short_name(tensor.type);
   for (size_t combination = 0; combination < count_combinations(slots); ++combination) {
     listed += "\n ";
     for (const Slot& slot : slots) {
@@ -90,7 +93,8 @@ Call::Call(ops::OpDef& definition)
       name(definition.npulens_name.c_str()),
       inputs(definition.npulens_parameters.inputs.size()),
       outputs(definition.npulens_parameters.outputs.size()) {
-  for (const ops::OpAttrDef& attribute : definition.npulens_attributes) attributes.values.push_back(attribute.bytes);
+  for (const ops::OpAttrDef& attribute : definition.npulens_attributes)
+    attributes.values.push_back(attribute.bytes);
 }
 
 gert::Tensor* tensor_at(std::vector<Tensors>& parameters, size_t index) {

@@ -1,0 +1,115 @@
+"""An operator project: its files, its compiler options, and what its host code registers."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from npulens.errors import InputError
+from npulens.toolchain.operator.libraries import shared_library
+from npulens.toolchain.operator.runner import Runner
+from npulens.toolchain.preprocessed import ENCODING
+
+_SUFFIXES = (".cpp", ".cc", ".asc")
+_SHARED_HEADERS = ("common/inc", "common/include", "common/inc/kernel", "common/op_host/op_tiling")
+"""Where a repository of many operators keeps what they share."""
+_OWN_ACLNN = re.compile(r'#\s*include\s*["<](aclnn/)?(opdev/(?!bfloat16|fp16_t)|aclnn_kernels/|aclnn_base)')
+_OPTIONS_CALL = re.compile(r"^\s*(?:add_ops_compile_options|npu_op_kernel_options)\s*\(([^)]*)", re.MULTILINE)
+_KERNEL_OPTION = re.compile(r"(?<!\S)(?:--cce-auto-sync=\w+|-D\w+(?:=\w+)?(?!\S))")
+
+
+class Option(IntEnum):
+    IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL = range(5)
+
+
+class Parameter(msgspec.Struct):
+    name: str
+    option: Option
+    form: str
+    starts_cleared: bool
+    types: list[str]
+
+    def __str__(self) -> str:
+        remark = {Option.REQUIRED: "", Option.DYNAMIC: "; a list"}.get(self.option, "; optional")
+        return f"{self.name} ({', '.join(dict.fromkeys(self.types)) or 'any type'}{remark})"
+
+
+class Attribute(msgspec.Struct):
+    name: str
+    option: Option
+    kind: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.kind}{'' if self.option is Option.REQUIRED else '; optional'})"
+
+
+class Definition(msgspec.Struct):
+    name: str
+    kernel_file: str
+    kernel_function: str
+    inputs: list[Parameter]
+    outputs: list[Parameter]
+    attributes: list[Attribute]
+
+    def __str__(self) -> str:
+        groups = {"Inputs": self.inputs, "Outputs": self.outputs, "Attributes": self.attributes}
+        lines = (f"  {title}: {', '.join(map(str, group))}" for title, group in groups.items() if group)
+        return "\n".join([f"{self.name} has:", *lines])
+
+
+class Field(NamedTuple):
+    structure: str
+    type: str
+    name: str
+    length: int
+    """0 unless it is an array."""
+
+
+class Registered(msgspec.Struct):
+    operators: list[Definition]
+    fields: list[Field]
+    uses: list[tuple[str, str]]
+    """An operator, or one with a tiling key as in `Add_1`, and its tiling structure."""
+
+
+class Project(msgspec.Struct):
+    folder: str
+    flags: list[str]
+    host_library: str
+    registered: Registered
+
+    def kernel_files(self) -> list[Path]:
+        return _sources(Path(self.folder, "op_kernel"))
+
+    def kernel_flags(self) -> list[str]:
+        lists = (Path(self.folder, each, "CMakeLists.txt") for each in (".", "op_host", "op_kernel"))
+        text = "\n".join(path.read_text(ENCODING) for path in lists if path.is_file())
+        stated = _KERNEL_OPTION.findall(" ".join(_OPTIONS_CALL.findall(re.sub("#.*", "", text))))
+        return [*stated, f"-I{self.folder}/op_kernel", *self.flags]
+
+
+def open_project(folder: Path, flags: Sequence[str], runner: Runner) -> Project:
+    """Build the host code, and ask it what it defines."""
+    folder = folder.resolve()
+    shared = (parent / name for parent in (folder, *folder.parents[:3]) for name in _SHARED_HEADERS)
+    flags = [*flags, *(f"-I{path}" for path in shared if path.is_dir())]
+    # The aclnn calls are generated, so a project's own are left out.
+    files = [path for path in _sources(folder / "op_host") if not _OWN_ACLNN.search(path.read_text(ENCODING))]
+    if not files:
+        raise InputError(f"{folder}/op_host has no source file with an OpDef.")
+    library = shared_library(files, [f"-I{folder}/op_host", *flags, f"-I{folder}/op_kernel"])
+    registered = runner.ask(Registered, "describe", library)
+    if not registered.operators:
+        raise InputError(f"{folder}/op_host registers no operator. Its OpDef needs an OP_ADD line.")
+    return Project(str(folder), flags, str(library), registered)
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+def _sources(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix in _SUFFIXES and path.is_file())
