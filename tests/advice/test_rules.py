@@ -73,7 +73,7 @@ def epilogue(number):
 @cache
 def outcome(launch):
     """Its duration, and its advice."""
-    lengths = {"queue_add": [launch.numbers[0]] * 3, "load_rows": [4 * MIB, 1, 1]}.get(
+    lengths = {"queue_add": launch.numbers[:1] * 3, "load_rows": [4 * MIB, 1, 1]}.get(
         launch.kernel, [MIB // 2] * 3
     )
     inputs = {name: np.zeros(length, np.float32) for name, length in zip("xyz", lengths, strict=True)} | dict(
@@ -96,6 +96,9 @@ def found(launch, rule):
 PAIRS = {
     "small-transfer": pair("queue_add", {"tile": 8192}, tile=512, buffers=1),
     "small-transfer static": pair("static_add", {"tile": 4096}, tile=256, adds=1),
+    "small-transfer pieces": pair(
+        "load_rows", {"by_row": 0}, by_row=1, width=64, pitch=64, tiles=1, passes=16
+    ),
     "strided-copy": pair("load_rows", {"by_row": 0}, by_row=1, width=64),
     "unaligned-transfer": pair("load_rows", {"pitch": 640}, pitch=639, width=256, blocks=24),
     "same-address": pair("load_rows", {"staggered": 1}, shared=1, bypass=1, tiles=192, width=32, blocks=48),
@@ -195,3 +198,14 @@ def test_a_long_program_is_shortened_and_its_gains_are_estimates():
     finding = found(flawed, "double-buffer")
     assert finding.gain_basis is GainBasis.ESTIMATE
     assert finding.gain_percent == pytest.approx(100 * (1 - outcome(fixed)[0] / outcome(flawed)[0]), abs=3)
+
+
+def test_a_loop_that_cannot_be_rebuilt_gets_a_bound_for_its_small_transfers():
+    flawed, fixed = pair("running_sum", {"tile": 8192}, tile=256)
+    finding = found(flawed, "small-transfer")
+    assert finding.gain_basis is GainBasis.BOUND and not found(fixed, "small-transfer")
+    assert 0 <= finding.gain_percent - 100 * (1 - outcome(fixed)[0] / outcome(flawed)[0]) < 20
+
+
+def test_ping_and_pong_on_lines_of_their_own_count_as_double_buffered():
+    assert not found(launch("ping_and_pong"), "double-buffer")

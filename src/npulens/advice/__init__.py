@@ -91,7 +91,8 @@ def _try(rules: Iterable[Rule[Case]], run: Run) -> Advice:
 
 
 def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:
-    findings, notes = [], []
+    findings: dict[object, Finding] = {}
+    notes = []
     for rule in rules:
         try:
             suggestions = list(rule.suggest(subject))
@@ -100,11 +101,14 @@ def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:
             continue
         for suggestion in suggestions:
             if suggestion.gain:
-                findings.append(rule.finding(suggestion))
+                finding = rule.finding(suggestion)
+                findings.setdefault((finding.rule, finding.stack), finding)
             elif suggestion.is_notable:
                 notes.append(
                     f"{suggestion.stacks[0].line}: {suggestion.evidence} The {rule.name.replace('-', ' ')} "
                     f"is real but worth little: removing it would save under {QUIET_PERCENT:g}% of the "
                     "duration."
                 )
-    return Advice(tuple(sorted(findings, key=lambda finding: -(finding.gain_percent or 0))), tuple(notes))
+    return Advice(
+        tuple(sorted(findings.values(), key=lambda finding: -(finding.gain_percent or 0))), tuple(notes)
+    )

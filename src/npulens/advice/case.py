@@ -20,9 +20,10 @@ from npulens.chips import Chip
 from npulens.profile.critical_path import CAUSES, Cause, critical_steps
 from npulens.program import DTYPE_BITS, NONE, Access, DType, Memory, Mode, Opcode, Pipe, Program, Stack
 from npulens.program.layout import Table
-from npulens.program.regions import Integers
+from npulens.program.regions import Integers, distinct_rows
 
 _SITES_TRIED = 3
+_SHORT_LAUNCH_PERCENT = 25
 _LEAST_SAMPLED_TURNS = 4
 """With fewer on a core, a sample's turns are too broken off to stand for the real ones."""
 _OCCUPYING = (Cause.WORKING, Cause.BANDWIDTH, Cause.BANK_CONFLICT)
@@ -100,6 +101,17 @@ class Case:
         return np.unique(stack[self.rows["stack"]] << 8 | self.rows["opcode"], return_inverse=True)[1]
 
     @cached_property
+    def in_loop(self) -> Mask:
+        """By instruction: whether its core comes to its site more than once."""
+        visit = distinct_rows(self.site, self.evidence.core_of)[1]
+        return np.bincount(visit)[visit] > 1
+
+    @property
+    def is_short(self) -> bool:
+        """So short that starting it is much of its time."""
+        return self.trial.shortening == 1 and self.percent(causes=(Cause.LAUNCH,)) > _SHORT_LAUNCH_PERCENT
+
+    @cached_property
     def in_library(self) -> Mask:
         """By instruction: whether a high-level call, such as a Matmul's, made it among other work."""
         stack, opcode = self.rows["stack"].astype(np.int64), self.rows["opcode"]
@@ -128,8 +140,12 @@ class Case:
     @cached_property
     def loop(self) -> Loop | None:
         loop = loop_of(self.evidence, self.site)
+        if loop and np.bincount(loop.core).max() == 1 and self.in_loop[loop.anchor].any():
+            return None  # There is a loop, but data lives from each of its turns into the next.
         is_cut_short = (
-            loop and self.trial.shortening > 1 and np.bincount(loop.core).max() < _LEAST_SAMPLED_TURNS
+            loop
+            and self.trial.shortening > 1
+            and np.bincount(loop.core[loop.weight >= loop.weight.max() / 2]).max() < _LEAST_SAMPLED_TURNS
         )
         return None if is_cut_short and self.program.block_dim == self.trial.whole.program.block_dim else loop
 

@@ -13,7 +13,7 @@ from npulens.advice.edits.sync import InIssueOrder, mended, without_orphan_waits
 from npulens.advice.edits.tiles import tiling_of
 from npulens.advice.rule import QUIET_PERCENT, Rule, Suggestion, amount
 from npulens.advice.transfer import larger_tiles
-from npulens.program import NONE, Memory, Opcode, Pipe, Priority
+from npulens.program import NONE, Access, Memory, Opcode, Pipe, Priority
 from npulens.program.regions import distinct_rows, span_counts
 
 _REDUCTIONS = (Opcode.VCADD, Opcode.VCMAX, Opcode.VCMIN, Opcode.VCGADD, Opcode.VCGMAX, Opcode.VCGMIN)
@@ -94,6 +94,8 @@ def gm_round_trip(case: Case) -> Iterator[Suggestion]:
     written, read = case.flows
     owner, core, pipe = case.evidence.owner, case.evidence.core_of, case.rows["pipe"]
     trips = (case.program.operands["memory"][read] == Memory.GM) & (core[owner[written]] == core[owner[read]])
+    trips &= ~np.isin(written, written[core[owner[written]] != core[owner[read]]])
+    trips &= case.program.operands["access"][written] == Access.WRITE
     trips &= (pipe[owner[written]] == Pipe.MTE3) & (pipe[owner[read]] == Pipe.MTE2)
     stores, loads = np.unique(owner[written[trips]]), np.unique(owner[read[trips]])
     if not case.matters(np.r_[stores, loads]):

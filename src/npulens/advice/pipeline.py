@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.advice.case import Case
-from npulens.advice.edits.buffers import alternating, fills_of
+from npulens.advice.edits.buffers import Fills, alternating, fills_of
 from npulens.advice.edits.layout import Layout, layout_of
 from npulens.advice.edits.rows import Mask, without
 from npulens.advice.edits.sync import (
@@ -16,75 +16,87 @@ from npulens.advice.edits.sync import (
     resynchronised,
     unordered_pairs,
 )
+from npulens.advice.edits.tiles import Tiling
 from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion, amount, listed
 from npulens.profile.critical_path import Cause
 from npulens.program import NONE, Access, Kind, Memory, Opcode, Origin, Pipe, Priority, Stack
 from npulens.program.regions import distinct_rows
 
+_DATA_MEMORIES = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
+_MOST_PARTNERS = 4
 _BARRIER_CALLS = ("", "PipeBarrier", "pipe_barrier", "asc_sync")
 
 
 def double_buffer(case: Case) -> Iterator[Suggestion]:
     if case.serial_percent < QUIET_PERCENT:
         return
-    layout, fills = case.layout, fills_of(case.evidence, case.layout)
-    single = (fills.refills > 0) & ~_has_partner(case)
-    if not single.any():
-        return
-    chosen = _those_that_fit(layout, single, fills.refills)
-    gain, sizes, first_step = NO_GAIN, layout.size_bytes * (1 + chosen), ""
+    layout, owner, fills = case.layout, case.evidence.owner, fills_of(case.evidence, case.layout)
+    single = (fills.refills > 0) & ~_has_partner(case) & np.isin(layout.memory, _DATA_MEMORIES)
+    single &= layout.regions(case.in_loop[owner])
+    users = layout.regions(~case.in_library[owner]) | (layout.queue != NONE)
+    by_queue = (layout.queue[single & users] != NONE).all()
+    for wanted, how in (
+        (
+            single & users,
+            "InitBuffer(queue, 2, size)"
+            if by_queue
+            else "alternate between two tensors, each with flags of its own",
+        ),
+        (
+            single & ~users & (layout.memory != Memory.UB),
+            "in the Matmul's tiling, double depthA1 and depthB1, or set dbL0A, dbL0B or dbL0C to 2",
+        ),
+    ):
+        if wanted.any():
+            yield from _second_buffers(case, fills, wanted, how)
+
+
+def _second_buffers(case: Case, fills: Fills, wanted: Mask, how: str) -> Iterator[Suggestion]:
+    layout = case.layout
+    chosen = _those_that_fit(layout, wanted, fills.refills)
+    gain, sizes, change = NO_GAIN, layout.size_bytes * (1 + chosen), f"Give each two buffers: {how}."
     if chosen.any():
         gain = case.trial.price(resynchronised(alternating(layout, fills, chosen), case.evidence))
-    if (
-        (chosen != single).any()
-        and case.tiling
-        and (halved := _on_half_tiles(case)).percent > gain.percent + QUIET_PERCENT
-    ):
-        gain, chosen, sizes = halved, single, case.tiling.sizes(0.5) * (1 + single)
-        first_step = "A second set does not fit, so halve the tile. "
+    if (chosen != wanted).any() and (tiling := case.tiling):
+        halved = _on_half_tiles(case, tiling)
+        if halved.percent > gain.percent + QUIET_PERCENT:
+            gain, chosen, sizes = halved, wanted, tiling.sizes(0.5) * (1 + wanted)
+            change = f"A second set does not fit, so halve the tile. {change}"
     # What better flags alone would gain is for the rules about flags.
     if not gain or gain.percent - case.tightest_gain.percent < QUIET_PERCENT:
         return
-    in_queues = (layout.queue[chosen] != NONE).all()
-    how = (
-        "InitBuffer(queue, 2, size)"
-        if in_queues
-        else "alternate between two tensors, each with flags of its own"
-    )
-    if case.in_library[case.evidence.owner[np.append(chosen, False)[layout.region_of]]].all():
-        how = "in the Matmul's tiling, double depthA1 and depthB1 for L1, and set dbL0A, dbL0B or dbL0C to 2"
-    memories = [Memory(each) for each in np.unique(layout.memory[chosen])]
     room = listed(
         f"{amount(layout.needed_bytes(sizes)[each])} of {each.name}'s "
         f"{amount(case.chip.capacity_bytes(each))}"
-        for each in memories
+        for each in map(Memory, np.unique(layout.memory[chosen]))
     )
     barriers = " Replace the full barriers with flags too." * bool(full_barriers(case.program).any())
+    buffers = "a buffer" if chosen.sum() == 1 else f"{chosen.sum()} buffers"
     yield Suggestion(
         gain,
-        f"The loop refills {_buffers(int(chosen.sum()))} with no second one, so each tile waits until the "
-        f"last is used up. The pipes take turns for {case.serial_percent:.0f}% of the duration.",
-        f"{first_step}Give each two buffers: {how}. That takes {room}.{barriers}",
+        f"The loop refills {buffers} with no second one, so each tile waits until the last is used up. "
+        f"The pipes take turns for {case.serial_percent:.0f}% of the duration.",
+        f"{change} That takes {room}.{barriers}",
         _where_made(case, chosen),
     )
 
 
-def _buffers(count: int) -> str:
-    return "a buffer" if count == 1 else f"{count} buffers"
-
-
 def _has_partner(case: Case) -> Mask:
-    """Regions that already take turns: those of one queue, or those that one call fills in rotation."""
+    """Regions that already take turns: those of one queue, or a few of one size that have the same role.
+
+    A role is to load or store one tensor, to feed the cube, or else to take the results of one call.
+    """
     layout, owner = case.layout, case.evidence.owner
-    writes = np.flatnonzero((case.program.operands["access"] != Access.READ) & (layout.region_of != NONE))
-    source, region = np.zeros(len(case.program), np.int64), layout.region_of[writes]
-    source[case.transfers.instruction] = case.transfers.tensor
-    role = distinct_rows(
-        case.site[owner[writes]], source[owner[writes]], layout.memory[region], layout.size_bytes[region]
-    )[1]
+    tensor = np.zeros(len(case.program), np.int64)
+    tensor[case.transfers.instruction] = 1 + 2 * case.transfers.tensor + case.transfers.loads
+    writes = case.program.operands["access"] != Access.READ
+    uses = np.flatnonzero((layout.region_of != NONE) & (writes | (tensor[owner] > 0)))
+    region, tensor = layout.region_of[uses], tensor[owner[uses]]
+    site = np.where((tensor > 0) | (layout.memory[region] != Memory.UB), NONE, case.site[owner[uses]])
+    role = distinct_rows(site, tensor, layout.memory[region], layout.size_bytes[region])[1]
     pairs = distinct_rows(role, region)[0]
-    rotates = layout.regions(writes[pairs][np.bincount(role[pairs])[role[pairs]] == 2])
-    queue = layout.queue
+    alike = np.bincount(role[pairs])[role[pairs]]
+    rotates, queue = layout.regions(uses[pairs][(alike > 1) & (alike <= _MOST_PARTNERS)]), layout.queue
     return np.where(queue == NONE, rotates, np.bincount(queue + 1)[queue + 1] > 1)
 
 
@@ -98,9 +110,8 @@ def _those_that_fit(layout: Layout, wanted: Mask, refills: np.ndarray) -> Mask:
     return chosen
 
 
-def _on_half_tiles(case: Case) -> Gain:
-    assert case.tiling
-    halved = InIssueOrder(case.tiling.halved(), case.chip)
+def _on_half_tiles(case: Case, tiling: Tiling) -> Gain:
+    halved = InIssueOrder(tiling.halved(), case.chip)
     layout = layout_of(halved)
     fills = fills_of(halved, layout)
     if not layout.fits(layout.size_bytes * (1 + (fills.refills > 0))):
@@ -172,16 +183,17 @@ def early_wait(case: Case) -> Iterator[Suggestion]:
     """Flags that are needed, but that hold a pipe longer than its data does."""
     waits = pipe_flags(case.program) & (case.kinds == Kind.WAIT)
     if (
-        not waits.any()
+        case.is_short
+        or not waits.any()
         or case.in_library[waits].any()
         or full_barriers(case.program).any()
         or not case.tightest_gain
     ):
         return
     gain, spare = case.tightest_gain, max((each.gain.percent for each in redundant_sync(case)), default=0)
-    if gain.percent - spare < QUIET_PERCENT:
-        return
     held = _needless_waits(case, waits)
+    if gain.percent - spare < QUIET_PERCENT or not held.any():
+        return
     row = case.rows[next(case.costliest_sites(held))[0]]
     flag = (
         f"Flag {Pipe(row['peer_pipe']).name}_{Pipe(row['pipe']).name}"
@@ -221,8 +233,9 @@ def _needless_waits(case: Case, waits: Mask) -> Mask:
         | evidence.owner[evidence.dependences.later]
     )
     found = np.zeros(len(waits), np.bool_)
-    found[on_path[~np.isin(awaited << 32 | held, needed)]] = True
-    return found if found.any() else waits
+    holds_work = (held != NONE) & (evidence.core_of[held] == evidence.core_of[on_path])
+    found[on_path[holds_work & ~np.isin(awaited << 32 | held, needed)]] = True
+    return found
 
 
 RULES = (

@@ -28,7 +28,7 @@ def core_imbalance(case: Case) -> Iterator[Suggestion]:
         whole.program.operands["size_bytes"],
         block.max() + 1,
     )
-    if work.max() <= _UNEVEN * work.mean():
+    if work.max() <= _UNEVEN * work.mean() or (case.is_short and not case.loop):
         return
     gain = _resplit(case, len(work)) if case.loop else _even_split_bound(case, work.mean() / work.max())
     yield Suggestion(
@@ -47,7 +47,7 @@ def idle_cores(case: Case) -> Iterator[Suggestion]:
         return
     if case.loop is None:
         gain, count = _even_split_bound(case, blocks / room), room
-        if 2 * blocks > room or case.percent(causes=(Cause.LAUNCH,)) > 100 / 4:
+        if 2 * blocks > room or case.is_short:
             return
     else:
         # Each block costs time to start, so a short kernel is fastest on fewer than all cores.
@@ -57,7 +57,7 @@ def idle_cores(case: Case) -> Iterator[Suggestion]:
         gain = _resplit(case, count)
         while (
             count // 2 > blocks
-            and _is_short(case)
+            and case.is_short
             and (fewer := _resplit(case, count // 2)).percent > gain.percent
         ):
             gain, count = fewer, count // 2
@@ -84,7 +84,7 @@ def too_many_blocks(case: Case) -> Iterator[Suggestion]:
 
 def launch_overhead(case: Case) -> Iterator[Suggestion]:
     blocks = count = case.trial.whole.program.block_dim
-    if not 1 < blocks <= _room(case) or not _is_short(case) or not case.loop:
+    if not 1 < blocks <= _room(case) or not case.is_short or not case.loop:
         return
     gain = Gain(0, GainBasis.ESTIMATE)
     while count > 1 and (fewer := _resplit(case, count // 2)).percent > gain.percent:
@@ -153,10 +153,6 @@ def _room(case: Case) -> int:
     return min(
         case.chip.core_count(CoreKind(kind)) // int(count) for kind, count in enumerate(kinds) if count
     )
-
-
-def _is_short(case: Case) -> bool:
-    return case.trial.shortening == 1 and case.percent(causes=(Cause.LAUNCH,)) > 100 / 4
 
 
 def _resplit(case: Case, count: int) -> Gain:

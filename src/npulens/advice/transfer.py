@@ -7,18 +7,19 @@ import numpy as np
 from npulens.advice.case import Case
 from npulens.advice.edits.addresses import LINE_BYTES, aligned, staggered, wanted_alignment
 from npulens.advice.edits.rows import Mask, copied
-from npulens.advice.edits.runs import runs_of
+from npulens.advice.edits.runs import Runs, runs_of
 from npulens.advice.edits.sync import mended
 from npulens.advice.edits.tiles import Tiling
 from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion, amount
 from npulens.advice.trial import l2_traffic_bytes
 from npulens.profile.critical_path import Cause
-from npulens.program import Memory, Mode, Opcode, Priority
+from npulens.program import CoreKind, GainBasis, Kind, Memory, Mode, Opcode, Priority
 from npulens.sim.workload import describe_workload
 
 LARGE_TRANSFER_BYTES = 16 << 10
 """From here up, the guide says, a transfer makes good use of the bandwidth."""
 _MOST_BURSTS = 4095
+_SURE_GROWTH = 4
 _REREAD = 1.5
 
 
@@ -65,21 +66,74 @@ def _tile_bytes(tiling: Tiling) -> int:
     return max(1, int(np.median(tiling.loop.program.operands["size_bytes"][tiling.in_gm].max(axis=1))))
 
 
-def strided_copy(case: Case) -> Iterator[Suggestion]:
-    transfers = case.transfers
-    plain = (transfers.operand["burst_count"] == 1) & (
-        case.rows["opcode"][transfers.instruction] == Opcode.COPY
+def small_transfer_bound(case: Case) -> Iterator[Suggestion]:
+    """For a vector core's loop that cannot be rebuilt, such as one that prefetches."""
+    transfers, layout, whole = case.transfers, case.layout, case.trial.whole
+    on_vector = case.program.cores["kind"][case.evidence.core_of] == CoreKind.VECTOR
+    looping = (case.in_loop & on_vector & ~case.in_library)[transfers.instruction]
+    if case.tiling or not looping.any() or case.is_short:
+        return
+    chosen, tile_bytes = transfers.instruction[looping], int(transfers.operand["size_bytes"][looping].max())
+    room = case.chip.ub_bytes // max(layout.needed_bytes(layout.size_bytes)[Memory.UB], 1)
+    factor = min(room, LARGE_TRANSFER_BYTES // max(tile_bytes, 1))
+    if factor < _SURE_GROWTH or not case.matters(chosen):
+        return
+    # A larger tile spreads every cost but the arithmetic and the bytes themselves.
+    bytes_cycles = (
+        np.bincount(case.evidence.core_of[chosen], transfers.operand["size_bytes"][looping]).max()
+        / case.chip.transfer.gm_to_ub_bytes_per_cycle
     )
-    for chosen in case.costliest_sites(transfers.instruction[plain]):
+    hbm_us = whole.schedule.cores["l2_read_miss_bytes"].sum() / case.chip.peaks.hbm_tb_per_s / 1e6
+    floor_share = max(
+        bytes_cycles / case.trial.sample.schedule.duration_cycles, hbm_us / whole.schedule.duration_us
+    )
+    spread_percent = case.percent(on_vector) - case.percent(
+        case.kinds == Kind.VECTOR, (Cause.WORKING, Cause.BANK_CONFLICT)
+    )
+    yield Suggestion(
+        Gain(min(spread_percent * (1 - 1 / factor), 100 * (1 - floor_share)), GainBasis.BOUND),
+        f"The loop's transfers move at most {amount(tile_bytes)} each, and take "
+        f"{case.percent(chosen):.0f}% of the critical path.",
+        f"Make the tile up to {factor} times as large, which UB has room for.",
+        case.stacks(chosen),
+    )
+
+
+def piecewise_copy(case: Case) -> Iterator[Suggestion]:
+    for runs, gain in _merged_copies(case, adjoining=True):
+        first = int(runs.members[0])
+        size_bytes = case.program.operands_of(first)["size_bytes"].min()
+        yield Suggestion(
+            gain,
+            f"A loop copies one stretch of memory in {runs.longest} {case.call(first)} calls of "
+            f"{amount(size_bytes)} each.",
+            f"Make one call of {amount(runs.longest * size_bytes)}.",
+            case.stacks(runs.members),
+        )
+
+
+def strided_copy(case: Case) -> Iterator[Suggestion]:
+    for runs, gain in _merged_copies(case, adjoining=False):
+        first = int(runs.members[0])
+        size_bytes = case.program.operands_of(first)["size_bytes"].min()
+        yield Suggestion(
+            gain,
+            f"A loop makes {runs.longest} {case.call(first)} calls of {amount(size_bytes)} each, a fixed "
+            "step apart.",
+            f"Make one call, with blockCount = {runs.longest} and the gaps as srcStride and dstStride.",
+            case.stacks(runs.members),
+        )
+
+
+def _merged_copies(case: Case, adjoining: bool) -> Iterator[tuple[Runs, Gain]]:
+    indices = case.transfers.instruction[case.transfers.operand["burst_count"] == 1]
+    for chosen in case.costliest_sites(
+        indices[(case.rows["opcode"][indices] == Opcode.COPY) & ~case.in_library[indices]]
+    ):
         if (runs := runs_of(case.program, chosen, _MOST_BURSTS)) and case.matters(runs.members):
-            size_bytes = case.program.operands_of(int(runs.members[0]))["size_bytes"].min()
-            yield Suggestion(
-                case.trial.price(runs.merged()),
-                f"A loop makes {runs.longest} {case.call(chosen[0])} calls of {amount(size_bytes)} each, a "
-                "fixed step apart.",
-                f"Make one call, with blockCount = {runs.longest} and the gaps as srcStride and dstStride.",
-                case.stacks(chosen),
-            )
+            one, other = (case.program.operands_of(int(each)) for each in runs.members[:2])
+            if (other["address"] == one["address"] + one["size_bytes"]).all() == adjoining:
+                yield runs, case.trial.price(runs.merged())
 
 
 def unaligned_transfer(case: Case) -> Iterator[Suggestion]:
@@ -189,6 +243,8 @@ def _with_bypass(case: Case, chosen: Mask, bypass: bool) -> Gain:
 
 RULES = (
     Rule("small-transfer", Priority.HIGH, small_transfer),
+    Rule("small-transfer", Priority.HIGH, piecewise_copy),
+    Rule("small-transfer", Priority.HIGH, small_transfer_bound),
     Rule("strided-copy", Priority.HIGH, strided_copy),
     Rule("unaligned-transfer", Priority.HIGH, unaligned_transfer),
     Rule("same-address", Priority.HIGH, same_address),
