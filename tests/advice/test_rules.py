@@ -201,7 +201,7 @@ def test_a_long_program_is_shortened_and_its_gains_are_estimates():
 
 
 def test_a_loop_that_cannot_be_rebuilt_gets_a_bound_for_its_small_transfers():
-    flawed, fixed = pair("running_sum", {"tile": 8192}, tile=256)
+    flawed, fixed = pair("running_sum", {"tile": 4096}, tile=256)
     finding = found(flawed, "small-transfer")
     assert finding.gain_basis is GainBasis.BOUND and not found(fixed, "small-transfer")
     assert 0 <= finding.gain_percent - 100 * (1 - outcome(fixed)[0] / outcome(flawed)[0]) < 20
