@@ -33,7 +33,11 @@ _ROWS = {
 
 
 def generated_header() -> str:
-    enums: list[type[Enum]] = [*dict.fromkeys(_ENUMS.values()), vocabulary.KernelKind, vocabulary.CrossCoreScope]
+    enums: list[type[Enum]] = [
+        *dict.fromkeys(_ENUMS.values()),
+        vocabulary.KernelKind,
+        vocabulary.CrossCoreScope,
+    ]
     bits = ", ".join(str(vocabulary.DTYPE_BITS[dtype]) for dtype in vocabulary.DType)
     lines = [
         "// Generated from npulens.program.",

@@ -60,7 +60,7 @@ def _prototype(source: Preprocessed, kernel: DeviceFunction) -> str:
 
 
 def _parameters(source: Preprocessed, kernel: DeviceFunction) -> list[_Parameter]:
-    parameters = []
+    parameters: list[_Parameter] = []
     for group in outline.split_at_commas(source, kernel.parameters + 1, source.partner[kernel.parameters]):
         words, name = [source.words[index] for index in group], f"argument{len(parameters)}"
         if words in ([], ["void"]):
