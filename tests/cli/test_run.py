@@ -55,6 +55,7 @@ int main(int, char** words) {
   first<<<1, nullptr, nullptr>>>(x, 64);
   if (asked("race") || asked("many")) racy<<<1, nullptr, nullptr>>>(x);
   if (asked("many")) first<<<1, nullptr, nullptr>>>(x, 1024);
+  for (int i = 0; i < 150 * asked("loop"); ++i) first<<<1, nullptr, nullptr>>>(x, 64);
   return asked("fail") ? 3 : 0;
 }
 """
@@ -134,6 +135,11 @@ def test_the_programs_verdict_counts_unless_values_were_skipped(program):
     skipped = npulens.run(program, ["fail"], output=None, timing_only=True)
     assert (skipped.exit_status, skipped.launches[0].duration_us) == (0, failed.launches[0].duration_us)
     assert "invalid" in skipped.notes[0]
+
+
+def test_a_long_loop_of_launches_is_cut_short_with_a_note(program):
+    result = npulens.check(program, ["loop"])
+    assert (len(result.launches), "first 100 launches of first" in result.notes[0]) == (100, True)
 
 
 def test_a_warm_cache_is_faster(program):

@@ -42,4 +42,6 @@ def check(
     launches = once_for_equal_programs(
         execution.programs, lambda program: untimed_launch(program, device, check_program(program, device))
     )
-    return Result(with_ending(launches, execution, device, timing_only), notes=run_notes(timing_only))
+    return Result(
+        with_ending(launches, execution, device, timing_only), notes=run_notes(execution, timing_only)
+    )

@@ -7,6 +7,7 @@ from typing import Literal
 
 from npulens.advice import Adviser
 from npulens.api.target import (
+    SOME_OF_EACH,
     AnyPath,
     Defines,
     Stream,
@@ -55,7 +56,7 @@ class Settings:
     metrics: Collection[str] | None = DEFAULT_METRICS
     """None leaves the board's files out."""
     timeline: TreeOptions | None = None
-    select: Selection | None = None
+    select: Selection = SOME_OF_EACH
     timeout_s: float | None = None
     stdout: Stream = None
 
@@ -123,7 +124,9 @@ def profile_target(target: Target, settings: Settings) -> Result:
     adviser = Adviser(settings.l2)
     launches = once_for_equal_programs(programs, lambda program: _predict(program, settings, adviser))
     launches = with_ending(launches, execution, settings.chip, settings.timing_only)
-    result = Result(launches, notes=run_notes(settings.timing_only), outputs=execution.outputs)
+    result = Result(
+        launches, notes=run_notes(execution, settings.timing_only, settings.select), outputs=execution.outputs
+    )
     # A program that ran out of time keeps the launches that it had finished.
     kept = launches[:-1] if execution.fault and execution.fault.rule == "timeout" else launches
     if settings.output is None or not kept or any(launch.profile.failed for launch in kept):

@@ -1,6 +1,7 @@
 """The stages that `run` and `check` share: choose the chip, build the target, execute it."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -23,6 +24,9 @@ from npulens.toolchain.operator.request import Request, is_operator
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]
 Stream = IO[Any] | int | None
+
+SOME_OF_EACH = Selection(each=100)
+"""A benchmark's loop may launch one kernel ten thousand times."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +78,7 @@ def execute_target(
     *,
     timing_only: bool = False,
     stdout: Stream = None,
-    select: Selection | None = None,
+    select: Selection = SOME_OF_EACH,
     timeout_s: float | None = None,
 ) -> Execution:
     """What comes back has a launch or a fault of the kernel's; anything less is an error."""
@@ -95,7 +99,7 @@ def execute_target(
         return execution
     if execution.exit_status:
         raise KernelError(f"{name} ended with status {execution.exit_status} before it launched a kernel.")
-    if select and (select.skip or select.names != Selection().names):
+    if select.skip or select.names != SOME_OF_EACH.names:
         raise InputError(
             f"No launch of {name} was selected. Check --kernel-name and --launch-skip-before-match."
         )
@@ -174,6 +178,11 @@ def _explained(fault: Finding, unfinished: Program | None, chip: Chip) -> Findin
     return fault
 
 
-def run_notes(timing_only: bool) -> tuple[str, ...]:
-    note = "--timing-only skipped the values, so the program's own outputs and verdict are invalid."
-    return (note,) if timing_only else ()
+def run_notes(execution: Execution, timing_only: bool, select: Selection = SOME_OF_EACH) -> tuple[str, ...]:
+    notes = [
+        f"Only the first {count} launches of {kernel} are recorded. `msprof op --launch-count` takes more."
+        for kernel, count in Counter(program.kernel for program in execution.programs).items()
+        if count == select.each
+    ]
+    skipped = "--timing-only skipped the values, so the program's own outputs and verdict are invalid."
+    return (*notes, skipped) if timing_only else tuple(notes)

@@ -31,6 +31,8 @@ class Selection:
     count: int | None = None
     kill: bool = False
     """End the program once `count` launches are recorded."""
+    each: int | None = None
+    """The most launches of one kernel."""
 
 
 def execute(
@@ -56,6 +58,7 @@ def execute(
             "NPULENS_SELECT_SKIP": str(select.skip),
             "NPULENS_SELECT_NAMES": "|".join(select.names),
             "NPULENS_SELECT_COUNT": "" if select.count is None else str(select.count),
+            "NPULENS_SELECT_EACH": "" if select.each is None else str(select.each),
             "NPULENS_SELECT_KILL": str(int(select.kill)),
         }
         status = _run(

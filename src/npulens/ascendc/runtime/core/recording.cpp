@@ -8,7 +8,7 @@
 //   fault.json
 //       {"rule": TEXT, "exit_status": 1 or 2, "message": TEXT, "stack": STACK}
 //
-// NPULENS_SELECT_SKIP, _NAMES, _COUNT and _KILL choose the launches: see Selection in toolchain/execute.py.
+// NPULENS_SELECT_SKIP, _NAMES, _COUNT, _EACH and _KILL choose launches: see Selection in toolchain/execute.py.
 //
 // A STACK is [[MODULE PATH, OFFSET]], innermost first. Each offset lies within the calling instruction, and
 // is what a symboliser takes.
@@ -121,11 +121,13 @@ fs::path claim_folder() {
 
 bool is_recording(const LaunchConfig& config) {
   static uint64_t seen = 0;
+  static std::map<std::string, uint64_t> launches;
+  const uint64_t each = setting("NPULENS_SELECT_EACH", UINT64_MAX);
   if (!folder || seen++ < setting("NPULENS_SELECT_SKIP", 0) || recorded_all()) return false;
   const char* const names = std::getenv("NPULENS_SELECT_NAMES");
   std::istringstream patterns(names ? names : "*");
   for (std::string pattern; std::getline(patterns, pattern, '|');)
-    if (fnmatch(pattern.c_str(), config.name, 0) == 0) return true;
+    if (fnmatch(pattern.c_str(), config.name, 0) == 0) return ++launches[config.name] <= each;
   return false;
 }
 
