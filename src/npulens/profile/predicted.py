@@ -127,7 +127,7 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
             sorted(_cores(program, totals.columns | _timings(schedule)), key=lambda core: core.place)
         ),
         lines=hot_lines(program, schedule),
-        expected_error_percent=error.measured.left_out_mean_percent if error.measured else None,
+        expected_error_percent=error.measured.mean_percent if error.measured else None,
         notes=tuple(_caveats(error, unseen_scalar_share(program, schedule, chip))),
         limits=Limits.of(chip),
         critical_path=critical_path(program, critical_steps(program, schedule, chip), chip.clock_mhz),

@@ -65,7 +65,7 @@ def run_trial(study: Study, point: Point, with_values: bool = False) -> Trial:
         round(sum(outcome for outcome in outcomes if isinstance(outcome, float)), 6),
         OK,
         verified=with_values,
-        error_percent=measured.left_out_mean_percent if measured else None,
+        error_percent=measured.mean_percent if measured else None,
         unwritten_bytes=_unwritten_bytes(execution.programs),
     )
 

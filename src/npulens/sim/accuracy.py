@@ -22,6 +22,15 @@ class MeasuredError(msgspec.Struct, frozen=True):
     """With each case's group left out of the fit: the better guide to a new kernel."""
     left_out_worst_percent: float
 
+    @property
+    def mean_percent(self) -> float:
+        """The larger of the two: with few cases, a refit can do better than the chip files by chance."""
+        return max(self.fitted_mean_percent, self.left_out_mean_percent)
+
+    @property
+    def worst_percent(self) -> float:
+        return max(self.fitted_worst_percent, self.left_out_worst_percent)
+
 
 @dataclass(frozen=True)
 class ExpectedError:
@@ -36,9 +45,9 @@ class ExpectedError:
         if self.measured is None:
             return f"Predictions for {self.kind} kernels have not been checked against a board."
         sentence = (
-            f"Error on {self.measured.cases} published {self.kind} cases, each left out of the fit: "
-            f"{self.measured.left_out_mean_percent:.0f}% on average, "
-            f"{self.measured.left_out_worst_percent:.0f}% at worst."
+            f"Error on {self.measured.cases} published {self.kind} cases, in the fit or left out of it: "
+            f"{self.measured.mean_percent:.0f}% on average, "
+            f"{self.measured.worst_percent:.0f}% at worst."
         )
         return sentence if self.validated else f"{sentence} None of them ran on {self.chip}."
 
