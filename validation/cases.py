@@ -4,13 +4,13 @@ import subprocess
 import tempfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from npulens.chips import Chip, load_chip
-from npulens.program import CoreKind, Pipe
+from npulens.search.fitting import Figures, cycles_of
 from npulens.sim import L2State, Schedule
 from npulens.sim.engine import schedule_workload
 from npulens.sim.workload import Workload, describe_workload
@@ -18,22 +18,6 @@ from npulens.toolchain.build import build
 from npulens.toolchain.execute import execute
 
 FOLDER = Path(__file__).parent
-
-Figures = dict[str, float]
-"""Microseconds, by the names used in cases.toml."""
-
-CORE_TIMES = {"vector_core": CoreKind.VECTOR, "cube_core": CoreKind.CUBE}
-PIPE_TIMES = {
-    "vector": (CoreKind.VECTOR, Pipe.V),
-    "mte2": (CoreKind.VECTOR, Pipe.MTE2),
-    "mte3": (CoreKind.VECTOR, Pipe.MTE3),
-    "scalar": (CoreKind.VECTOR, Pipe.S),
-    "cube": (CoreKind.CUBE, Pipe.M),
-    "mte1": (CoreKind.CUBE, Pipe.MTE1),
-    "cube_mte2": (CoreKind.CUBE, Pipe.MTE2),
-    "fixpipe": (CoreKind.CUBE, Pipe.FIX),
-    "cube_scalar": (CoreKind.CUBE, Pipe.S),
-}
 
 
 class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -64,6 +48,18 @@ class RecordedCase:
     def kind(self) -> str:
         return self.workload.program.kind.name.lower()
 
+    @property
+    def group_name(self) -> str:
+        return self.group.name
+
+    @cached_property
+    def chip(self) -> Chip:
+        return load_chip(self.group.soc)
+
+    @property
+    def measured(self) -> Figures:
+        return self.case.published
+
     def predict(self, chip: Chip) -> Figures:
         """The same figures as were published."""
         if not self.case.keeps_l2:
@@ -72,16 +68,9 @@ class RecordedCase:
         return {name: self._cycles(name, schedule) / chip.clock_mhz for name in self.case.published}
 
     def _cycles(self, name: str, schedule: Schedule) -> float:
-        cores, kinds, scale = schedule.cores, self.workload.program.cores["kind"], self.case.shorten
-        if name == "duration":
-            launch_cycles = float(cores["start_cycle"].mean())
-            return launch_cycles + (schedule.duration_cycles - launch_cycles) * scale
-        if name in CORE_TIMES:
-            return (
-                float(np.mean((cores["end_cycle"] - cores["start_cycle"])[kinds == CORE_TIMES[name]])) * scale
-            )
-        kind, pipe = PIPE_TIMES[name]
-        return float(cores["busy_cycles"][kinds == kind, pipe].mean()) * scale
+        launch_cycles = float(schedule.cores["start_cycle"].mean()) if name == "duration" else 0.0
+        cycles = cycles_of(name, self.workload.program, schedule)
+        return launch_cycles + (cycles - launch_cycles) * self.case.shorten
 
 
 def read_groups(names: Collection[str] = ()) -> list[Group]:

@@ -4,7 +4,6 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from npulens.chips import load_chip
 from validation.cases import read_groups, record_cases
 from validation.scores import STEP_PERCENT, Score, score, spread, wrong_steps
 
@@ -54,7 +53,7 @@ def main(names: tuple[str, ...]) -> None:
     with Console(stderr=True).status("Running") as status:
         for recorded in record_cases(groups):
             status.update(recorded.case.name)
-            scores.append(score(recorded, load_chip(recorded.group.soc)))
+            scores.append(score(recorded))
     print_report(scores, console)
     console.print("\nFigures published by:")
     for group in groups:

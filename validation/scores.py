@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from npulens.chips import Chip
-from validation.cases import Figures, RecordedCase
+from npulens.search.fitting import Figures
+from validation.cases import RecordedCase
 
 STEP_PERCENT = 10
 
@@ -36,9 +36,11 @@ class Spread:
         return f"{self.mean_percent:.1f}% on average, {self.worst_percent:.1f}% at worst ({self.cases} cases)"
 
 
-def score(recorded: RecordedCase, chip: Chip) -> Score:
+def score(recorded: RecordedCase, predicted: Figures | None = None) -> Score:
+    """By default, of the prediction on the case's own chip."""
+    predicted = predicted or recorded.predict(recorded.chip)
     group, case = recorded.group, recorded.case
-    return Score(group.name, case.name, recorded.kind, group.soc, case.published, recorded.predict(chip))
+    return Score(group.name, case.name, recorded.kind, group.soc, case.published, predicted)
 
 
 def spread(scores: Iterable[Score], figure: str = "duration") -> Spread | None:

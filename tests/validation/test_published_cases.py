@@ -4,15 +4,15 @@ import msgspec
 import pytest
 
 from npulens.chips import load_chip
+from npulens.search.fitting import read_parameters
 from npulens.sim.accuracy import ACCURACY_FILE, MeasuredError
 from validation.cases import read_groups, record_cases
-from validation.parameters import read_parameters
 from validation.scores import score, spread, wrong_steps
 
 
 @pytest.fixture(scope="module")
 def scores():
-    return [score(each, load_chip(each.group.soc)) for each in record_cases(read_groups())]
+    return [score(each) for each in record_cases(read_groups())]
 
 
 def test_accuracy_meets_its_targets_and_is_as_stated(scores):
