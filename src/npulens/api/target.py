@@ -109,22 +109,38 @@ def execute_target(
     )
 
 
-def _built(target: Target, chip: Chip, work: Path) -> Path:
+def _built(target: Target, chip: Chip, work: Path, variables: Mapping[str, str] | None = None) -> Path:
     return build(
-        target.paths, work, arch=chip.arch, soc=chip.name, defines=target.defines, includes=target.includes
+        target.paths,
+        work,
+        arch=chip.arch,
+        soc=chip.name,
+        defines=target.defines,
+        includes=target.includes,
+        variables=variables,
     )
 
 
 def _call(target: Target, chip: Chip, work: Path, start: Callable[..., Execution]) -> Execution:
+    """An operator folder with inputs or with a program that makes its aclnn calls, or a bare kernel."""
+    from npulens.toolchain.operator.aclnn import install
     from npulens.toolchain.operator.call import call_kernel, call_operator
+    from npulens.toolchain.operator.project import open_project
     from npulens.toolchain.operator.runner import Runner
 
-    path, runner = target.paths[0], Runner(work, start)
+    path, *others = sorted(target.paths, key=is_operator, reverse=True)
+    runner = Runner(work, start)
     flags = [f"--npu-arch={chip.arch}", *(f"-D{each}" for each in target.defines)]
     flags += [f"-I{each.absolute()}" for each in target.includes]
     if not path.exists():
         raise InputError(f"{path} does not exist.")
-    if len(target.paths) > 1 or target.args:
+    if others and target.request == Request():
+        package = install(open_project(path, flags, runner), work / "package")
+        program = replace(target, paths=tuple(others), includes=(*target.includes, package.include))
+        if others[0].is_dir():
+            return start(_built(program, chip, work, package.for_cmake()), target.args)
+        return start(_built(replace(program, paths=(*others, package.source)), chip, work), target.args)
+    if others or target.args:
         raise InputError("Inputs go with one operator folder, and with no other target or program arguments.")
     if is_operator(path):
         return call_operator(path, flags, target.request, runner)

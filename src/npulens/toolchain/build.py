@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from npulens.chips import default_soc, known_chips
@@ -22,8 +22,9 @@ def build(
     soc: str = "",
     defines: Sequence[str] = (),
     includes: Sequence[Path] = (),
+    variables: Mapping[str, str] | None = None,
 ) -> Path:
-    """Build in the folder `work`. Each of `defines` is NAME or NAME=VALUE."""
+    """Build in the folder `work`. Each of `defines` is NAME or NAME=VALUE. `variables` are for CMake."""
     for target in targets:
         if not target.exists():
             raise InputError(f"{target} does not exist.")
@@ -33,7 +34,7 @@ def build(
         raise InputError("Name source files, or one CMake project folder, or one executable.")
     if targets[0].is_dir():
         settings = [*_older_settings(soc, arch), *defines]
-        return _build_project(targets[0], work / "build", arch, settings, includes)
+        return _build_project(targets[0], work / "build", arch, settings, includes, variables or {})
     if not os.access(targets[0], os.X_OK):
         suffixes = ", ".join(SOURCE_SUFFIXES)
         raise InputError(f"{targets[0]} is neither an executable nor a source file ({suffixes}).")
@@ -62,7 +63,12 @@ def _older_settings(soc: str, arch: str) -> list[str]:
 
 
 def _build_project(
-    project: Path, folder: Path, arch: str, defines: Sequence[str], includes: Sequence[Path]
+    project: Path,
+    folder: Path,
+    arch: str,
+    defines: Sequence[str],
+    includes: Sequence[Path],
+    extra: Mapping[str, str],
 ) -> Path:
     if not (project / "CMakeLists.txt").is_file():
         raise InputError(f"{project} has no CMakeLists.txt. Name the source files in it instead.")
@@ -74,7 +80,7 @@ def _build_project(
     if includes:
         flags = " ".join(f'-I"{each.absolute()}"' for each in includes)
         settings += [f"CMAKE_ASC_FLAGS={flags}", f"CMAKE_CXX_FLAGS={flags}"]
-    variables = {**environment(home_folder()), "CXX": " ".join(find_compiler().command)}
+    variables = {**environment(home_folder()), **extra, "CXX": " ".join(find_compiler().command)}
     for step in (
         ["--no-warn-unused-cli", "-S", str(project), "-B", str(folder), *(f"-D{each}" for each in settings)],
         ["--build", str(folder), "--parallel", str(len(os.sched_getaffinity(0)))],

@@ -25,6 +25,7 @@ class _Plan(msgspec.Struct):
     tiling_key: int
     block_dim: int
     workspace_bytes: int
+    clears_outputs: bool
     choices: list[Choice]
     shapes: list[list[tuple[int, ...]]]
     """Of each tensor of each output."""
@@ -45,6 +46,10 @@ def call_operator(folder: Path, flags: Sequence[str], request: Request, runner: 
     for parameter in definition.inputs:
         words += _argument(parameter, inputs, "inout" if parameter.name in outputs else "in", runner)
     for parameter in definition.outputs:
+        if parameter.starts_cleared or plan.clears_outputs:
+            for instance, tensor in enumerate(outputs[parameter.name]):
+                zeros = np.zeros(tensor.shape, TYPES[tensor.type].numpy)
+                runner.written(f"{parameter.name}.{instance}", replace(tensor, values=zeros))
         words += _argument(parameter, outputs, "out", runner)
     tiling = Tensor("uint8", (runner.path("tiling").stat().st_size,))
     words += ["workspace", plan.workspace_bytes, "tensor", "in", *runner.described("tiling", tiling)]
@@ -161,10 +166,7 @@ def _argument(parameter: Parameter, tensors: Tensors, use: str, runner: Runner) 
     own = tensors[parameter.name]
     words: list[object] = ["list", len(own)] if parameter.option is Option.DYNAMIC else ["tensor"]
     for instance, tensor in enumerate(own):
-        key = f"{parameter.name}.{instance}"
-        if use == "out" and parameter.starts_cleared:
-            runner.written(key, replace(tensor, values=np.zeros(tensor.shape, TYPES[tensor.type].numpy)))
-        words += [use, *runner.described(key, tensor)]
+        words += [use, *runner.described(f"{parameter.name}.{instance}", tensor)]
     return words if own else ["null"]
 
 

@@ -12,7 +12,7 @@ An operator's kernel is built for one choice of types and one tiling key, behind
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from npulens.errors import InputError
@@ -75,7 +75,21 @@ def operator_library(project: Project, definition: Definition, choices: Sequence
         *_tiling_structures(project.registered, definition.name, kernel, key),
         *_task_type(kernel, key),
     ]
+    if arguments := _template_arguments(kernel):
+        kernel = replace(kernel, name=f"{kernel.name}<{', '.join(arguments)}>")
     return kernel_library(kernel, project.kernel_flags(), settings)
+
+
+def _template_arguments(kernel: Kernel) -> list[str]:
+    """A kernel template's arguments are in its tiling key: see `template_argument.h`."""
+    head = re.search(rf"\btemplate\s*<([^<>]*)>[\w\s]*\b__global__[\w\s]*\b{kernel.name}\s*\(", kernel.text)
+    arguments = []
+    for index, declared in enumerate(head[1].split(",") if head else ()):
+        kind = " ".join(declared.partition("=")[0].split()[:-1])
+        value = f"npulens::op::template_argument(npulens_template, TILING_KEY_VAR, {index})"
+        is_type = kind in ("typename", "class")
+        arguments.append(f"npulens::op::TypeNumbered<{value}>::Type" if is_type else f"({kind}){value}")
+    return arguments
 
 
 def _kernel_of(project: Project, definition: Definition) -> Kernel:

@@ -56,6 +56,7 @@ struct Call {
   uint64_t tiling_key = 0;
   uint32_t block_dim = 0;
   size_t workspaces = 0, workspace_bytes[16]{};
+  bool clears_outputs = false;
   void* compile_info = nullptr;
 };
 
@@ -186,9 +187,9 @@ class TilingContext : public ExtendedKernelContext {
   uint32_t GetSimdNumBlocks() const { return GetBlockDim(); }
   ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
   int32_t GetDeterministic() const { return 0; }
-  // A launch has the chip to itself and its outputs start as zeros, so these two ask for what is always so.
+  // A launch has the chip to itself, so this asks for what is always so.
   ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }
-  ge::graphStatus SetNeedAtomic(bool) { return ge::GRAPH_SUCCESS; }
+  ge::graphStatus SetNeedAtomic(bool needed) { return call_.clears_outputs = needed, ge::GRAPH_SUCCESS; }
 };
 
 }  // namespace gert

@@ -21,6 +21,10 @@ namespace ge {
 class Operator;
 }
 
+namespace npulens {
+[[noreturn]] void unsupported(const char* what);
+}
+
 namespace npulens::op {
 
 struct Functions {
@@ -78,7 +82,10 @@ struct OpParamDef {
   OpParamDef& Scalar() { return form = "scalar", *this; }
   OpParamDef& ScalarList() { return form = "scalars", *this; }
   template <class T>
-  OpParamDef& InitValue(const T&) {
+  OpParamDef& InitValue(const T& value) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (value) npulens::unsupported("an InitValue other than 0");
+    }
     return starts_cleared = true, *this;
   }
   NPULENS_GRAPH_SETTING(UnknownShapeFormat)

@@ -4,7 +4,9 @@
 #include <tuple>
 #include <type_traits>
 
+#include "graph/types.h"
 #include "npulens/machine.h"
+#include "npulens/numbers.h"
 
 namespace npulens::op {
 
@@ -43,6 +45,17 @@ T converted(const Argument& argument, const char* name) {
 // Only for decltype: the type of a kernel's parameter.
 template <size_t index, class... Parameters>
 std::decay_t<std::tuple_element_t<index, std::tuple<Parameters...>>> parameter_of(void (*)(Parameters...));
+
+// The kernel's type for a ge::DataType.
+template <uint64_t number>
+struct TypeNumbered {
+  using Type =
+      std::tuple_element_t<number == ge::DT_BF16   ? 13
+                           : number == ge::DT_INT4 ? 14
+                                                   : number,
+                           std::tuple<float, half, int8_t, int32_t, uint8_t, void, int16_t, uint16_t,
+                                      uint32_t, int64_t, uint64_t, double, bool, bfloat16_t, int4b_t>>;
+};
 
 using Entry = void (*)(uint32_t block_dim, void* stream, const Argument* arguments);
 

@@ -72,6 +72,12 @@ void log_error(const char* file, int line, const char* format, ...) {
   registry().logged_errors += text;
 }
 
+[[noreturn]] void refuse_template_argument(int index, uint64_t value) {
+  fault("bad-input",
+        "Template argument %d of the tiling key is %lu, which ASCENDC_TPL_ARGS_DECL does not list.",
+        index + 1, value);
+}
+
 const char* short_name(ge::DataType type) { return row_of(type).short_name; }
 
 ge::DataType type_named(const std::string& name) {

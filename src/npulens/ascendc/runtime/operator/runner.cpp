@@ -124,8 +124,9 @@ void plan(FILE* reply, Words words) {
   }
   tile(call);
   save(tiling_path, call.tiling.GetData(), call.tiling.GetDataSize());
-  std::fprintf(reply, R"({"tiling_key":%lu,"block_dim":%u,"workspace_bytes":%zu)", call.tiling_key,
-               call.block_dim, workspace_bytes(call));
+  std::fprintf(reply, R"({"tiling_key":%lu,"block_dim":%u,"workspace_bytes":%zu,"clears_outputs":%s)",
+               call.tiling_key, call.block_dim, workspace_bytes(call),
+               call.clears_outputs ? "true" : "false");
   print_list(reply, R"(,"choices":)", choices, [&](const Choice& choice) {
     std::fprintf(reply, R"(["%s",%d])", short_name(choice.type), choice.format);
   });
