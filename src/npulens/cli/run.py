@@ -12,6 +12,9 @@ from npulens.cli import options, timeline_options
 @click.command("run", cls=options.ProgramCommand)
 @options.program
 @options.operator
+@click.option(
+    "--sweep", metavar="NAME=V1,V2", help="Run an operator at each size, put for {NAME} in its inputs."
+)
 @options.timing_only
 @click.option(
     "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
@@ -25,14 +28,27 @@ from npulens.cli import options, timeline_options
 @click.option("--advice/--no-advice", default=True, help="Whether to try fixes and report their gains.")
 @click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
 @options.as_json
-def command(as_json: bool, **settings: Any) -> int:
+def command(as_json: bool, sweep: str | None, **settings: Any) -> int:
     """Build and run a program, and predict its time on the board.
 
-    TARGET is one or more source files, a CMake project folder, an operator folder, or an
-    executable built by npulens.
+    TARGET is one or more source files, a CMake project folder, an operator folder, or an executable built by
+    npulens. An operator folder takes --input, or a program that makes its aclnn calls.
     The program really runs, with your permissions.
     """
     from npulens.api.run import run
     from npulens.cli.printing import show_result
 
-    return show_result(run(**settings, stdout=sys.stderr if as_json else None), as_json)
+    settings["stdout"] = sys.stderr if as_json else None
+    return show_result(run(**settings), as_json) if sweep is None else _sweep(sweep, as_json, settings)
+
+
+def _sweep(sizes: str, as_json: bool, settings: dict[str, Any]) -> int:
+    from npulens.api.sweep import sweep
+    from npulens.report.sweep import print_sweep, sweep_json
+
+    swept = sweep(sizes, **settings)
+    if as_json:
+        click.echo(sweep_json(swept), nl=False)
+    else:
+        print_sweep(swept)
+    return swept.exit_status

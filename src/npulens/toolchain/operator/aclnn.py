@@ -23,7 +23,7 @@ from npulens.toolchain.operator.project import Definition, Option, Parameter, Pr
 from npulens.toolchain.options import VENDOR_LIBRARIES, parse_options
 
 _API = "opp/vendors/customize/op_api"
-_LIBRARIES = ("acl_op_compiler", "opapi", *VENDOR_LIBRARIES)
+_LIBRARIES = ("npulens", "acl_op_compiler", "opapi", *VENDOR_LIBRARIES)
 _PARAMETER_TYPES = {"tensor": "aclTensor", "scalar": "aclScalar", "scalars": "aclScalarList"}
 _ARRAY_TYPES = {"fp32": "aclFloatArray", "bool": "aclBoolArray"}
 _ATTRIBUTE_TYPES = {
@@ -119,7 +119,7 @@ def _bodies(project: Project, definition: Definition, saved_project: Path) -> It
 
 
 def main() -> None:
-    """Arguments: PROJECT.json OPERATOR KEY TYPE:FORMAT... It prints the library's path, or why there is none."""
+    """Given PROJECT.json OPERATOR KEY TYPE:FORMAT..., print the library's path, or why there is none."""
     saved, name, key, *words = sys.argv[1:]
     project = msgspec.json.decode(Path(saved).read_bytes(), type=Project)
     definition = next(each for each in project.registered.operators if each.name == name)

@@ -1,4 +1,4 @@
-"""One call of an operator or of a bare kernel: check what was given, build, launch, and collect the outputs."""
+"""One call of an operator or of a bare kernel: check the request, build, launch, and collect the outputs."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -180,9 +180,9 @@ def _with_outputs(
         operands = program.operands
         if random and not np.any((operands["memory"] == Memory.GM) & (operands["access"] != Access.READ)):
             raise InputError(
-                f"{program.kernel} did no work: it wrote nothing to GM. The values of {', '.join(random)} were "
-                f"random. If they hold lengths, counts or indices, give real ones, as in {random[0]}=FILE.npy; "
-                "otherwise the kernel has no branch for these shapes and types."
+                f"{program.kernel} did no work: it wrote nothing to GM. The values of {', '.join(random)} "
+                "were random. If they hold lengths, counts or indices, give real ones, as in "
+                f"{random[0]}=FILE.npy; otherwise the kernel has no branch for these shapes and types."
             )
     arrays = {
         f"{name}.{instance}" if name in lists else name: runner.read(f"{name}.{instance}", tensor)

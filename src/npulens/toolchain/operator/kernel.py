@@ -10,6 +10,7 @@ An operator's kernel is built for one choice of types and one tiling key, behind
     extern "C" void npulens_entry(...) { add<<<block_dim, nullptr, stream>>>(...); }
 """
 
+import ctypes
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -51,6 +52,8 @@ def _names(declared: str) -> tuple[str, ...]:
 
 
 def kernel_library(kernel: Kernel, flags: Sequence[str], settings: Sequence[str] = ()) -> Path:
+    if hasattr(ctypes.CDLL(None), kernel.name):  # Such as `cos`: the device has no C library to clash with.
+        settings = [*settings, f"#define {kernel.name} {kernel.name}_kernel"]
     arguments = (
         f'NPULENS_ARGUMENT({i}, "{name}", {kernel.name})' for i, name in enumerate(kernel.parameters)
     )
@@ -59,7 +62,8 @@ def kernel_library(kernel: Kernel, flags: Sequence[str], settings: Sequence[str]
         *settings,
         "#define main npulens_unused_main",
         f'#include "{kernel.path}"',
-        'extern "C" void npulens_entry(uint32_t blocks, void* stream, const npulens::op::Argument* arguments) {',
+        'extern "C" void npulens_entry(uint32_t blocks, void* stream,',
+        "    const npulens::op::Argument* arguments) {",
         f"  {kernel.name}<<<blocks, nullptr, stream>>>({', '.join(arguments)});",
         "}",
     ]
@@ -152,11 +156,13 @@ def _tiling_structures(registered: Registered, operator: str, kernel: Kernel, ke
     yield "#include <kernel_tiling/kernel_tiling.h>"
     fields = dict.fromkeys(registered.fields)
     known = kernel.text + runtime.sources()["include/kernel_tiling/kernel_tiling.h"].decode()
-    for structure in dict.fromkeys(field.structure for field in fields):
+    structures = dict.fromkeys(field.structure for field in fields)
+    for structure in structures:
         if not re.search(rf"\b(struct|class)\s+{structure}\s*\{{", known):
             yield f"struct alignas(8) {structure} {{"
             for field in (each for each in fields if each.structure == structure):
-                yield f"  {field.type.split('::')[-1]} {field.name}{f'[{field.length}]' * bool(field.length)};"
+                kind, extent = field.type.split("::")[-1], f"[{field.length}]" if field.length else ""
+                yield f"  {'alignas(8) ' if kind in structures else ''}{kind} {field.name}{extent};"
             yield "};"
     uses = dict(registered.uses)
     stated = re.search(r"\bREGISTER_TILING_DEFAULT\s*\(([^()]*)\)", kernel.text)

@@ -1,5 +1,6 @@
 """What the user asks of an operator or a bare kernel."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,3 +18,16 @@ class Request:
 
 def is_operator(path: Path) -> bool:
     return (path / "op_host").is_dir() and (path / "op_kernel").is_dir()
+
+
+def filled(given: Mapping[str, object], values: Mapping[str, object]) -> dict[str, object]:
+    """Inputs or attributes, with each `{NAME}` in their text replaced by its value."""
+
+    def fill(item: object) -> object:
+        if isinstance(item, list):
+            return [fill(each) for each in item]
+        if isinstance(item, str):
+            return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), item)
+        return item
+
+    return {name: fill(item) for name, item in given.items()}

@@ -131,7 +131,7 @@ def _load(name: str, path: str) -> Array:
             array: Array = np.lib.format.read_array(file)
     except OSError as error:
         raise InputError(
-            f"{name}={path}: {error.strerror}. Give a .npy file, or a type and shape as in {name}=fp16[8,2048]."
+            f"{name}={path}: {error.strerror}. Give a .npy file, or a type and shape such as fp16[8,2048]."
         ) from error
     except (ValueError, MemoryError) as error:
         raise InputError(f"{name}={path} is not a whole array as numpy.save writes one: {error}.") from error

@@ -28,9 +28,24 @@ constexpr const char* kernel_type(const char* spelled) {
   return integers[!std::is_unsigned_v<T>][__builtin_ctz(sizeof(T))];
 }
 
+// After SetDataPtr, a buffer follows each change to the structure, until the tiling function returns.
+struct Mirror {
+  const char* fields;
+  size_t bytes;
+  char* buffer;
+  void update(const void* changed) const {
+    if (uintptr_t(changed) - uintptr_t(fields) < bytes) std::copy_n(fields, bytes, buffer);
+  }
+};
+inline Mirror mirror;
+
 template <class Fields>
 struct Saveable {
-  size_t GetDataSize() const { return sizeof(Fields); }
+  size_t GetDataSize() const { return mirror.update(this), sizeof(Fields); }
+  void SetDataPtr(void* buffer) {
+    mirror = {reinterpret_cast<const char*>(this), sizeof(Fields), static_cast<char*>(buffer)};
+    mirror.update(this);
+  }
 
   void SaveToBuffer(void* buffer, size_t capacity, const char* file = __builtin_FILE(),
                     int line = __builtin_LINE()) const {
@@ -48,16 +63,20 @@ struct Saveable {
   struct alignas(8) class_name : ::npulens::tiling::Saveable<class_name> { \
     static constexpr const char* npulens_name = #class_name;
 
-#define TILING_DATA_FIELD_DEF(data_type, field_name)                   \
-  NPULENS_NOTE_FIELD(data_type, field_name, 0)                         \
-  void set_##field_name(data_type value) { this->field_name = value; } \
-  data_type get_##field_name() const { return this->field_name; }      \
+#define TILING_DATA_FIELD_DEF(data_type, field_name)                  \
+  NPULENS_NOTE_FIELD(data_type, field_name, 0)                        \
+  void set_##field_name(data_type value) {                            \
+    this->field_name = value, ::npulens::tiling::mirror.update(this); \
+  }                                                                   \
+  data_type get_##field_name() const { return this->field_name; }     \
   data_type field_name{};
 
-#define TILING_DATA_FIELD_DEF_ARR(arr_type, arr_size, field_name)                                    \
-  NPULENS_NOTE_FIELD(arr_type, field_name, arr_size)                                                 \
-  void set_##field_name(const arr_type* values) { std::copy_n(values, arr_size, this->field_name); } \
-  arr_type* get_##field_name() { return this->field_name; }                                          \
+#define TILING_DATA_FIELD_DEF_ARR(arr_type, arr_size, field_name)                            \
+  NPULENS_NOTE_FIELD(arr_type, field_name, arr_size)                                         \
+  void set_##field_name(const arr_type* values) {                                            \
+    std::copy_n(values, arr_size, this->field_name), ::npulens::tiling::mirror.update(this); \
+  }                                                                                          \
+  arr_type* get_##field_name() { return this->field_name; }                                  \
   arr_type field_name[arr_size]{};
 
 #define TILING_DATA_FIELD_DEF_STRUCT(struct_type, field_name) \

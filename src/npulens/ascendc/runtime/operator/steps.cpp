@@ -4,6 +4,7 @@
 
 #include "acl/acl.h"
 #include "basic/system.h"
+#include "register/tilingdata_base.h"
 
 namespace npulens::op {
 namespace {
@@ -80,7 +81,9 @@ template <class Context>
 void run_host_function(Call& call, ge::graphStatus (*function)(Context*), const char* what) {
   Context context(call);
   registry().logged_errors.clear();
-  if (function(&context) == ge::GRAPH_SUCCESS) return;
+  const ge::graphStatus status = function(&context);
+  tiling::mirror = {};
+  if (status == ge::GRAPH_SUCCESS) return;
   const std::string& logged = registry().logged_errors;
   throw Refusal{std::string("The ") + what + " of " + call.name + " failed for these inputs." +
                 (logged.empty() ? " It logged no error; see what it checks in op_host." : logged)};

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(pick_aclnn CXX)
+set(PACKAGE $ENV{DDK_PATH}/opp/vendors/customize/op_api)
+include_directories($ENV{DDK_PATH}/runtime/include ${PACKAGE}/include)
+link_directories($ENV{NPU_HOST_LIB} ${PACKAGE}/lib)
+add_executable(main main.cpp)
+target_link_libraries(main ascendcl cust_opapi acl_op_compiler nnopbase)

@@ -1,0 +1,107 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import npulens
+from npulens import InputError, KernelError
+from npulens.api.sweep import sweep
+
+HERE = Path(__file__).parent
+AXPY, PICK = HERE.parents[2] / "examples" / "axpy", HERE / "pick"
+SHAPES = {"x": "fp16[8]", "y": "fp16[8]"}
+LIST = [np.int32([1]), np.int32([10, 20, 30])]
+
+FILL = """
+#include "kernel_operator.h"
+__global__ __vector__ void fill(GM_ADDR out, uint32_t count, float value) {
+  AscendC::GlobalTensor<float> tensor;
+  tensor.SetGlobalBuffer((__gm__ float*)out);
+  if (!count) __builtin_trap();
+  for (uint32_t i = 0; i < count; ++i) tensor.SetValue(i, value + i);
+}
+"""
+
+
+class Foreign:
+    """A tensor of another library."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def test_run_reads_npy_files_and_saves_outputs(tmp_path):
+    x = np.arange(15, dtype=np.float16).reshape(3, 5)
+    np.save(tmp_path / "x.npy", np.asfortranarray(x).astype(">f2"))
+    inputs = {"x": tmp_path / "x.npy", "y": Foreign(x)}
+    result = npulens.run(AXPY, inputs=inputs, attrs={"alpha": "2"}, output=tmp_path, advice=False)
+    np.testing.assert_array_equal(np.load(result.folder / "outputs" / "z.npy"), 3 * x)
+
+
+def test_lists_optional_inputs_and_template_keys():
+    inputs = {"xs": LIST, "count": np.int32([2])}
+    assert npulens.launch(PICK, inputs, attrs={"which": 1}).outputs["y"].tolist() == [110, 120, 0]
+    result = npulens.launch(PICK, {**inputs, "bias": np.int32([5])}, attrs={"which": 1, "extra": "1,2"})
+    assert result.outputs["y"].tolist() == [18, 28, 0]
+
+
+@pytest.mark.parametrize("program", ["pick_aclnn/main.cpp", "pick_aclnn"])
+def test_aclnn_program(program, capfd):
+    result = npulens.check([PICK, HERE / program])
+    assert "y: 13 23 0" in capfd.readouterr().out
+    assert [launch.kernel for launch in result.launches] == ["pick"]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "attrs", "message"),
+    [
+        ({"x": "fp16[8]"}, {}, r"(?s)Give the input y.*y \(fp16, fp32\)"),
+        ({**SHAPES, "w": "fp16[8]"}, {}, "There is no input w"),
+        ({**SHAPES, "y": "fp17[8]"}, {}, "fp17 is not a type"),
+        ({**SHAPES, "y": "fp16[8,-1]"}, {}, "whole numbers"),
+        ({**SHAPES, "y": "fp16[99999999,99999999]"}, {}, "over the limit"),
+        ({**SHAPES, "y": __file__}, {}, "not a whole array"),
+        ({**SHAPES, "y": "fp32[8]"}, {}, "(?s)does not take x=fp16 y=fp32.*x=fp32 y=fp32 z=fp32"),
+        ({**SHAPES, "y": "fp16[9]"}, {}, r"(?s)tiling function of Axpy failed.*axpy.cpp:\d+: x and y must"),
+        (SHAPES, {"alpha": "much"}, "alpha is of type float"),
+        (SHAPES, {"beta": 1}, "There is no attribute beta"),
+    ],
+)
+def test_bad_input_names_its_cause(inputs, attrs, message):
+    with pytest.raises(InputError, match=message):
+        npulens.launch(AXPY, inputs, attrs=attrs)
+
+
+def test_key_without_a_branch(tmp_path):
+    kernel = shutil.copytree(AXPY, tmp_path / "axpy") / "op_kernel" / "axpy.cpp"
+    kernel.write_text(kernel.read_text().replace("TILING_KEY_IS(1)", "TILING_KEY_IS(5)"))
+    with pytest.raises(InputError, match=r"no TILING_KEY_IS\(1\) branch. It has 2, 5"):
+        npulens.launch(tmp_path / "axpy", SHAPES)
+
+
+def test_no_work_on_random_input():
+    with pytest.raises(InputError, match=r"pick did no work.*xs were random"):
+        npulens.launch(PICK, {"xs": ["int32[4]"], "count": np.int32([0])}, attrs={"which": 0})
+
+
+def test_bare_kernel_and_its_crash(tmp_path):
+    (source := tmp_path / "fill.asc").write_text(FILL)
+
+    def fill(count):
+        return npulens.launch(source, {"count": count, "value": 0.5}, outputs={"out": "fp32[3]"}, block_dim=1)
+
+    assert fill(3).outputs["out"].tolist() == [0.5, 1.5, 2.5]
+    with pytest.raises(KernelError, match="crashed"):
+        fill(0)
+    with pytest.raises(InputError, match="count is an integer of 32 bits"):
+        fill(-1)
+
+
+def test_sweep(tmp_path):
+    inputs = dict.fromkeys("xy", "fp16[{N},4096]")
+    swept = sweep("N=1,4", target=AXPY, inputs=inputs, attrs={"alpha": "2"}, output=tmp_path, advice=False)
+    runs = json.loads((swept.folder / "sweep.json").read_text())["runs"]
+    assert [(run["params"]["N"], run["launches"][0]["block_dim"]) for run in runs] == [(1, 1), (4, 4)]
+    assert (swept.folder / "report.html").read_text().count("<circle cx") == 2
