@@ -87,7 +87,7 @@ def execute_target(
     )
     with tempfile.TemporaryDirectory(prefix="npulens-") as work:
         if target.request != Request() or any(map(is_operator, target.paths)):
-            execution = _call(target, chip, Path(work), start)
+            execution = call_target(target, chip, Path(work), start)
         else:
             execution = start(_built(target, chip, Path(work)), target.args)
     if timing_only:
@@ -121,7 +121,7 @@ def _built(target: Target, chip: Chip, work: Path, variables: Mapping[str, str] 
     )
 
 
-def _call(target: Target, chip: Chip, work: Path, start: Callable[..., Execution]) -> Execution:
+def call_target(target: Target, chip: Chip, work: Path, start: Callable[..., Execution]) -> Execution:
     """An operator folder with inputs or with a program that makes its aclnn calls, or a bare kernel."""
     from npulens.toolchain.operator.aclnn import install
     from npulens.toolchain.operator.call import call_kernel, call_operator
@@ -147,7 +147,7 @@ def _call(target: Target, chip: Chip, work: Path, start: Callable[..., Execution
     if path.is_file() and (target.request.block_dim is not None or target.request.outputs):
         return call_kernel(path, flags, target.request, runner)
     raise InputError(
-        f"{path} is not an operator folder, with op_host/ and op_kernel/, so it takes no inputs or attributes. "
+        f"{path} is not an operator folder, with op_host/ and op_kernel/, so it takes no inputs. "
         "To call a bare kernel, give npulens.launch its outputs and block_dim."
     )
 

@@ -12,13 +12,15 @@ COUNT = click.IntRange(1, 100_000)
 
 @click.command("tune", cls=options.ProgramCommand)
 @options.program
+@options.operator
 @click.option(
     "--param",
     "params",
     metavar="NAME=VALUES",
     multiple=True,
     required=True,
-    help="A macro, a constexpr constant or {NAME} in ARGS. Values are as in 1,2,4 or 8:48:8 or 512:8192:x2.",
+    help="A macro, a constexpr constant or {NAME} in ARGS or --input. "
+    "Values are as in 1,2,4 or 8:48:8 or 512:8192:x2.",
 )
 @click.option("--where", metavar="CONDITION", multiple=True, help="As in 'TILE * BUFFERS <= 32768'.")
 @click.option("--budget", metavar="N", type=COUNT, help="Search a larger space with this many trials.")

@@ -3,12 +3,15 @@
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from npulens.api.target import call_target
 from npulens.checker import Evidence, faults_in
 from npulens.chips import Chip
 from npulens.errors import InputError, KernelError
@@ -44,12 +47,14 @@ def run_trial(study: Study, point: Point, with_values: bool = False) -> Trial:
     variant = study.written.at(point)
     runtime.library(find_compiler())  # A missing compiler is no fault of the variant's.
     try:
-        executable = _built(variant, study.chip)
+        start = _starter(variant, study)
+        execution = start(not with_values)
     except InputError as error:
         return Trial(point, None, "compile-error", _first_error(str(error)))
-    execution = _execute(executable, variant, study, timing_only=not with_values)
+    except KernelError as error:
+        return Trial(point, None, "program-failed", str(error))
     if execution.fault and execution.fault.rule == "needs-values":
-        execution, with_values = _execute(executable, variant, study, timing_only=False), True
+        execution, with_values = start(False), True
     if execution.fault:
         return _rejected(point, execution.fault)
     if execution.exit_status and (with_values or not execution.programs):
@@ -68,6 +73,24 @@ def run_trial(study: Study, point: Point, with_values: bool = False) -> Trial:
         error_percent=measured.mean_percent if measured else None,
         unwritten_bytes=_unwritten_bytes(execution.programs),
     )
+
+
+def _starter(variant: Variant, study: Study) -> Callable[[bool], Execution]:
+    """What executes the variant, given whether to do so for timing only."""
+    target = variant.target
+    if not target.request.inputs:
+        return partial(_execute, _built(variant, study.chip), variant, study)
+    key = digest(*variant.files, *variant.files.values())
+    source = cached("variants", key, lambda folder: write_tree(folder / "source", variant.files)) / "source"
+    paths, includes = (tuple(source / path for path in each) for each in (target.paths, target.includes))
+    placed = replace(target, paths=paths, includes=includes)
+    start = partial(execute, chip=study.chip, stdout=subprocess.DEVNULL, timeout_s=study.timeout_s)
+
+    def call(timing_only: bool) -> Execution:
+        with tempfile.TemporaryDirectory(prefix="npulens-") as work:
+            return call_target(placed, study.chip, Path(work), partial(start, timing_only=timing_only))
+
+    return call
 
 
 def _built(variant: Variant, chip: Chip) -> Path:

@@ -23,6 +23,7 @@ from npulens.search.workers import Workers, cluster_workers, local_workers, npul
 from npulens.sim import L2State
 from npulens.staging import require_writable
 from npulens.toolchain.cache import digest
+from npulens.toolchain.operator.request import Request
 
 
 def tune(
@@ -41,11 +42,18 @@ def tune(
     npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
+    inputs: Mapping[str, str | list[str]] | None = None,
+    attrs: Mapping[str, object] | None = None,
+    operator: str | None = None,
     l2: Literal["cold", "warm"] = "cold",
     output: AnyPath = ".",
 ) -> Tuning:
     """Do what `npulens tune` does. `params` is as in `{"TILE": [2048, 4096], "BLOCKS": "8:48:8"}`."""
-    space, written = Space.of(params, where), read_variant(Target.of(target, args, defines, includes))
+    request = Request(inputs or {}, attributes=attrs or {}, name=operator)
+    space, written = (
+        Space.of(params, where),
+        read_variant(Target.of(target, args, defines, includes, request)),
+    )
     for name in space.values:
         written.require_parameter(name)
     sent = _sent_files(send) if send or cluster else None

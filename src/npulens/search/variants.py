@@ -28,12 +28,16 @@ class Variant:
     files: dict[str, bytes]
     """By their paths below the folder that holds them all."""
     target: Target
-    """Its paths are among `files`, or folders of them. Its `args` may hold `{NAME}`."""
+    """Its paths are among `files`, or folders of them. Its arguments and inputs may hold `{NAME}`."""
     prebuilt: bool
 
     def at(self, point: Point) -> "Variant":
         files, args, defines = dict(self.files), self.target.args, list(self.target.defines)
+        request = self.target.request
         for name, value in point.items():
+            if (sized := request.at({name: value})) != request:
+                request = sized
+                continue
             if any(f"{{{name}}}" in arg for arg in args):
                 args = tuple(arg.replace(f"{{{name}}}", str(value)) for arg in args)
                 continue
@@ -42,10 +46,13 @@ class Variant:
                 continue
             for path in self._places_of(name):
                 files[path] = _with_value(files[path], name, str(value))
-        return replace(self, files=files, target=replace(self.target, args=args, defines=tuple(defines)))
+        return replace(
+            self, files=files, target=replace(self.target, args=args, defines=tuple(defines), request=request)
+        )
 
     def require_parameter(self, name: str) -> None:
-        if any(f"{{{name}}}" in arg for arg in self.target.args):
+        request = self.target.request
+        if any(f"{{{name}}}" in arg for arg in self.target.args) or request.at({name: ""}) != request:
             return
         if self.prebuilt:
             raise InputError(

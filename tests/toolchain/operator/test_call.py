@@ -105,3 +105,9 @@ def test_sweep(tmp_path):
     runs = json.loads((swept.folder / "sweep.json").read_text())["runs"]
     assert [(run["params"]["N"], run["launches"][0]["block_dim"]) for run in runs] == [(1, 1), (4, 4)]
     assert (swept.folder / "report.html").read_text().count("<circle cx") == 2
+
+
+def test_tune_takes_an_operator(tmp_path):
+    inputs = dict.fromkeys("xy", "fp16[{N},4096]")
+    tuning = npulens.tune(AXPY, {"N": [480, 1]}, inputs=inputs, jobs=1, output=tmp_path)
+    assert [(trial.params["N"], trial.status) for trial in tuning.trials] == [(1, "ok"), (480, "ok")]

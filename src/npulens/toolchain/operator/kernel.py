@@ -75,9 +75,10 @@ def operator_library(project: Project, definition: Definition, choices: Sequence
     _require_branch(kernel, key)
     settings = [
         f"#define TILING_KEY_VAR {key}UL",
-        *_type_macros(definition, choices),
+        *_type_macros(definition, choices, kernel),
         *_tiling_structures(project.registered, definition.name, kernel, key),
         *_task_type(kernel, key),
+        *_own_traits(kernel),
     ]
     if arguments := _template_arguments(kernel):
         kernel = replace(kernel, name=f"{kernel.name}<{', '.join(arguments)}>")
@@ -137,9 +138,14 @@ def _require_branch(kernel: Kernel, key: int) -> None:
         )
 
 
-def _type_macros(definition: Definition, choices: Sequence[Choice]) -> Iterator[str]:
-    yield from (f"#define {each.enumerator} {each.number}" for each in TYPES.values())
-    yield from (f"#define FORMAT_{name} {number}" for name, number in _FORMATS.items())
+def _type_macros(definition: Definition, choices: Sequence[Choice], kernel: Kernel) -> Iterator[str]:
+    constants = {each.enumerator: each.number for each in TYPES.values()}
+    constants |= {f"FORMAT_{name}": number for name, number in _FORMATS.items()}
+    if "matmul/tiling.h" in kernel.text:  # It has enumerators of the same names, so it must come first.
+        yield "#include <tiling/tiling_api.h>"
+    for name, number in constants.items():
+        if re.search(rf"(?<![\w:]){name}\b", kernel.text):
+            yield f"#define {name} {number}"
     parameters = (*definition.inputs, *definition.outputs)
     for parameter, (type_name, format_number) in zip(parameters, choices, strict=True):
         if type_name not in TYPES:
@@ -148,7 +154,7 @@ def _type_macros(definition: Definition, choices: Sequence[Choice]) -> Iterator[
             )
         name = parameter.name.upper()
         yield f"#define DTYPE_{name} {TYPES[type_name].in_kernel}"
-        yield f"#define ORIG_DTYPE_{name} {TYPES[type_name].enumerator}"
+        yield f"#define ORIG_DTYPE_{name} {TYPES[type_name].number}"
         yield f"#define FORMAT_{name} {format_number}"
 
 
@@ -171,6 +177,14 @@ def _tiling_structures(registered: Registered, operator: str, kernel: Kernel, ke
     for condition, structure in re.findall(r'_FOR_TILINGKEY\s*\(\s*"(.*?)"\s*,([^()]*)\)', kernel.text):
         yield f"#elif {condition}\n#define NpulensTilingData {structure.strip()}"
     yield f"#else\n#define NpulensTilingData {default.strip()}\n#endif" if default else "#endif"
+
+
+def _own_traits(kernel: Kernel) -> Iterator[str]:
+    """A project written for a toolkit that lacked one of the API's type traits may define its own."""
+    ours = runtime.sources()["include/basic/constants.h"].decode()
+    for name in dict.fromkeys(re.findall(r"\bstruct\s+(\w+)\s*[{:]", kernel.text)):
+        if re.search(rf"\b(using|struct) {name}\b", ours) and f"AscendC::{name}" not in kernel.text:
+            yield f"#define {name} Own{name}"
 
 
 def _task_type(kernel: Kernel, key: int) -> Iterator[str]:

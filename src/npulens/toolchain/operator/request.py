@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 
@@ -14,6 +14,9 @@ class Request:
     name: str | None = None
     """Of the operator or kernel, where there are several."""
     block_dim: int | None = None
+
+    def at(self, values: Mapping[str, object]) -> "Request":
+        return replace(self, inputs=filled(self.inputs, values), attributes=filled(self.attributes, values))
 
 
 def is_operator(path: Path) -> bool:

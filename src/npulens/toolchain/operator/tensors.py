@@ -82,12 +82,12 @@ class Tensor:
         if self.type != "int4":
             return flat
         nibbles = np.pad(flat & 15, (0, flat.size % 2))
-        return nibbles[::2] | nibbles[1::2] << 4
+        return np.asarray(nibbles[::2] | nibbles[1::2] << 4)
 
     def from_bytes(self, data: Array) -> Array:
         if self.type == "int4":
             data = np.stack([data & 15, data >> 4], axis=1).reshape(-1)[: math.prod(self.shape)]
-        return data.view(TYPES[self.type].numpy).reshape(self.shape)
+        return np.reshape(data.view(np.dtype(TYPES[self.type].numpy)), self.shape)
 
 
 def tensor_of(name: str, given: object) -> Tensor:
