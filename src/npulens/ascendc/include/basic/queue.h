@@ -80,7 +80,7 @@ class TQueBind {
     return true;
   }
 
-  template <class T>
+  template <class T = uint8_t>
   LocalTensor<T> DeQue() {
     return tensor_in<T>(npulens::dequeue_slot(queue_));
   }
