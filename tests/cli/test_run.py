@@ -56,6 +56,7 @@ int main(int, char** words) {
   if (asked("race") || asked("many")) racy<<<1, nullptr, nullptr>>>(x);
   if (asked("many")) first<<<1, nullptr, nullptr>>>(x, 1024);
   for (int i = 0; i < 150 * asked("loop"); ++i) first<<<1, nullptr, nullptr>>>(x, 64);
+  if (asked("abort")) abort();
   return asked("fail") ? 3 : 0;
 }
 """
@@ -129,6 +130,18 @@ def test_a_race_fails_the_run_unless_checks_are_off(typed, program):
     assert typed("run", program, "--no-check", "--", "race").returncode == 0
 
 
+def test_the_other_side_of_a_race_is_not_repeated(typed, program):
+    printed = typed("check", program, "--", "race").stdout
+    assert f"DataCopy at kernel.asc:{line_of('DataCopy(tile')}" in printed
+    assert "See also" not in printed
+
+
+def test_a_crash_of_the_host_is_not_counted_as_a_launch(typed, program):
+    done = typed("run", program, "--", "abort")
+    assert (done.returncode, "The host program crashed" in done.stdout) == (1, True)
+    assert "2 launches" not in done.stdout
+
+
 def test_the_programs_verdict_counts_unless_values_were_skipped(program):
     failed = npulens.run(program, ["fail"], output=None)
     assert (failed.exit_status, failed.findings[0].rule, failed.folder) == (1, "program-failed", None)
@@ -166,6 +179,13 @@ def test_no_source_leaves_no_path_or_text(typed, tmp_path, program):
     written = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
     assert len(written) > 20
     assert not any(secret in each for each in written for secret in (b"kernel.asc", b"gm[1024]"))
+
+
+@pytest.mark.parametrize("word", ["crash", "stuck", "overrun", "abort"])
+def test_no_source_hides_the_path_of_a_fault(typed, program, word):
+    done = typed("run", program, "--no-source", "--json", "--", word)
+    assert (done.returncode, "kernel.asc" in done.stdout + done.stderr) == (1, False)
+    assert word == "crash" or "<source 1>" in done.stdout
 
 
 @pytest.mark.parametrize(

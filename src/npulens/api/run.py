@@ -35,7 +35,7 @@ from npulens.report.result import Launch, Result
 from npulens.report.timelines import write_timelines
 from npulens.sim import DeadlockError, L2State, Schedule, schedule_program
 from npulens.staging import require_writable, staged_folder
-from npulens.toolchain.execute import Selection
+from npulens.toolchain.execute import Execution, Selection
 from npulens.toolchain.operator.request import Request
 
 _WHOLE_TIMELINE, _LEADING_TIMELINE = 1_200_000, 300_000
@@ -120,9 +120,10 @@ def profile_target(target: Target, settings: Settings) -> Result:
         select=settings.select,
         timeout_s=settings.timeout_s,
     )
-    programs = execution.programs if settings.source else without_source(execution.programs)
+    if not settings.source:
+        execution = _anonymous(execution)
     adviser = Adviser(settings.l2)
-    launches = once_for_equal_programs(programs, lambda program: _predict(program, settings, adviser))
+    launches = once_for_equal_programs(execution.programs, lambda each: _predict(each, settings, adviser))
     launches = with_ending(launches, execution, settings.chip, settings.timing_only)
     result = Result(
         launches, notes=run_notes(execution, settings.timing_only, settings.select), outputs=execution.outputs
@@ -133,6 +134,20 @@ def profile_target(target: Target, settings: Settings) -> Result:
         return result
     written = _write(replace(result, launches=kept, folder=settings.output / opprof_name()), settings)
     return replace(written, launches=(*written.launches, *launches[len(kept) :]))
+
+
+def _anonymous(execution: Execution) -> Execution:
+    """The fault's stack is hidden along with the programs' own, so that a file has one number throughout."""
+    programs = [each for each in (*execution.programs, execution.unfinished) if each is not None]
+    fault, count = execution.fault, len(execution.programs)
+    holder = [replace(each, stacks=(fault.stack,)) for each in programs[:1] if fault and fault.stack]
+    hidden = without_source([*programs, *holder])
+    return replace(
+        execution,
+        programs=hidden[:count],
+        unfinished=None if execution.unfinished is None else hidden[count],
+        fault=fault and replace(fault, stack=hidden[-1].stacks[0] if holder else None),
+    )
 
 
 def _predict(program: Program, settings: Settings, adviser: Adviser) -> Launch:

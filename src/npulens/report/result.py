@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from npulens.advice import Advice
-from npulens.profile import Profile
+from npulens.profile import Profile, Source
 from npulens.program import Finding, Severity
 
 
@@ -47,6 +47,11 @@ class Launch:
     @property
     def faulty(self) -> bool:
         return self.profile.failed or any(finding.severity is Severity.ERROR for finding in self.findings)
+
+    @property
+    def is_host_fault(self) -> bool:
+        """It stands for a program that failed outside any kernel."""
+        return self.profile.failed and self.profile.source is Source.NPULENS and self.kernel is None
 
     def with_advice(self, advice: Advice) -> "Launch":
         profile = replace(self.profile, notes=(*self.profile.notes, *advice.notes))

@@ -8,6 +8,7 @@
 Everything reaches Rich as `Text`, so nothing that a user wrote is ever read as markup.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import median_low
@@ -87,11 +88,12 @@ def _result_parts(result: Result, block: str) -> Iterator[RenderableType]:
     ranked = sorted(
         result.by_kernel().values(), key=lambda launches: -sum(each.duration_us or 0 for each in launches)
     )
-    if len(result.launches) > 1:
-        yield from _overview(ranked)
+    launched = [launches for launches in ranked if not launches[0].is_host_fault]
+    if sum(map(len, launched)) > 1:
+        yield from _overview(launched)
     for number, launches in enumerate(ranked[:_DETAILED_KERNELS]):
         typical = typical_launch(launches)
-        if number or len(result.launches) > 1:
+        if number or sum(map(len, launched)) > 1:
             yield Text()
         yield from _summary(
             typical.profile, f"the median of {len(launches)} launches" * (len(launches) > 1), block
@@ -257,7 +259,8 @@ def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
             heading += Text(f"  {finding.count} times", "dim")
         yield heading
         yield from (indented(plain(line)) for line in finding.message.split("\n"))
-        if others := [str(stack.line) for stack in finding.related if stack.line]:
+        places = dict.fromkeys(str(stack.line) for stack in finding.related if stack.line)
+        if others := [each for each in places if not re.search(rf"{re.escape(each)}\b", finding.message)]:
             yield indented(plain(f"See also {', '.join(others)}.", "dim"))
     if len(distinct) > _LISTED_FINDINGS:
         yield Text(f"\n{counted(len(distinct) - _LISTED_FINDINGS, 'more finding')}; --json has them all.")

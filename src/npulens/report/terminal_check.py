@@ -12,7 +12,8 @@ def print_check(result: Result) -> None:
     distinct = {(each.severity, each.rule, each.stack, each.message) for each in result.findings}
     errors, warnings, advice = (sum(key[0] is severity for key in distinct) for severity in Severity)
     kernels = ", ".join(name or "the host program" for name in result.by_kernel())
-    launches = f" ({len(result.launches)} launches)" * (len(result.launches) > 1)
+    count = sum(not launch.is_host_fault for launch in result.launches)
+    launches = f" ({count} launches)" * (count > 1)
     verdict = Text(counted(errors, "error"), "bold red" if errors else "bold green")
     verdict += plain(
         f", {counted(warnings, 'warning')} and {counted(advice, 'suggestion')} in {kernels}{launches}."
