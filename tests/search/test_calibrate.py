@@ -81,3 +81,12 @@ def test_the_commands_for_a_board():
         "bisheng kernels/queue_add.asc -o ./case0 --npu-arch=dav-2201",
         "msprof op --output=profiles/launch ./case0 blocks=1 tile=512 elements=512",
     ]
+
+
+def test_the_commands_are_for_the_chip_that_the_file_names(tmp_path):
+    cases = tmp_path / "cases.toml"
+    text = 'soc = "Ascend310P3"\n[[cases]]\nname = "add"\ntarget = "add.asc"\n'
+    cases.write_text(text + 'profile = "add"')
+    assert "--npu-arch=dav-2002" in CliRunner().invoke(command, [str(cases), "--commands"]).output
+    cases.write_text(text + "duration_us = 3")
+    assert "No case names a profile" in str(CliRunner().invoke(command, [str(cases), "--commands"]).exception)

@@ -27,8 +27,9 @@ def command(cases: Path, commands: bool, as_json: bool, **settings: Any) -> None
     from npulens.search.calibrate import calibrate
 
     if commands:
-        arch = choose_chip(settings["soc"], settings["chip"]).arch
-        click.echo("\n".join(board_commands(read_cases(cases), arch)))
+        file, chip = read_cases(cases), settings["chip"]
+        arch = choose_chip(settings["soc"] or (None if chip else file.soc), chip).arch
+        click.echo("\n".join(board_commands(file, arch)))
     elif as_json:
         click.echo(calibration_json(calibrate(cases, **settings)), nl=False)
     else:

@@ -84,6 +84,8 @@ def read_cases(path: Path) -> CasesFile:
 
 def board_commands(file: CasesFile, arch: str) -> Iterator[str]:
     """Shell lines that make each case's profile with the real toolkit, from the folder of the cases file."""
+    if not any(entry.profile for entry in file.cases):
+        raise InputError('No case names a profile to collect. Give each a folder, as in profile = "add".')
     programs: dict[object, str] = {}
     for entry in filter(lambda entry: entry.profile, file.cases):
         key = entry.target, entry.defines

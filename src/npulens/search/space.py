@@ -116,7 +116,7 @@ def _holds(condition: str, point: Point) -> bool:
     except ZeroDivisionError:
         return False
     except (SyntaxError, ValueError, TypeError, RecursionError) as error:
-        cause = error.msg if isinstance(error, SyntaxError) else error
+        cause = "write a comparison, such as A == 2 * B" if isinstance(error, SyntaxError) else error
         raise InputError(f"--where {condition!r} cannot be used: {cause}.") from error
 
 
