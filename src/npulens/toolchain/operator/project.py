@@ -85,9 +85,7 @@ class Project(msgspec.Struct):
         return _sources(Path(self.folder, "op_kernel"))
 
     def kernel_flags(self) -> list[str]:
-        lists = (Path(self.folder, each, "CMakeLists.txt") for each in (".", "op_host", "op_kernel"))
-        text = "\n".join(path.read_text(ENCODING) for path in lists if path.is_file())
-        stated = _KERNEL_OPTION.findall(" ".join(_OPTIONS_CALL.findall(re.sub("#.*", "", text))))
+        stated = _KERNEL_OPTION.findall(" ".join(_OPTIONS_CALL.findall(_cmake_text(Path(self.folder)))))
         return [*stated, f"-I{self.folder}/op_kernel", *self.flags]
 
 
@@ -95,16 +93,32 @@ def open_project(folder: Path, flags: Sequence[str], runner: Runner) -> Project:
     """Build the host code, and ask it what it defines."""
     folder = folder.resolve()
     shared = (parent / name for parent in (folder, *folder.parents[:3]) for name in _SHARED_HEADERS)
-    flags = [*flags, *(f"-I{path}" for path in shared if path.is_dir())]
+    named = _shared_in_cmake(folder)
+    flags = [*flags, *(f"-I{path}" for path in (*named, *shared) if path.is_dir())]
     # The aclnn calls are generated, so a project's own are left out.
-    files = [path for path in _sources(folder / "op_host") if not _OWN_ACLNN.search(path.read_text(ENCODING))]
+    files = [*_sources(folder / "op_host"), *(path for path in named if path.suffix in _SUFFIXES)]
+    files = [path for path in files if not _OWN_ACLNN.search(path.read_text(ENCODING))]
     if not files:
         raise InputError(f"{folder}/op_host has no source file with an OpDef.")
-    library = shared_library(files, [f"-I{folder}/op_host", *flags, f"-I{folder}/op_kernel"])
+    # The toolkit's headers include one another widely, and projects count on that.
+    first = ["-include", "register/op_def_registry.h", f"-I{folder}/op_host"]
+    library = shared_library(files, [*first, *flags, f"-I{folder}/op_kernel"])
     registered = runner.ask(Registered, "describe", library)
     if not registered.operators:
         raise InputError(f"{folder}/op_host registers no operator. Its OpDef needs an OP_ADD line.")
     return Project(str(folder), flags, str(library), registered)
+
+
+def _shared_in_cmake(folder: Path) -> list[Path]:
+    """The host sources and header folders under the repository's `common` that are named as ${ANY}/path."""
+    names = re.findall(r"\$\{\w+\}/([\w./-]+)", _cmake_text(folder))
+    places = (parent / "common" / name for name in dict.fromkeys(names) for parent in folder.parents[:3])
+    return [path for path in places if path.is_dir() or (path.is_file() and "op_kernel" not in path.parts)]
+
+
+def _cmake_text(folder: Path) -> str:
+    lists = (folder / each / "CMakeLists.txt" for each in (".", "op_host", "op_kernel"))
+    return re.sub("#.*", "", "\n".join(path.read_text(ENCODING) for path in lists if path.is_file()))
 
 
 def snake_case(name: str) -> str:

@@ -5,6 +5,8 @@
 
 namespace AscendC {
 
+constexpr int32_t ONE_BLK_FLOAT_NUM = 8, BRCB_BROADCAST_NUMBER = 8;
+
 struct AscendCUtils {
   template <class T>
   static void SetMask(uint64_t maskHigh, uint64_t maskLow) {

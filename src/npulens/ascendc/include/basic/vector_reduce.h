@@ -130,6 +130,8 @@ template <class T>
 T GetAccVal() {
   return GetReduceRepeatSumSpr<T>();
 }
+// The older form gives the register's bits.
+inline int64_t GetAccVal() { return npulens::vec::read_accumulator(); }
 
 template <class T>
 void GetReduceMaxMinCount(T& maxMinValue, T& maxMinIndex) {

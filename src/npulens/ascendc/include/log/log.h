@@ -1,11 +1,8 @@
-// The logging and check macros of host code. Errors are kept, to explain why a host function failed.
+// The logging and check macros of host code. Only errors are kept.
 #pragma once
 
+#include "operator/errors.h"
 #include "register/op_def_registry.h"
-
-namespace npulens::op {
-void log_error(const char* file, int line, const char* format, ...);
-}
 
 #define OP_LOGE(source, ...) ::npulens::op::log_error(__FILE__, __LINE__, __VA_ARGS__)
 #define OP_LOGW(...) ((void)0)

@@ -18,3 +18,7 @@
 #include "operator/definition.h"
 #include "register/tilingdata_base.h"
 #include "securec.h"
+
+namespace ge {
+constexpr Status SUCCESS = GRAPH_SUCCESS, FAILED = GRAPH_FAILED;
+}
