@@ -22,3 +22,7 @@
 namespace ge {
 constexpr Status SUCCESS = GRAPH_SUCCESS, FAILED = GRAPH_FAILED;
 }
+
+// The toolkit's headers leak these two names.
+using std::string;
+using std::vector;
