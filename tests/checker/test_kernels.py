@@ -266,3 +266,11 @@ def test_a_flag_that_others_imply_is_redundant():
     (advice,) = findings_of("three_slots")
     assert (advice.rule, advice.count, _lines(advice)[0]) == ("redundant-sync", 3, line("three_slots"))
     assert findings_of("three_slots", fixed=True) == ()
+
+
+def test_a_missing_sync_between_blocks_is_placed_in_the_order_of_the_source():
+    (race,) = errors_of("neighbours", blocks=4)
+    after, before = map(
+        int, re.search(r"SyncAll\(\) after \S+:(\d+) and before \S+:(\d+)", race.message).groups()
+    )
+    assert (before - after, "read after write" in race.message) == (2, True)

@@ -20,8 +20,9 @@ def races(evidence: Evidence) -> Iterator[Finding]:
     in_order = evidence.lines(owner[earlier]) <= evidence.lines(owner[later])
     ends = np.where(in_order, owner[earlier], owner[later]), np.where(in_order, owner[later], owner[earlier])
     for row, count in evidence.once_per_line(*ends):
-        first, second = int(owner[earlier[row]]), int(owner[later[row]])
-        message = f"{_what(evidence, int(earlier[row]), int(later[row]))}\n{_remedy(evidence, first, second)}"
+        operands = _as_written(evidence, int(earlier[row]), int(later[row]))
+        first, second = (int(owner[each]) for each in operands)
+        message = f"{_what(evidence, *operands)}\n{_remedy(evidence, first, second)}"
         severity = Severity.ERROR if severe[row] else Severity.WARNING
         stacks = evidence.program.stack_of(second), (evidence.program.stack_of(first),)
         yield Finding("race", severity, message, *stacks, count)
@@ -31,6 +32,19 @@ def races(evidence: Evidence) -> Iterator[Finding]:
             "input."
         )
         yield Finding("not-checked", Severity.WARNING, message)
+
+
+def _as_written(evidence: Evidence, earlier: int, later: int) -> tuple[int, int]:
+    """Blocks run here one after another, so which access came first says nothing of the order meant."""
+    first, second = evidence.owner[earlier], evidence.owner[later]
+    stacks, core_of = evidence.program.instructions["stack"], evidence.core_of
+
+    def follows(one: int, other: int) -> bool:
+        """The core of `one` had already made the call of `other`."""
+        return bool((stacks[:one][core_of[:one] == core_of[one]] == stacks[other]).any())
+
+    backwards = core_of[first] != core_of[second] and follows(first, second) and not follows(second, first)
+    return (later, earlier) if backwards else (earlier, later)
 
 
 def _is_mere_overwrite(evidence: Evidence, earlier: np.ndarray, later: np.ndarray) -> np.ndarray:

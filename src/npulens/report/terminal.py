@@ -260,7 +260,8 @@ def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
         yield heading
         yield from (indented(plain(line)) for line in finding.message.split("\n"))
         places = dict.fromkeys(str(stack.line) for stack in finding.related if stack.line)
-        if others := [each for each in places if not re.search(rf"{re.escape(each)}\b", finding.message)]:
+        said = f"{heading.plain} {finding.message}"
+        if others := [each for each in places if not re.search(rf"{re.escape(each)}\b", said)]:
             yield indented(plain(f"See also {', '.join(others)}.", "dim"))
     if len(distinct) > _LISTED_FINDINGS:
         yield Text(f"\n{counted(len(distinct) - _LISTED_FINDINGS, 'more finding')}; --json has them all.")
