@@ -10,6 +10,7 @@ import sys
 import time
 
 import pytest
+from kernels import compile_program
 
 import npulens
 from npulens.search.journal import FILE_NAME
@@ -166,3 +167,10 @@ def test_an_unreachable_cluster(source, monkeypatch):
     with socket.socket() as silent, pytest.raises(npulens.InputError, match="No Dask scheduler answers"):
         silent.bind(("127.0.0.1", 0))
         npulens.tune(source, {"TILE": [4096]}, ["{TILE}", 0], cluster=f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_an_executable_is_tuned_on_the_chip_that_it_was_built_for(source):
+    program = compile_program(SOURCE.replace('#include "sizes.h"', HEADER), ["--npu-soc=Ascend910B4"])
+    tuning = npulens.tune(program, {"TILE": [4096]}, ["{TILE}", 0], jobs=1)
+    on_b4 = npulens.run(program, [4096, 0], soc="Ascend910B4", output=None)
+    assert tuning.best.duration_us == on_b4.launches[0].duration_us

@@ -104,12 +104,14 @@ def _built(variant: Variant, chip: Chip) -> Path:
         )
         if variant.prebuilt:
             paths[0].chmod(0o755)
-        built = build(paths, folder, arch=chip.arch, defines=target.defines, includes=includes)
+        built = build(paths, folder, arch=chip.arch, soc=chip.name, defines=target.defines, includes=includes)
         (folder / "executable").symlink_to(built.relative_to(folder))
         keep_recent("variants", _KEPT_BUILDS)
 
     toolchain = runtime.header_folder(), runtime.library(find_compiler())
-    key = digest(*variant.files, *variant.files.values(), target.paths, target.defines, chip.arch, toolchain)
+    key = digest(
+        *variant.files, *variant.files.values(), target.paths, target.defines, chip.arch, chip.name, toolchain
+    )
     folder = cached("variants", key, fill)
     os.utime(folder)
     return folder / "executable"

@@ -50,14 +50,12 @@ def tune(
 ) -> Tuning:
     """Do what `npulens tune` does. `params` is as in `{"TILE": [2048, 4096], "BLOCKS": "8:48:8"}`."""
     request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    space, written = (
-        Space.of(params, where),
-        read_variant(Target.of(target, args, defines, includes, request)),
-    )
+    what = Target.of(target, args, defines, includes, request)
+    space, written = Space.of(params, where), read_variant(what)
     for name in space.values:
         written.require_parameter(name)
     sent = _sent_files(send) if send or cluster else None
-    study = Study(written, choose_chip(soc, chip, npu_arch), L2State(l2), timeout_s, sent)
+    study = Study(written, choose_chip(soc, chip, npu_arch, what), L2State(l2), timeout_s, sent)
     folder = Path(output) / f"TUNE_{written.target.paths[0].stem}"
     require_writable(folder)
     proposals_for(space, budget, [])  # An unusable space is refused before anything is written.
