@@ -55,7 +55,11 @@ class Definition(msgspec.Struct):
     attributes: list[Attribute]
 
     def __str__(self) -> str:
-        groups = {"Inputs": self.inputs, "Outputs": self.outputs, "Attributes": self.attributes}
+        groups: dict[str, Sequence[object]] = {
+            "Inputs": self.inputs,
+            "Outputs": self.outputs,
+            "Attributes": self.attributes,
+        }
         lines = (f"  {title}: {', '.join(map(str, group))}" for title, group in groups.items() if group)
         return "\n".join([f"{self.name} has:", *lines])
 
