@@ -71,8 +71,8 @@ def main() -> None:
     for size in (1_000_000, 10_000_000):
         count, seconds = measure(size)
         print(
-            f"{count:>10,} instructions checked in {seconds:.2f} s of CPU: {seconds / count * 1e6:.2f} s a million "
-            f"(target {TARGET_S_PER_MILLION:g} s)"
+            f"{count:>10,} instructions checked in {seconds:.2f} s of CPU: "
+            f"{seconds / count * 1e6:.2f} s a million (target {TARGET_S_PER_MILLION:g} s)"
         )
 
 

@@ -16,7 +16,9 @@ convert with `int()` before arithmetic, and compute in float64.
 
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from types import FunctionType
@@ -30,6 +32,17 @@ R = TypeVar("R")
 _FIRST_USES = 2
 _EXPECTED_REPEATS = 8
 _NUMBERED = ("layout.py", "opcodes.py", "vocabulary.py")
+_building = ContextVar("building", default=False)
+
+
+@contextmanager
+def building_loops() -> Iterator[None]:
+    """Compile each loop that is used and not yet built, however small its work, for later runs."""
+    token = _building.set(True)
+    try:
+        yield
+    finally:
+        _building.reset(token)
 
 
 class HotLoop(Generic[P, R]):
@@ -44,6 +57,8 @@ class HotLoop(Generic[P, R]):
         """The quicker way to do this much work, in the unit of `compile_above`."""
         self._selections += 1
         if "_dispatcher" in vars(self) or work > self.compile_above:
+            return self.compiled
+        if _building.get() and not self._is_built():
             return self.compiled
         # Loading what is already built pays sooner once Numba is in, or if the work is being repeated.
         is_repeated = self._selections > _FIRST_USES and work * _EXPECTED_REPEATS > self.compile_above

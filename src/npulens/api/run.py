@@ -23,6 +23,7 @@ from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.formats.opprof import DEFAULT_METRICS, opprof_name
 from npulens.formats.simulator_tree import TreeOptions
+from npulens.jit import building_loops
 from npulens.profile import Profile
 from npulens.profile.leading import leading_blocks
 from npulens.profile.predicted import profile_of
@@ -123,7 +124,8 @@ def profile_target(target: Target, settings: Settings) -> Result:
     if not settings.source:
         execution = _anonymous(execution)
     adviser = Adviser(settings.l2)
-    launches = once_for_equal_programs(execution.programs, lambda each: _predict(each, settings, adviser))
+    with building_loops():  # Advice schedules even a small kernel many times.
+        launches = once_for_equal_programs(execution.programs, lambda each: _predict(each, settings, adviser))
     launches = with_ending(launches, execution, settings.chip, settings.timing_only)
     result = Result(
         launches, notes=run_notes(execution, settings.timing_only, settings.select), outputs=execution.outputs

@@ -116,7 +116,9 @@ def _plain_spans(operands: Table) -> tuple[Integers, Integers, Integers]:
     return owner, begin, begin + np.minimum(length[owner], size[owner] - number * length[owner])
 
 
-def _masked_spans(operands: Table, mask: NDArray[np.uint64], burst_bytes: int) -> tuple[Integers, Integers, Integers]:
+def _masked_spans(
+    operands: Table, mask: NDArray[np.uint64], burst_bytes: int
+) -> tuple[Integers, Integers, Integers]:
     touched = np.flatnonzero(np.unpackbits(np.frombuffer(mask.tobytes(), np.uint8), bitorder="little"))
     # A run of set bits stops at each burst's end.
     starts = np.flatnonzero((np.diff(touched, prepend=-2) > 1) | (touched % burst_bytes == 0))

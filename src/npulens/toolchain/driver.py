@@ -113,7 +113,9 @@ def _link(linked: list[str | Path], options: Options, compiler: Compiler) -> Non
     library = runtime.library(compiler)
     shape = ["-shared"] if options.product is Product.SHARED_LIBRARY else []
     # An executable that names the runtime can be told from any other, even if only its libraries use it.
-    own: list[str | Path] = ["-Wl,--no-as-needed", library, "-Xlinker", "-rpath", "-Xlinker", library.parent]
+    # The old kind of path outranks LD_LIBRARY_PATH, which may still name an earlier version's runtime.
+    own: list[str | Path] = ["-Wl,--no-as-needed,--disable-new-dtags", library]
+    own += ["-Xlinker", "-rpath", "-Xlinker", library.parent]
     status, output = compiler.run(*shape, "-pthread", *own, *linked, "-o", options.output or "a.out")
     if status:
         raise InputError(explain_link(output))

@@ -8,7 +8,8 @@
 //   fault.json
 //       {"rule": TEXT, "exit_status": 1 or 2, "message": TEXT, "stack": STACK}
 //
-// NPULENS_SELECT_SKIP, _NAMES, _COUNT, _EACH and _KILL choose launches: see Selection in toolchain/execute.py.
+// NPULENS_SELECT_SKIP, _NAMES, _COUNT, _EACH and _KILL choose launches: see Selection in
+// toolchain/execute.py.
 //
 // A STACK is [[MODULE PATH, OFFSET]], innermost first. Each offset lies within the calling instruction, and
 // is what a symboliser takes.
