@@ -15,6 +15,7 @@ convert with `int()` before arithmetic, and compute in float64.
 """
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -148,4 +149,5 @@ def _digest(functions: list[FunctionType]) -> str:
     paths = {Path(function.__code__.co_filename) for function in functions}
     here = Path(__file__)
     paths.update([here, *(here.parent / "program" / name for name in _NUMBERED)])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(paths))).hexdigest()[:16]
+    place = os.fsencode(f"{here} {sys.version}")  # Numba keeps a build for each installation.
+    return hashlib.sha256(b"".join([place, *(path.read_bytes() for path in sorted(paths))])).hexdigest()[:16]

@@ -217,6 +217,11 @@ def test_polling_several_flags_is_one_wait_on_each_whoever_runs_first(waiter):
     assert rows["count"][program.span_of(waiter)].sum() == 4
 
 
+def test_polling_a_flag_that_nobody_sets_is_a_deadlock():
+    fault = KERNELS.run("spin", outputs={"flag": (np.int16, 64)}, may_fault=True).fault
+    assert (fault.rule, "polls GM for ever" in fault.message) == ("deadlock", True)
+
+
 def test_timing_only_keeps_small_copies_and_refuses_to_be_steered_by_skipped_ones():
     x = np.full(4096, 5, np.int16)
     full = KERNELS.run("steered", {"x": x, "count": 16})

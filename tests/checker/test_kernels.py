@@ -173,6 +173,19 @@ KERNEL(skipped_deque) {
   queue.FreeTensor(tile);
 }
 
+KERNEL(ragged) {
+  DataCopy(ub(0), gm(x), fixed ? 256 : 250);  // ragged
+}
+
+KERNEL(freed_twice) {
+  TPipe pipe;
+  TQue<TPosition::VECIN, 1> queue;
+  pipe.InitBuffer(queue, 1, 1024);
+  auto tile = queue.AllocTensor<half>();
+  if (!fixed) queue.FreeTensor(tile);
+  queue.FreeTensor(tile);  // freed_twice
+}
+
 KERNEL(unflushed) {
   gm(y).SetValue(0, 1);  // unflushed
   if (fixed) DataCacheCleanAndInvalid<half, CacheLine::SINGLE_CACHE_LINE>(gm(y));
@@ -238,6 +251,13 @@ def test_a_fault_is_found_and_its_fix_is_clean(name, options, rule, marker, said
 
 def _lines(finding):
     return [stack.line.line for stack in (finding.stack, *finding.related)]
+
+
+@pytest.mark.parametrize(("name", "rule"), [("ragged", "misaligned"), ("freed_twice", "queue-misuse")])
+def test_a_doubtful_call_is_a_warning(name, rule):
+    (warning,) = findings_of(name)
+    assert (warning.rule, warning.severity, _lines(warning)) == (rule, Severity.WARNING, [line(name)])
+    assert findings_of(name, fixed=True) == ()
 
 
 def test_a_race_has_both_sides():

@@ -52,7 +52,7 @@ def cycles_of(model):
 
 def test_a_reduction_is_priced_on_its_input():
     sixty_four_repeats = cycles_of(lambda: vcadd(held("UB", 8192), Tensor("UB"), 128)())
-    assert 64 * 7 <= sixty_four_repeats <= 64 * 7 + 40
+    assert 64 * 7 <= sixty_four_repeats <= 64 * 7 + 46  # The published fixed cost of a lone vcadd.
 
 
 @pytest.mark.parametrize("name", ["vmul", "vbitsort"])

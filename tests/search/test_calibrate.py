@@ -40,7 +40,7 @@ def test_it_recovers_an_altered_chip_and_says_what_it_cannot(tmp_path, capsys):
         if entry.target not in executables:
             executables[entry.target] = build([tmp_path / entry.target], tmp_path)
         settings = Settings(
-            board, tmp_path / entry.profile, checks=False, advice=False, stdout=subprocess.DEVNULL
+            board, tmp_path / entry.profile, entry.l2, checks=False, advice=False, stdout=subprocess.DEVNULL
         )
         profile_target(Target((executables[entry.target],), tuple(entry.args.split())), settings)
 

@@ -17,6 +17,7 @@ RULES: tuple[Rule, ...] = (
     bounds.past_allocation,
     bounds.past_buffer,
     bounds.oversized_tensors,
+    bounds.dropped_tails,
     overlap.operand_overlap,
     uninitialized.uninitialized_on_chip,
     uninitialized.uninitialized_in_gm,

@@ -92,5 +92,18 @@ def oversized_tensors(evidence: Evidence) -> Iterator[Finding]:
             yield Finding("capacity", Severity.WARNING, message, stack)
 
 
+def dropped_tails(evidence: Evidence) -> Iterator[Finding]:
+    rows = evidence.program.instructions
+    short = np.flatnonzero((rows["opcode"] == Opcode.COPY) & (rows["k"] > 0))
+    for row, count in evidence.once_per_line(short):
+        index = int(short[row])
+        message = (
+            f"{evidence.call(index)} moves whole {BLOCK_BYTES}-byte blocks only, so the last "
+            f"{rows['k'][index]} "
+            "bytes of this count are left out. Round the count up, or use DataCopyPad."
+        )
+        yield Finding("misaligned", Severity.WARNING, message, evidence.program.stack_of(index), count=count)
+
+
 def _verb(evidence: Evidence, operand: int) -> str:
     return "reads" if evidence.program.operands["access"][operand] == Access.READ else "writes"

@@ -92,7 +92,7 @@ def unpaired_flags(evidence: Evidence) -> Iterator[Finding]:
             severity = Severity.WARNING
         if rows["origin"][index] == Origin.QUEUE:
             rule, severity = "queue-misuse", Severity.WARNING
-            message += " Give each EnQue its DeQue, and keep the TPipe alive until the kernel ends."
+            message += " Give each EnQue one DeQue, and each AllocTensor one FreeTensor."
         else:
             message += " It stays set for the next kernel. Wait for it after the loop, or skip the last set."
         yield Finding(rule, severity, message, evidence.program.stack_of(index), count=count)
@@ -109,6 +109,7 @@ def doubled_sets(evidence: Evidence) -> Iterator[Finding]:
     early = np.flatnonzero((set_of[:-1] != NONE) & (set_of[1:] != NONE) & (set_of[1:] < wait_of[:-1]))
     first, second = set_of[early], set_of[early + 1]
     same = evidence.core_of[first] == evidence.core_of[second]
+    same &= (rows["origin"][first] != Origin.QUEUE) | (rows["origin"][second] != Origin.QUEUE)
     for column in ("pipe", "peer_pipe", "event"):
         same &= rows[column][first] == rows[column][second]
     first, second = first[same], second[same]

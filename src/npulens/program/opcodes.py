@@ -40,7 +40,7 @@ class Opcode(IntEnum):
     PRELOAD = Kind.SCALAR  # Into the instruction or data cache.
     LIBRARY_CALL = Kind.SCALAR  # A high-level API's own bookkeeping, worth `count` small calls.
 
-    COPY = Kind.TRANSFER  # The operands' memories give the path.
+    COPY = Kind.TRANSFER  # The operands' memories give the path. `k` bytes were asked for but left out.
     FILL = Kind.TRANSFER  # A constant into L1 or L0.
     LOAD_2D = Kind.TRANSFER
     LOAD_3D = Kind.TRANSFER  # `m` by `k` elements.

@@ -29,7 +29,7 @@ from npulens.search.fitting import (
 )
 from npulens.staging import replace_file, require_writable
 
-ROUNDS = 6
+ROUNDS = 8
 UNDETERMINED = 0.5
 """A parameter that keeps more than this share of its prior's doubt is not determined by the cases."""
 

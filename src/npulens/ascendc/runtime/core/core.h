@@ -44,7 +44,7 @@ struct Unordered {
 
 // A loop that may be waiting on flags in GM.
 struct Poll {
-  bool looping = false, blocked = false;
+  bool looping = false, blocked = false, fresh = false;
   std::vector<Range> flags, last_flags;  // Read in this turn, and in the one before.
   uint32_t repeats = 0;
   size_t turn_start = 0, first_turn_start = 0;  // In the core's instructions.

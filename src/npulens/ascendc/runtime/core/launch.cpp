@@ -196,7 +196,7 @@ void pause_loop() {
   if (!current_core) {
     turns_until_pause = kTurnsPerPause;
   } else if (launch_turns > turn_limit) {
-    fault("limit",
+    fault("endless-loop",
           "The kernel's loops have turned more than %" PRIu64
           " times. If this one does end, raise NPULENS_MAX_LOOP_TURNS.",
           turn_limit);

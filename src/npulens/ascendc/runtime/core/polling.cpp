@@ -14,6 +14,8 @@ namespace npulens {
 namespace {
 
 constexpr uint32_t kTurnsToSuspect = 4, kLargestFlagBytes = 256, kMostFlags = 256;
+// A loop may be counting its turns towards a time-out, so it is given this many once nobody else can run.
+constexpr uint32_t kTurnsToGiveUp = 1'000'000;
 
 bool same(const std::vector<Range>& one, const std::vector<Range>& other) {
   return std::equal(one.begin(), one.end(), other.begin(), other.end(),
@@ -64,6 +66,8 @@ void watch_turn() {
   } else if (++poll.repeats == kTurnsToSuspect && wait_for_change(poll.flags)) {
     take_back_to(poll.first_turn_start);
     poll.flags.clear();
+  } else if (poll.repeats == kTurnsToGiveUp && poll.fresh) {
+    fault("deadlock", "This loop polls GM for ever: every other core has ended or is waiting too.");
   }
   poll.last_flags = std::move(poll.flags);
   poll.flags.clear();
@@ -85,7 +89,7 @@ void watch_read(Range range, Pipe pipe, Mode mode) {
   // What is open will be recorded first, and is no part of this turn.
   if (poll.flags.empty()) poll.turn_start = core.instructions.size() + core.fiber->sites.size();
   poll.flags.push_back(range);
-  if (!is_fresh(pipe, mode)) return;
+  if (!(poll.fresh = is_fresh(pipe, mode))) return;
   const auto& writes = current_launch->small_writes;
   const auto line = writes.find(range.begin / kCacheLineBytes);
   if (line == writes.end()) return;

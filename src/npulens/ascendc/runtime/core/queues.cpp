@@ -163,7 +163,9 @@ Slot& dequeue_slot(Queue& queue) {
 void free_slot(Queue& queue, Slot* given) {
   if (!given) fault("queue-misuse", "FreeTensor needs a tensor that AllocTensor or DeQue gave.");
   Slot& slot = *given;
-  if (slot.state == Slot::State::kFree) return;
+  // A second FreeTensor sets the flag again, as on the device, and the checker finds the set left over.
+  if (slot.state == Slot::State::kFree && slot.flag != kNone)
+    release_event(slot.flag_source, slot.flag_target, slot.flag);
   // A skipped DeQue: the device carries on, with the flag left set and nothing ordered.
   for (Slot** link = &queue.head; slot.state == Slot::State::kQueued && *link; link = &(*link)->next_queued) {
     if (*link != &slot) {

@@ -158,7 +158,8 @@ void write_fault(const char* rule, int exit_status, const char* message, const s
   File(fs::path(folder) / "fault.json")
       .write("{\"rule\":" + json_text(rule) + ",\"exit_status\":" + std::to_string(exit_status) +
              ",\"message\":" + json_text(message) + ",\"stack\":" + stack_json(stack) + "}");
-  if (current_launch && current_launch->recorded && std::string(rule) != "limit")
+  if (current_launch && current_launch->recorded && std::string(rule) != "limit" &&
+      std::string(rule) != "endless-loop")
     write_recording(*current_launch, false);
 }
 

@@ -143,7 +143,12 @@ void copy_blocks(Place target, Place source, DType dtype, const AscendC::DataCop
 
 void copy_count(Place target, Place source, DType dtype, uint64_t bytes) {
   const uint32_t whole = std::min<uint64_t>(bytes, UINT32_MAX) / kBlockBytes * kBlockBytes;
+  const uint64_t issued = current_launch ? current_launch->instruction_count : 0;
   copy(target, source, dtype, {1, whole, whole, whole});
+  auto& instructions = this_core().instructions;
+  if (current_launch->instruction_count > issued && !instructions.empty() &&
+      instructions.back().opcode == Opcode::kCopy)
+    instructions.back().k = bytes - whole;
 }
 
 void copy_slices(Place target, Place source, DType dtype, uint32_t element_bytes, const Slice* target_slices,
