@@ -29,6 +29,9 @@ def operand_overlap(evidence: Evidence) -> Iterator[Finding]:
         & (begin[target] < end[source])
         & (operands["access"][target] != Access.READ)
     )
+    # Copying a row over itself and onwards, to broadcast it, leaves what the later repeats read as it was.
+    spreads = (rows["opcode"][owner[source]] == Opcode.VCOPY) & (operands["repeat_stride"][source] == 0)
+    near &= ~(spreads & (begin[source] == begin[target]))
     source, target = source[near], target[near]
     first, kind = distinct_rows(
         distinct_patterns(operands[source])[1], distinct_patterns(operands[target])[1]
