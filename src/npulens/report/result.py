@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from npulens.advice import Advice
 from npulens.profile import Profile, Source
 from npulens.program import Finding, Severity
+
+if TYPE_CHECKING:
+    from npulens.advice import Advice
 
 
 def urgency(finding: Finding) -> tuple[int, float]:
@@ -53,7 +55,7 @@ class Launch:
         """It stands for a program that failed outside any kernel."""
         return self.profile.failed and self.profile.source is Source.NPULENS and self.kernel is None
 
-    def with_advice(self, advice: Advice) -> "Launch":
+    def with_advice(self, advice: "Advice") -> "Launch":
         profile = replace(self.profile, notes=(*self.profile.notes, *advice.notes))
         return replace(self, profile=profile, findings=(*self.findings, *advice.findings))
 
