@@ -46,8 +46,8 @@ class ExpectedError:
             return f"Predictions for {self.kind} kernels have not been checked against a board."
         sentence = (
             f"Error on {self.measured.cases} published {self.kind} cases, in the fit or left out of it: "
-            f"{self.measured.mean_percent:.0f}% on average, "
-            f"{self.measured.worst_percent:.0f}% at worst."
+            f"{self.measured.mean_percent:.1f}% on average, "
+            f"{self.measured.worst_percent:.1f}% at worst."
         )
         return sentence if self.validated else f"{sentence} None of them ran on {self.chip}."
 
