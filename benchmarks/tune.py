@@ -35,8 +35,8 @@ def main() -> None:
     )
     two = seconds_to_tune("BUILD=1:100", 2)
     print(f"100 variants with a build each: {two:.1f} s on 2 workers (target 100 s)")
-    one = seconds_to_tune("BUILD=1:25", 1) * 4
-    print(f"two workers give {one / two:.2f} times the rate of one, which ran 25 of them (target 1.7)")
+    one = seconds_to_tune("BUILD=1:100", 1)
+    print(f"two workers give {one / two:.2f} times the rate of one (target 1.7)")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ def total_before(values):
 
 
 def test_a_loop_is_compiled_once_into_the_user_cache_and_only_for_large_work(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("NPULENS_CACHE", str(tmp_path))
     values = np.array([0, 0, 1], np.uint64)
     first, second = (hot_loop("the total", compile_above=10, allocates=False)(total_before) for _ in range(2))
 
