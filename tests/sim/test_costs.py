@@ -3,7 +3,7 @@ from instructions import compute, load, mmad
 
 from npulens.chips import load_chip
 from npulens.errors import InputError
-from npulens.program import OPCODES, Access, CoreKind, DType, Kind, Memory, Mode, Opcode, Pipe
+from npulens.program import OPCODES, Access, CoreKind, DType, Memory, Mode, Opcode, Pipe
 from npulens.program.builder import ProgramBuilder, read, vector, write
 from npulens.sim import schedule_program
 
@@ -64,7 +64,7 @@ def test_vector_rates_depend_on_opcode_and_type(chip, opcode, dtype, repeats, cy
 
 def test_every_vector_opcode_has_a_rate():
     rates = load_chip("Ascend910B1").vector.repeat_cycles
-    assert set(rates) == {opcode.name for opcode in OPCODES if opcode.kind == Kind.VECTOR}
+    assert set(rates) == {opcode.name for opcode in OPCODES if opcode.name.startswith("V")}
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ Source = Literal["documented", "fitted", "assumed"]
 
 Count = Annotated[int, Meta(gt=0, le=1024)]
 Size = Annotated[int, Meta(gt=0, le=1 << 40)]
+SizeOrNone = Annotated[int, Meta(ge=0, le=1 << 20)]
 Rate = Annotated[float, Meta(ge=1e-3, le=1e9)]
 Cost = Annotated[float, Meta(ge=0, le=1e9)]
 
@@ -137,6 +138,9 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     scalar: ScalarUnit
     control: Control
     coupled: bool = False
+    l0a_mx_bytes: SizeOrNone = 0
+    l0b_mx_bytes: SizeOrNone = 0
+    ssbuf_bytes: SizeOrNone = 0
 
     def capacity_bytes(self, memory: Memory) -> int:
         size_bytes: int = getattr(

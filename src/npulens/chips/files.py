@@ -105,19 +105,27 @@ def _decode(path: Path) -> _ChipFile:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
-    """The architecture at the root of a file's bases, and the parameters of the whole chain."""
+def _own_parameters(file: _ChipFile, path: Path) -> Parameters:
     own: Parameters = {}
     for source in get_args(Source):
         for name, value in _flatten(getattr(file, source)):
             if name in own:
                 raise InputError(f"{path}: {name} is under both [{own[name][1]}] and [{source}].")
             own[name] = (value, source)
+    return own
+
+
+def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
+    """The architecture at the root of a file's bases, and the parameters of the whole chain."""
+    own = _own_parameters(file, path)
     if path.parent == ARCH_FOLDER:
         # What an architecture borrows from another was neither documented nor fitted for it.
         other = ARCH_FOLDER / f"{file.base}.toml"
         borrowed = _inherit(_decode(other), other)[1] if file.base else {}
         assumed: Parameters = {name: (value, "assumed") for name, (value, _) in borrowed.items()}
+        # A unit with many parameters has a file of its own, in a folder of the architecture's name.
+        for part in sorted(path.with_suffix("").glob("*.toml")):
+            own |= _own_parameters(_decode(part), part)
         return path.stem, assumed | own
     if not file.base:
         raise InputError(f'{path} needs the chip that it starts from, such as `base = "{default_soc()}"`.')

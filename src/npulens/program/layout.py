@@ -20,19 +20,19 @@ NONE = -1
 """In a column of row numbers: no row."""
 
 
-def _row(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
+def row(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
     return np.dtype(list(fields), align=True)
 
 
-INSTRUCTION = _row(
+INSTRUCTION = row(
     ("opcode", "u1"),
     ("pipe", "u1"),  # The Pipe that executes it.
     ("peer_pipe", "u1"),  # The other end of a flag.
     ("origin", "u1"),
     ("dtype", "u1"),  # Of the first source.
     ("result_dtype", "u1"),
-    ("mode", "u2"),
     ("event", "u2"),  # A flag's id.
+    ("mode", "u4"),
     ("label", "u2"),  # Row of `Program.labels` that names it; 0 leaves the opcode's name.
     ("stack", "u4"),  # Row of `Program.stacks`.
     ("first_operand", "u4"),  # Destinations first, then sources in the order of the call.
@@ -44,7 +44,7 @@ INSTRUCTION = _row(
     ("link", "i4"),  # The instruction that a WAIT_FOR waits for.
 )
 
-OPERAND = _row(
+OPERAND = row(
     ("address", "u8"),  # An offset in on-chip memory; for GM, a device address that is the same in every run.
     ("burst_stride", "i8"),
     ("repeat_stride", "i8"),
@@ -58,10 +58,10 @@ OPERAND = _row(
     ("access", "u1"),
 )
 
-MASK = _row(("words", "u8", (4,)))
+MASK = row(("words", "u8", (4,)))
 """One bit for each of a repeat's 256 bytes, lowest bit first."""
 
-CORE = _row(
+CORE = row(
     ("first_instruction", "u4"),
     ("instruction_count", "u4"),
     ("block", "u4"),  # Logical: there may be more blocks than the chip has cores.
@@ -70,7 +70,7 @@ CORE = _row(
     ("loop_turns", "u8"),  # Of the user's own loops, whose arithmetic no instruction shows.
 )
 
-BUFFER = _row(
+BUFFER = row(
     ("address", "u4"),
     ("size_bytes", "u4"),
     ("queue", "i4"),  # Buffers of one queue share a number; NONE outside a queue.
@@ -80,8 +80,8 @@ BUFFER = _row(
 )
 """An on-chip buffer. Cores that lay out their memory alike share rows."""
 
-ALLOCATION = _row(("address", "u8"), ("size_bytes", "u8"))
+ALLOCATION = row(("address", "u8"), ("size_bytes", "u8"))
 """Device memory that was live at the launch."""
 
-WRITTEN_RANGE = _row(("address", "u8"), ("size_bytes", "u8"))
+WRITTEN_RANGE = row(("address", "u8"), ("size_bytes", "u8"))
 """Device memory that the host, or an earlier launch, had filled by then."""

@@ -44,6 +44,7 @@ class Opcode(IntEnum):
     FILL = Kind.TRANSFER  # A constant into L1 or L0.
     LOAD_2D = Kind.TRANSFER
     LOAD_3D = Kind.TRANSFER  # `m` by `k` elements.
+    LOAD_SCALES = Kind.TRANSFER  # Of an MX product.
     FIXPIPE = Kind.TRANSFER  # `m` by `n` elements.
 
     MMAD = Kind.CUBE  # `m` by `k` times `k` by `n`.
@@ -54,6 +55,9 @@ class Opcode(IntEnum):
     WAIT_CROSS_CORE = Kind.WAIT
     WAIT_FOR = Kind.WAIT  # Holds `pipe` until instruction `link`, of any core, has finished.
     BARRIER = Kind.BARRIER
+
+    SIMD_VF = Kind.VECTOR  # One call of a vector function. `m` is its row of `Program.vector_functions`.
+    SIMT_VF = Kind.VECTOR  # One block of threads. `m` is its row of `Program.thread_blocks`.
 
     CUSTOM = Kind.FIXED
     MARK_START = Kind.MARK  # A user's range, named by `label`.

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from npulens.program.layout import ALLOCATION, BUFFER, MASK, WRITTEN_RANGE, Table
 from npulens.program.opcodes import KIND_OF, OPCODES
+from npulens.program.registers import VECTOR_FUNCTION
+from npulens.program.threads import THREAD_BLOCK
 from npulens.program.vocabulary import KernelKind
 
 
@@ -50,6 +52,8 @@ class Program:
     buffers: Table = field(default_factory=lambda: np.zeros(0, BUFFER))
     allocations: Table = field(default_factory=lambda: np.zeros(0, ALLOCATION))
     written: Table = field(default_factory=lambda: np.zeros(0, WRITTEN_RANGE))
+    vector_functions: Table = field(default_factory=lambda: np.zeros(0, VECTOR_FUNCTION))
+    thread_blocks: Table = field(default_factory=lambda: np.zeros(0, THREAD_BLOCK))
 
     def __len__(self) -> int:
         return len(self.instructions)

@@ -26,6 +26,9 @@ class Memory(IntEnum):
     L0C = 5
     BT = 6
     FB = 7
+    L0A_MX = 8  # The scales of an MX product.
+    L0B_MX = 9
+    SSBUF = 10  # Shared by the scalar units of a block.
 
 
 class CoreKind(IntEnum):
@@ -55,9 +58,17 @@ class DType(IntEnum):
     BF16 = 11
     FP32 = 12
     FP64 = 13
+    FP8_E4M3 = 14
+    FP8_E5M2 = 15
+    FP8_E8M0 = 16
+    HIF8 = 17
+    FP4_E2M1 = 18
+    FP4_E1M2 = 19
+    COMPLEX32 = 20
+    COMPLEX64 = 21
 
 
-DTYPE_BITS = {dtype: int("0" + "".join(filter(str.isdigit, dtype.name))) for dtype in DType}
+DTYPE_BITS = {dtype: int("0" + "".join(filter(str.isdigit, dtype.name.split("_")[0]))) for dtype in DType}
 
 
 class Origin(IntEnum):
@@ -94,6 +105,12 @@ class Mode(IntFlag):
     MAY_WRITE = 1 << 13  # Through `tensor(i)`, and nothing changed: a read, or a write of the same value.
     OVERWRITES = 1 << 14  # This store changed bytes of GM that the launch had already written.
     SIGNAL = 1 << 15  # Moves a flag in GM that cores poll, so it races with its like by design.
+    DN_TO_NZ = 1 << 16
+    NZ_TO_DN = 1 << 17
+    MX = 1 << 18  # With one scale for each 32 elements along K.
+    COMPACT = 1 << 19  # A padded copy whose rows follow each other with no padding between.
+    MULTI_DIMENSIONAL = 1 << 20  # An N-D copy, which moves single elements.
+    MUTEX = 1 << 21  # This set or wait is the release or the taking of mutex `event`.
 
 
 class CrossCoreScope(IntEnum):
@@ -102,3 +119,4 @@ class CrossCoreScope(IntEnum):
     SAME_KIND = 0  # All cube cores, or all vector cores.
     VECTOR_PAIR = 1  # The two vector cores of one block.
     BLOCK = 2  # A block's cube core and its vector cores.
+    ONE_VECTOR = 4  # A block's cube core and one of its vector cores.

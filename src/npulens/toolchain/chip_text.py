@@ -16,6 +16,7 @@ _DESCRIPTION = re.compile(rb"name=(Ascend[\w-]+) clock_mhz=")
 
 def describe(chip: Chip) -> str:
     figures = {name: int(getattr(chip, name)) for name in _FIGURES}
+    figures["arch"] = int(chip.arch.removeprefix("dav-"))
     figures |= {f"{memory.name.lower()}_bytes": chip.capacity_bytes(memory) for memory in Memory}
     return " ".join(
         [f"name={'_'.join(chip.name.split())}", *(f"{key}={value}" for key, value in figures.items())]

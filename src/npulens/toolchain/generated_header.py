@@ -1,10 +1,11 @@
-"""`npulens/generated.h`: the numbers and row layouts of `npulens.program`, for the C++ side."""
+"""The generated headers: the numbers and row layouts of `npulens.program`, for the C++ side."""
 
+from collections.abc import Iterable
 from enum import Enum
 
 import numpy as np
 
-from npulens.program import layout, vocabulary
+from npulens.program import layout, registers, threads, vocabulary
 from npulens.program.opcodes import Opcode
 
 _ENUMS: dict[str, type[Enum]] = {
@@ -32,25 +33,35 @@ _ROWS = {
 }
 
 
-def generated_header() -> str:
-    enums: list[type[Enum]] = [
-        *dict.fromkeys(_ENUMS.values()),
-        vocabulary.KernelKind,
-        vocabulary.CrossCoreScope,
-    ]
+_FAMILIES = {"generated_registers.h": registers, "generated_threads.h": threads}
+"""Each lists its `ENUMS` by column and its `ROWS` by C++ name."""
+
+
+def generated_headers() -> dict[str, str]:
+    """By file name."""
+    enums = [*_ENUMS.values(), vocabulary.KernelKind, vocabulary.CrossCoreScope]
     bits = ", ".join(str(vocabulary.DTYPE_BITS[dtype]) for dtype in vocabulary.DType)
-    lines = [
-        "// Generated from npulens.program.",
-        "#pragma once",
-        "#include <stdint.h>",
-        "namespace npulens {",
+    constants = [
         f"constexpr int32_t kNone = {layout.NONE};",
+        f"constexpr int kMemoryCount = {len(vocabulary.Memory)};",
         f"constexpr uint8_t kDTypeBits[] = {{{bits}}};",
-        *map(_enum, enums),
-        *(_struct(name, row) for name, row in _ROWS.items()),
-        "}",
     ]
-    return "\n".join(lines) + "\n"
+    headers = {"generated.h": _header("<stdint.h>", [*constants, *_declarations(enums, _ROWS, _ENUMS)])}
+    for name, family in _FAMILIES.items():
+        declarations = _declarations(family.ENUMS.values(), family.ROWS, _ENUMS | family.ENUMS)
+        headers[name] = _header('"npulens/generated.h"', declarations)
+    return headers
+
+
+def _header(include: str, declarations: list[str]) -> str:
+    opening = ["// Generated from npulens.program.", "#pragma once", f"#include {include}"]
+    return "\n".join([*opening, "namespace npulens {", *declarations, "}", ""])
+
+
+def _declarations(
+    enums: Iterable[type[Enum]], rows: dict[str, np.dtype[np.void]], columns: dict[str, type[Enum]]
+) -> list[str]:
+    return [*map(_enum, dict.fromkeys(enums)), *(_struct(name, row, columns) for name, row in rows.items())]
 
 
 def _enum(enum: type[Enum]) -> str:
@@ -59,11 +70,12 @@ def _enum(enum: type[Enum]) -> str:
     values = ", ".join(
         f"k{name.title().replace('_', '')} = {member.value}" for name, member in members.items()
     )
-    width = 8 if max(member.value for member in members.values()) < 256 else 16
+    width = 8 if max(member.value for member in members.values()) < 256 else 32
     text = f"enum class {enum.__name__} : uint{width}_t {{ {values} }};"
     if enum is vocabulary.Mode:
         return text
-    names = ", ".join(f'"{name}"' for name in members)
+    by_value = {member.value: name for name, member in members.items()}
+    names = ", ".join(f'"{by_value.get(value, "")}"' for value in range(max(by_value) + 1))
     return f"""{text}
 inline const char* name_of({enum.__name__} value) {{
   static const char* const names[] = {{{names}}};
@@ -71,10 +83,10 @@ inline const char* name_of({enum.__name__} value) {{
 }}"""
 
 
-def _struct(name: str, row: np.dtype[np.void]) -> str:
+def _struct(name: str, row: np.dtype[np.void], columns: dict[str, type[Enum]]) -> str:
     fields = []
     for column in row.names or ():
-        kind = _ENUMS[column].__name__ if column in _ENUMS else f"{row[column].base.name}_t"
+        kind = columns[column].__name__ if column in columns else f"{row[column].base.name}_t"
         fields.append(f"  {kind} {column}{''.join(f'[{size}]' for size in row[column].shape)};")
     return "\n".join(
         [f"struct {name} {{", *fields, "};", f"static_assert(sizeof({name}) == {row.itemsize});"]

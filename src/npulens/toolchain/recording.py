@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.program import Finding, KernelKind, Program, Severity, layout
+from npulens.program import Finding, KernelKind, Program, Severity, layout, registers, threads
 from npulens.toolchain.symbols import Address, Symbols
 
 _TABLES = {
@@ -21,6 +21,8 @@ _TABLES = {
     "allocations": layout.ALLOCATION,
     "written": layout.WRITTEN_RANGE,
 }
+_SIDE_TABLES = registers.TABLES | threads.TABLES
+"""A launch has only those that it filled."""
 
 
 class _Launch(msgspec.Struct):
@@ -76,7 +78,8 @@ def _text(path: Path) -> str:
 
 
 def _program(folder: Path, launch: _Launch, symbols: Symbols) -> Program:
-    tables = {name: np.fromfile(folder / f"{name}.bin", row) for name, row in _TABLES.items()}
+    filled = {name: row for name, row in _SIDE_TABLES.items() if (folder / f"{name}.bin").exists()}
+    tables = {name: np.fromfile(folder / f"{name}.bin", row) for name, row in (_TABLES | filled).items()}
     stacks = tuple(symbols.stack(stack, launch.kernel) for stack in launch.stacks)
     return Program(
         launch.kernel, launch.kind, launch.block_dim, stacks=stacks, labels=launch.labels, **tables

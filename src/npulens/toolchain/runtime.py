@@ -38,7 +38,7 @@ def sources() -> dict[str, bytes]:
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
     for header, names in _OLDER_NAMES.items():
         files |= {f"include/lib/{name}.h": f'#include "{header}"\n'.encode() for name in names}
-    return {**files, "include/npulens/generated.h": _generated_header()}
+    return files | _generated_headers()
 
 
 def header_folder() -> Path:
@@ -64,15 +64,18 @@ def library(compiler: Compiler) -> Path:
     return cached("runtime", digest(*keys.values()), link) / LIBRARY_NAME
 
 
-def _generated_header() -> bytes:
+def _generated_headers() -> dict[str, bytes]:
     def generate(folder: Path) -> None:
-        from npulens.toolchain.generated_header import generated_header  # Slow: it imports NumPy.
+        from npulens.toolchain.generated_header import generated_headers  # Slow: it imports NumPy.
 
-        (folder / "generated.h").write_bytes(generated_header().encode())
+        write_tree(folder, {name: text.encode() for name, text in generated_headers().items()})
 
     inputs = [*sorted(PACKAGE.glob("program/*.py")), PACKAGE / "toolchain/generated_header.py"]
     key = digest(*(path.read_bytes() for path in inputs))
-    return (cached("generated", key, generate) / "generated.h").read_bytes()
+    return {
+        f"include/npulens/{path.name}": path.read_bytes()
+        for path in sorted(cached("generated", key, generate).glob("*.h"))
+    }
 
 
 @cache

@@ -13,7 +13,8 @@ struct Chip {
   char name[64];
   uint64_t clock_mhz, cube_cores, vector_cores, l2_bytes;
   uint64_t coupled;  // 1 if each core has both a cube and a vector unit.
-  uint64_t memory_bytes[8];
+  uint64_t memory_bytes[kMemoryCount];
+  uint64_t arch;  // 2201 for dav-2201.
   uint64_t capacity_bytes(Memory memory) const { return memory_bytes[int(memory)]; }
 };
 const Chip& chip();

@@ -16,9 +16,9 @@
 
 namespace npulens {
 
-constexpr Mode operator|(Mode a, Mode b) { return Mode(uint16_t(a) | uint16_t(b)); }
+constexpr Mode operator|(Mode a, Mode b) { return Mode(uint32_t(a) | uint32_t(b)); }
 constexpr Mode& operator|=(Mode& a, Mode b) { return a = a | b; }
-constexpr bool has(Mode mode, Mode bit) { return uint16_t(mode) & uint16_t(bit); }
+constexpr bool has(Mode mode, Mode bit) { return uint32_t(mode) & uint32_t(bit); }
 
 constexpr uint64_t ceil_div(uint64_t value, uint64_t step) { return (value + step - 1) / step; }
 constexpr uint64_t round_up(uint64_t value, uint64_t step) { return ceil_div(value, step) * step; }
@@ -28,11 +28,12 @@ constexpr uint32_t kBlockBytes = 32;
 // ---- Addresses ----
 
 // Every on-chip memory starts at a 4 GiB boundary of the host's address space, so the low 32 bits of a
-// pointer into it are the device's own address, and the next three name the Memory.
-constexpr uint64_t kOnChipBase = 0x2000'0000'0000, kOnChipSpan = 0x1000'0000'0000;
+// pointer into it are the device's own address, and the next four name the Memory.
+constexpr uint64_t kOnChipBase = 0x2000'0000'0000, kOnChipSpan = 0x2000'0000'0000, kMemorySlots = 16;
 
 inline Memory memory_of(const void* pointer) {
-  return uint64_t(pointer) - kOnChipBase < kOnChipSpan ? Memory(uint64_t(pointer) >> 32 & 7) : Memory::kGm;
+  const uint64_t offset = uint64_t(pointer) - kOnChipBase;
+  return offset < kOnChipSpan ? Memory((offset >> 32) % kMemorySlots) : Memory::kGm;
 }
 inline uint32_t offset_of(const void* pointer) { return uint32_t(uint64_t(pointer)); }
 

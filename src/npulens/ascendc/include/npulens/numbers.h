@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "npulens/generated.h"
+#include "npulens/small_floats.h"
 
 namespace npulens {
 
@@ -91,11 +92,22 @@ struct Int4 {
   uint8_t storage;
 };
 
+template <class Part>
+struct Complex {
+  Complex() = default;
+  constexpr Complex(Part real, Part imag = Part(0)) : real(real), imag(imag) {}
+  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
+  constexpr Complex(T value) : Complex(Part(value), Part(0)) {}
+  Part real, imag;
+};
+
 }  // namespace npulens
 
 using half = npulens::Float16<npulens::HalfFormat>;
 using bfloat16_t = npulens::Float16<npulens::BFloatFormat>;
 using int4b_t = npulens::Int4;
+using complex32 = npulens::Complex<half>;
+using complex64 = npulens::Complex<float>;
 
 namespace npulens {
 
@@ -106,6 +118,9 @@ constexpr DType dtype_of() {
   if (std::is_same_v<T, half>) return DType::kFp16;
   if (std::is_same_v<T, bfloat16_t>) return DType::kBf16;
   if (std::is_same_v<T, int4b_t>) return DType::kInt4;
+  if (std::is_same_v<T, complex32>) return DType::kComplex32;
+  if (std::is_same_v<T, complex64>) return DType::kComplex64;
+  if (kSmallFloatType<T> != DType::kNone) return kSmallFloatType<T>;
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::kFp32 : DType::kFp64;
   if (!std::is_integral_v<T>) return DType::kNone;
   if (sizeof(T) == 1) return sign ? DType::kInt8 : DType::kUint8;
@@ -118,12 +133,12 @@ constexpr uint32_t bits_in(DType dtype) { return kDTypeBits[int(dtype)]; }
 
 template <class T>
 constexpr uint64_t bytes_in(uint64_t elements) {
-  return std::is_same_v<T, int4b_t> ? elements / 2 : elements * sizeof(T);
+  return bits_in(dtype_of<T>()) == 4 ? elements / 2 : elements * sizeof(T);
 }
 
 template <class T>
 constexpr uint64_t elements_in(uint64_t bytes) {
-  return std::is_same_v<T, int4b_t> ? bytes * 2 : bytes / sizeof(T);
+  return bits_in(dtype_of<T>()) == 4 ? bytes * 2 : bytes / sizeof(T);
 }
 
 template <class T, class... Options>

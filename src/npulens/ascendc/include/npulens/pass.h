@@ -31,11 +31,19 @@ static const bool npulens_chip_noted = npulens::note_built_for(NPULENS_BUILT_FOR
 constexpr int32_t g_coreType = AscendC::MIX;
 #elif defined(NPULENS_CUBE_PASS)
 #define __DAV_CUBE__ 1
+#if __NPU_ARCH__ == 3510
+#define __DAV_C310_CUBE__ 1
+#else
 #define __DAV_C220_CUBE__ 1
+#endif
 constexpr int32_t g_coreType = AscendC::AIC;
 #elif defined(NPULENS_VECTOR_PASS)
 #define __DAV_VEC__ 1
+#if __NPU_ARCH__ == 3510
+#define __DAV_C310_VEC__ 1
+#else
 #define __DAV_C220_VEC__ 1
+#endif
 constexpr int32_t g_coreType = AscendC::AIV;
 #elif defined(NPULENS_HOST_PASS)
 #undef __NPU_ARCH__
@@ -46,6 +54,9 @@ constexpr int32_t g_coreType = AscendC::MIX;
 
 #ifndef NPULENS_HOST_PASS
 #define __NPU_DEVICE__ 1
+#if __NPU_ARCH__ == 3510
+#define __DAV_C310__ 1
+#endif
 #endif
 
 #if !defined(NPULENS_WHOLE_PASS) || defined(NPULENS_COUPLED)

@@ -82,7 +82,7 @@ void with_scalar(Opcode opcode, const Extent& extent, const Stream& target, cons
 void duplicate(const Extent& extent, const Stream& target, uint64_t scalar);
 
 // In the order of AscendC::RoundMode.
-enum class Rounding : uint8_t { kNone, kNearestEven, kFloor, kCeil, kNearestAway, kTruncate, kOdd };
+using npulens::Rounding;
 void cast(const Extent& extent, const Stream& target, const Stream& source, Rounding rounding);
 uint64_t cast_scalar(float value, DType dtype, Rounding rounding);
 // From int32 to half, or from int16 to 8 bits, where each block of the source fills half a block.

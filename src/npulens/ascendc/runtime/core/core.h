@@ -17,7 +17,7 @@
 
 namespace npulens {
 
-constexpr int kPipeCount = int(Pipe::kAll), kMemoryCount = 8, kCrossCoreEvents = 16;
+constexpr int kPipeCount = int(Pipe::kAll), kCrossCoreEvents = 16;
 
 // The open run of element accesses from one place in the user's code.
 struct ScalarSite {
@@ -99,6 +99,8 @@ struct Launch {
   std::unordered_map<uint64_t, std::vector<GmWrite>> small_writes;  // By cache line.
   std::map<const void*, std::vector<Link>> flag_writes;             // Of the flags in GM that the API polls.
   std::vector<WrittenRow> written_before;
+  std::map<std::string, std::vector<uint8_t>> side_tables;
+  std::map<const void*, std::shared_ptr<void>> state;
   // Sets that still wait for those of other cores, by scope, event, kind and block; counted by core.
   std::map<std::tuple<CrossCoreScope, uint32_t, CoreKind, uint32_t>, std::map<int32_t, uint32_t>> gathering;
 };

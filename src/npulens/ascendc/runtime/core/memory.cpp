@@ -37,7 +37,7 @@ const std::pair<const uint64_t, uint64_t>* allocation_from(uint64_t address) {
 uint64_t base_of(const Core& core, Memory memory) {
   const uint64_t place =
       memory == Memory::kUb && core.row.kind == CoreKind::kVector ? 1 + core.row.sub_block : 0;
-  return kOnChipBase + (((core.slot * uint64_t(4) + place) * kMemoryCount + int(memory)) << 32);
+  return kOnChipBase + (((core.slot * uint64_t(4) + place) * kMemorySlots + int(memory)) << 32);
 }
 
 const char* verb_for(Access access) { return access == Access::kRead ? "reads" : "writes"; }

@@ -2,6 +2,8 @@
 //
 //   <n>/instructions.bin, operands.bin, cores.bin, masks.bin, buffers.bin, allocations.bin, written.bin
 //       The tables of the nth recorded launch, counted from 0, in the rows of npulens/program/layout.py.
+//   <n>/NAME.bin
+//       Each side table that the launch filled: see program/registers.py and program/threads.py.
 //   <n>/launch.json, written last
 //       {"kernel": NAME, "kind": KernelKind, "block_dim": N, "complete": BOOL, "labels": [TEXT],
 //        "stacks": [STACK]}. A launch that a fault cut short is not complete.
@@ -139,6 +141,7 @@ void write_recording(const Launch& launch, bool complete) {
   File(path / "buffers.bin").write(launch.buffers);
   File(path / "allocations.bin").write(live_allocations());
   File(path / "written.bin").write(launch.written_before);
+  for (const auto& [name, bytes] : launch.side_tables) File(path / (name + ".bin")).write(bytes);
   File(path / "launch.json")
       .write("{\"kernel\":" + json_text(launch.config.name) +
              ",\"kind\":" + std::to_string(int(launch.config.kind)) + ",\"block_dim\":" +

@@ -1,0 +1,54 @@
+// How the register API reports what a vector function executes. One call of a function becomes one SIMD_VF
+// instruction. Each operation reports itself first, and then computes:
+//
+//   if (execute({RegisterOp::kVadd, DType::kFp32}, {&z.tag}, {&x.tag, &y.tag, &mask.tag})) add(z, x, y,
+//   mask);
+#pragma once
+
+#include <initializer_list>
+
+#include "npulens/generated_registers.h"
+#include "npulens/machine.h"
+
+namespace npulens {
+
+constexpr uint32_t kRegisterBytes = 256;
+
+// Part of every register, of whatever kind, and copied with it. Only the recorder looks inside.
+struct RegisterTag {
+  uint64_t writer = 0;
+};
+
+struct RegisterStep {
+  RegisterOp op;
+  DType dtype;                        // Of the first source.
+  DType result_dtype = DType::kNone;  // If it differs.
+  uint8_t registers = 1;              // 2 for a register pair.
+  uint8_t variant = 0;                // Of a MEM_BAR, a BarrierScope. Of arithmetic, 1 in a precise mode.
+};
+
+enum BarrierScope : uint8_t { kStoreThenLoad = 1, kLoadThenStore = 2, kStoreThenStore = 4 };
+
+// The UB that a load or store touches: `count` pieces of `bytes`, each `stride` after the last; or, for a
+// gather or scatter, at `offsets` in bytes. Lanes that a mask switches off are left out where that is easy.
+struct UbAccess {
+  const void* address;
+  Access access;
+  uint32_t bytes, count = 1;
+  int32_t stride = 0;
+  const uint32_t* offsets = nullptr;
+};
+
+// True if the caller is to compute the values. A fault outside a vector function, or outside UB.
+bool execute(RegisterStep step, std::initializer_list<RegisterTag*> written,
+             std::initializer_list<const RegisterTag*> read, const UbAccess* access = nullptr);
+
+// The first statement of each `__simd_vf__` function. Only the outermost one counts.
+class VectorFunction {
+ public:
+  VectorFunction();
+  ~VectorFunction();
+  VectorFunction(const VectorFunction&) = delete;
+};
+
+}  // namespace npulens
