@@ -39,7 +39,7 @@ def listing(advice: Advice) -> str:
 
 
 def board_pairs() -> None:
-    groups = read_groups()
+    groups = read_groups(["dav-2201"])
     board_us = {case.name: case.published.get("duration") for group in groups for case in group.cases}
     replace = msgspec.structs.replace
     wanted = (

@@ -1,8 +1,11 @@
-"""The published cases: read them, record our kernel for each, and predict their figures."""
+"""The published cases: read them, record our kernel for each, and predict their figures.
+
+Each file of `published/` is a *family*: groups of cases from one architecture that are fitted together.
+"""
 
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +15,7 @@ import msgspec
 from npulens.chips import Chip, load_chip
 from npulens.search.fitting import Figures, cycles_of
 from npulens.sim import L2State, Schedule
+from npulens.sim.accuracy import kind_of
 from npulens.sim.engine import schedule_workload
 from npulens.sim.workload import Workload, describe_workload
 from npulens.toolchain.build import build
@@ -24,8 +28,11 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     arguments: str
     published: Figures
+    """In microseconds. `duration` is the Task Duration."""
     shorten: int = 1
+    """Run 1/N of a steady workload against 1/N of the L2, and multiply the time by N."""
     keeps_l2: bool = False
+    """For many-core products: with the whole L2 they miss as often as at full size."""
     needs_values: bool = False
 
 
@@ -34,8 +41,16 @@ class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kernel: str
     soc: str
     credit: str
+    """Who measured and published the figures."""
     cases: tuple[Case, ...]
     l2: L2State = L2State.COLD
+
+
+class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    arch: str
+    fits: tuple[str, ...]
+    """What its fit moves: tables of the chip file, such as `memory`, or single parameters."""
+    groups: tuple[Group, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +61,7 @@ class RecordedCase:
 
     @property
     def kind(self) -> str:
-        return self.workload.program.kind.name.lower()
+        return kind_of(self.workload.program)
 
     @property
     def group_name(self) -> str:
@@ -73,24 +88,34 @@ class RecordedCase:
         return launch_cycles + (cycles - launch_cycles) * self.case.shorten
 
 
+def read_families() -> dict[str, Family]:
+    paths = sorted((FOLDER / "published").glob("*.toml"))
+    return {path.stem: msgspec.toml.decode(path.read_bytes(), type=Family) for path in paths}
+
+
 def read_groups(names: Collection[str] = ()) -> list[Group]:
-    """Those named, or all."""
-    groups = msgspec.toml.decode((FOLDER / "cases.toml").read_bytes(), type=dict[str, list[Group]])["groups"]
-    return [group for group in groups if not names or group.name in names]
+    """The groups and families named, or all."""
+    return [
+        group
+        for family_name, family in read_families().items()
+        for group in family.groups
+        if not names or group.name in names or family_name in names
+    ]
 
 
-def record_cases(groups: list[Group]) -> Iterator[RecordedCase]:
+def record_cases(groups: Iterable[Group]) -> Iterator[RecordedCase]:
     with tempfile.TemporaryDirectory(prefix="npulens-validation-") as work:
-        executables: dict[str, Path] = {}
+        executables: dict[tuple[str, str], Path] = {}
         for group in groups:
-            if group.kernel not in executables:
-                folder = Path(tempfile.mkdtemp(dir=work))
-                executables[group.kernel] = build([FOLDER / "kernels" / group.kernel], folder)
             chip = load_chip(group.soc)
+            key = group.kernel, chip.arch
+            if key not in executables:
+                folder = Path(tempfile.mkdtemp(dir=work))
+                executables[key] = build([FOLDER / "kernels" / group.kernel], folder, arch=chip.arch)
             for case in group.cases:
                 arguments = [*case.arguments.split(), f"shorten={case.shorten}"]
                 run = execute(
-                    executables[group.kernel],
+                    executables[key],
                     arguments,
                     chip,
                     timing_only=not case.needs_values,

@@ -1,10 +1,10 @@
-"""Print predicted against published figures: `python -m validation.report [GROUP ...]`."""
+"""Print predicted against published figures: `python -m validation.report [FAMILY or GROUP ...]`."""
 
 import click
 from rich.console import Console
 from rich.table import Table
 
-from validation.cases import read_groups, record_cases
+from validation.cases import read_families, read_groups, record_cases
 from validation.scores import STEP_PERCENT, Score, score, spread, wrong_steps
 
 PIPE_COLUMNS = {
@@ -45,16 +45,22 @@ def _error(each: Score, names: tuple[str, ...]) -> str:
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([group.name for group in read_groups()]))
+@click.argument(
+    "names", nargs=-1, type=click.Choice([*read_families(), *(group.name for group in read_groups())])
+)
 def main(names: tuple[str, ...]) -> None:
-    """Predict the published cases of the groups named, or of all. The chip files were fitted to them."""
+    """Predict the published cases named, or all. The chip files were fitted to them."""
     console = Console(highlight=False, width=110)
-    groups, scores = read_groups(names), []
-    with Console(stderr=True).status("Running") as status:
-        for recorded in record_cases(groups):
-            status.update(recorded.case.name)
-            scores.append(score(recorded))
-    print_report(scores, console)
+    groups = read_groups(names)
+    for name, family in read_families().items():
+        scores = []
+        with Console(stderr=True).status("Running") as status:
+            for recorded in record_cases(group for group in family.groups if group in groups):
+                status.update(recorded.case.name)
+                scores.append(score(recorded))
+        if scores:
+            console.rule(name)
+            print_report(scores, console)
     console.print("\nFigures published by:")
     for group in groups:
         console.print(f"  {group.name}: {group.credit}", soft_wrap=True)

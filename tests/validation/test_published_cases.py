@@ -1,18 +1,17 @@
 """Accuracy against the published boards must not fall."""
 
-import msgspec
 import pytest
 
 from npulens.chips import load_chip
-from npulens.search.fitting import read_parameters
-from npulens.sim.accuracy import ACCURACY_FILE, MeasuredError
-from validation.cases import read_groups, record_cases
+from npulens.sim.accuracy import read_errors
+from validation.cases import read_families, read_groups, record_cases
+from validation.fit import parameters_of
 from validation.scores import score, spread, wrong_steps
 
 
 @pytest.fixture(scope="module")
 def scores():
-    return [score(each) for each in record_cases(read_groups())]
+    return [score(each) for each in record_cases(read_groups(["dav-2201"]))]
 
 
 def test_accuracy_meets_its_targets_and_is_as_stated(scores):
@@ -26,7 +25,7 @@ def test_accuracy_meets_its_targets_and_is_as_stated(scores):
     assert within(spread(scores, "cube"), 3)
     # The two b4-overhead programs issue the same instructions, and differ only in the compiler's folding.
     assert wrong_steps(scores) == [("b4-overhead-before", "b4-overhead-after")]
-    stated = msgspec.toml.decode(ACCURACY_FILE.read_bytes(), type=dict[str, MeasuredError])
+    stated = {kind: families["dav-2201"] for kind, families in read_errors()["dav-2201"].items()}
     for kind, error in stated.items():
         assert within(spread(each for each in scores if each.kind == kind), error.mean_percent + 1)
     stated_mean = (
@@ -37,6 +36,9 @@ def test_accuracy_meets_its_targets_and_is_as_stated(scores):
     )
 
 
-def test_the_fit_covers_exactly_the_parameters_marked_as_fitted():
-    marked = {name for name, source in load_chip("Ascend910B4").sources.items() if source == "fitted"}
-    assert {parameter.name for parameter in read_parameters()} == marked
+@pytest.mark.parametrize("soc", ["Ascend910B4", "Ascend950PR_9589"])
+def test_the_fits_cover_exactly_the_parameters_marked_as_fitted(soc):
+    chip = load_chip(soc)
+    families = [family for family in read_families().values() if family.arch == chip.arch]
+    marked = {name for name, source in chip.sources.items() if source == "fitted"}
+    assert {parameter.name for family in families for parameter in parameters_of(family)} == marked

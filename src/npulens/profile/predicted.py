@@ -135,10 +135,10 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
 
 
 def _caveats(error: ExpectedError, unseen_share: float) -> Iterator[str]:
-    if error.measured:
-        yield str(error)
-    elif error.kind == "coupled":
+    if error.kind == "coupled":
         yield f"Timing on {error.chip} is unvalidated: no measurement of such a board has been published."
+    else:
+        yield str(error)
     if unseen_share > _NOTABLE_UNSEEN_SHARE:
         yield (
             "The prediction is a lower bound: much of a core's time goes to the kernel's own loops, whose "

@@ -1,12 +1,14 @@
 """How far predictions have been from real boards, so that each can be printed with its error."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from npulens.chips import Chip, load_chip
-from npulens.program import Program
+from npulens.program import KernelKind, Opcode, Program
 
 ACCURACY_FILE = Path(__file__).with_name("accuracy.toml")
 
@@ -35,7 +37,7 @@ class MeasuredError(msgspec.Struct, frozen=True):
 @dataclass(frozen=True)
 class ExpectedError:
     kind: str
-    """vector, cube or mix."""
+    """As from `kind_of`."""
     chip: str
     measured: MeasuredError | None
     validated: bool
@@ -43,7 +45,9 @@ class ExpectedError:
 
     def __str__(self) -> str:
         if self.measured is None:
-            return f"Predictions for {self.kind} kernels have not been checked against a board."
+            return (
+                f"Predictions for {self.kind} kernels on {self.chip} have not been checked against a board."
+            )
         sentence = (
             f"Error on {self.measured.cases} published {self.kind} cases, in the fit or left out of it: "
             f"{self.measured.mean_percent:.1f}% on average, "
@@ -52,8 +56,38 @@ class ExpectedError:
         return sentence if self.validated else f"{sentence} None of them ran on {self.chip}."
 
 
+def kind_of(program: Program) -> str:
+    """vector, cube, mix or coupled; or by its programming model, reg, simt or hybrid."""
+    opcodes = program.instructions["opcode"]
+    if len(program.thread_blocks):
+        return "simt" if (opcodes == Opcode.SIMT_VF).all() else "hybrid"
+    if program.kind is KernelKind.VECTOR and (opcodes == Opcode.SIMD_VF).any():
+        return "reg"
+    return program.kind.name.lower()
+
+
+def read_errors() -> dict[str, dict[str, dict[str, MeasuredError]]]:
+    """By architecture, kind of kernel and family of cases."""
+    return msgspec.toml.decode(
+        ACCURACY_FILE.read_bytes(), type=dict[str, dict[str, dict[str, MeasuredError]]]
+    )
+
+
 def expected_error(program: Program, chip: Chip) -> ExpectedError:
-    kind = program.kind.name.lower()
-    measured = msgspec.toml.decode(ACCURACY_FILE.read_bytes(), type=dict[str, MeasuredError]).get(kind)
+    kind = kind_of(program)
+    families = read_errors().get(chip.arch, {}).get(kind)
+    measured = _combined(families.values()) if families else None
     validated = measured is not None and chip.name in measured.socs and chip == load_chip(chip.name)
     return ExpectedError(kind, chip.name, measured, validated)
+
+
+def _combined(errors: Collection[MeasuredError]) -> MeasuredError:
+    cases = [each.cases for each in errors]
+    return MeasuredError(
+        sum(cases),
+        tuple(sorted({soc for each in errors for soc in each.socs})),
+        round(float(np.average([each.fitted_mean_percent for each in errors], weights=cases)), 1),
+        max(each.fitted_worst_percent for each in errors),
+        round(float(np.average([each.left_out_mean_percent for each in errors], weights=cases)), 1),
+        max(each.left_out_worst_percent for each in errors),
+    )
