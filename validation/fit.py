@@ -19,7 +19,7 @@ from validation.cases import Family, read_families, record_cases
 from validation.report import print_report
 from validation.scores import Score, score, spread
 
-HEADING = b"""# Errors of Task Duration on published boards, by architecture, kind of kernel and family of cases.
+HEADING = b"""# Errors of Task Duration on published boards, by architecture, kind and family of cases.
 # Written by `python -m validation.fit`.
 
 """

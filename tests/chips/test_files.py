@@ -77,3 +77,11 @@ def test_an_unreadable_file_is_an_input_error(read, tmp_path):
         read(HEADER, "utf-16")
     with pytest.raises(InputError, match="No such file"):
         read_chip_file(tmp_path / "absent.toml")
+
+
+def test_a_row_of_a_series_is_a_soc_and_can_be_a_base(read):
+    chip = read('format = 1\nbase = "ascend950dt_95a2"\n')
+    assert (chip.arch, chip.clock_mhz, chip.cube_cores, chip.hbm_bytes) == ("dav-3510", 1800, 36, 96 << 30)
+    assert (chip.peaks.hbm_tb_per_s, chip.sources["peaks.hbm_tb_per_s"]) == (4.2, "assumed")
+    assert chip.sources["l2_bytes"] == "documented"
+    assert load_chip("Ascend950PR_957d").l2_bytes == 96 << 20

@@ -42,7 +42,10 @@ class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
     l2_knee_ns: Cost
     l2_read_latency_cycles: Cost
     l2_write_latency_cycles: Cost
+    fetch_bytes: Literal[128, 256, 512]
+    unaligned_refetch_bytes: Cost
     same_address_ns: Cost
+    same_address_most_cores: Count
     atomic_cost_factor: Cost
 
 
@@ -65,9 +68,10 @@ class Transfers(Struct, frozen=True, forbid_unknown_fields=True):
     to_ub_bytes_per_cycle: Rate
     local_head_cycles: Cost
     local_latency_cycles: Cost
-    l0c_to_ub_bytes_per_cycle: Rate | None = None  # These three paths are a coupled core's.
+    l0c_to_ub_bytes_per_cycle: Rate | None = None  # Not every chip has these three paths.
     l1_to_ub_bytes_per_cycle: Rate | None = None
     ub_to_l1_bytes_per_cycle: Rate | None = None
+    l0c_to_l1_bytes_per_cycle: Rate | None = None  # If it is not as to GM.
 
 
 class VectorUnit(Struct, frozen=True, forbid_unknown_fields=True):

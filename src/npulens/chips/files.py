@@ -7,10 +7,13 @@ base = "Ascend910B4"
 [documented]
 clock_mhz = 1500
 peaks.hbm_tb_per_s = 1.25
+
+A built-in *series* stands for many such files that set the same few parameters, with one row for each SoC.
 """
 
 from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -23,6 +26,7 @@ FORMAT = 1
 DEFAULT_ARCH = "dav-2201"
 ARCH_FOLDER = Path(__file__).with_name("arch")
 SOC_FOLDER = Path(__file__).with_name("soc")
+SERIES_FOLDER = Path(__file__).with_name("series")
 MAX_FILE_BYTES = 1 << 20
 
 Parameters = dict[str, tuple[object, Source]]
@@ -39,22 +43,33 @@ class _ChipFile(msgspec.Struct, forbid_unknown_fields=True):
     assumed: dict[str, Any] = {}
 
 
+class _Series(msgspec.Struct, forbid_unknown_fields=True):
+    format: int
+    documented: list[str]
+    assumed: list[str]
+    based_on: dict[str, dict[str, list[Any]]]
+    """By base and SoC: the values of those parameters, in their order."""
+
+
 def known_chips() -> tuple[Chip, ...]:
-    return tuple(read_chip_file(path) for path in _files(SOC_FOLDER).values())
+    return tuple(_chip(_built_in(path), path) for path in _soc_paths())
 
 
 def load_chip(name: str) -> Chip:
     """A built-in SoC, by its name in any letter case."""
-    return read_chip_file(_find(name, "SoC", SOC_FOLDER))
+    path = _find(name, "SoC", _soc_paths())
+    return _chip(_built_in(path), path)
 
 
 def default_soc(arch: str = DEFAULT_ARCH) -> str:
-    return _decode(_find(arch, "architecture", ARCH_FOLDER)).default_soc
+    return _built_in(_find(arch, "architecture", _arch_paths())).default_soc
 
 
 def read_chip_file(path: Path | str) -> Chip:
-    path = Path(path)
-    file = _decode(path)
+    return _chip(_decode(Path(path)), Path(path))
+
+
+def _chip(file: _ChipFile, path: Path) -> Chip:
     arch, parameters = _inherit(file, path)
     tree: dict[str, Any] = {"name": file.name or path.stem, "arch": arch}
     tree["sources"] = {name: source for name, (_, source) in parameters.items()}
@@ -70,14 +85,37 @@ def read_chip_file(path: Path | str) -> Chip:
         raise InputError(f"{path}: {str(error).replace('`$.', '`')}.") from None
 
 
-def _files(folder: Path) -> dict[str, Path]:
-    return {path.stem.lower(): path for path in sorted(folder.glob("*.toml"), key=lambda path: path.stem)}
+def _arch_paths() -> list[Path]:
+    return sorted(ARCH_FOLDER.glob("*.toml"))
 
 
-def _find(name: str, what: str, *folders: Path) -> Path:
-    files = {key: path for folder in folders for key, path in _files(folder).items()}
+def _soc_paths() -> list[Path]:
+    return sorted([*SOC_FOLDER.glob("*.toml"), *_series_files()], key=lambda path: path.stem)
+
+
+@cache
+def _series_files() -> dict[Path, _ChipFile]:
+    """The file that each row stands for, by the path that it would have."""
+    files = {}
+    for path in SERIES_FOLDER.glob("*.toml"):
+        series = msgspec.toml.decode(path.read_bytes(), type=_Series)
+        for base, rows in series.based_on.items():
+            for name, row in rows.items():
+                values = dict(zip(series.documented + series.assumed, row, strict=True))
+                assumed = {key: values.pop(key) for key in series.assumed}
+                files[SOC_FOLDER / f"{name}.toml"] = _ChipFile(FORMAT, name, base, "", values, {}, assumed)
+    return files
+
+
+@cache
+def _built_in(path: Path) -> _ChipFile:
+    return _series_files().get(path) or _decode(path)
+
+
+def _find(name: str, what: str, paths: list[Path]) -> Path:
+    files = {path.stem.lower(): path for path in paths}
     if name.lower() not in files:
-        known = ", ".join(path.stem for path in files.values())
+        known = ", ".join(path.stem for path in paths)
         raise InputError(f"Unknown {what} {name!r}. The known ones are {known}.")
     return files[name.lower()]
 
@@ -121,16 +159,16 @@ def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
     if path.parent == ARCH_FOLDER:
         # What an architecture borrows from another was neither documented nor fitted for it.
         other = ARCH_FOLDER / f"{file.base}.toml"
-        borrowed = _inherit(_decode(other), other)[1] if file.base else {}
+        borrowed = _inherit(_built_in(other), other)[1] if file.base else {}
         assumed: Parameters = {name: (value, "assumed") for name, (value, _) in borrowed.items()}
         # A unit with many parameters has a file of its own, in a folder of the architecture's name.
         for part in sorted(path.with_suffix("").glob("*.toml")):
-            own |= _own_parameters(_decode(part), part)
+            own |= _own_parameters(_built_in(part), part)
         return path.stem, assumed | own
     if not file.base:
         raise InputError(f'{path} needs the chip that it starts from, such as `base = "{default_soc()}"`.')
-    base_path = _find(file.base, f"base in {path}:", SOC_FOLDER, ARCH_FOLDER)
-    arch, inherited = _inherit(_decode(base_path), base_path)
+    base_path = _find(file.base, f"base in {path}:", _soc_paths() + _arch_paths())
+    arch, inherited = _inherit(_built_in(base_path), base_path)
     for name in own:
         if name not in inherited:
             hint = "".join(f" Did you mean {match}?" for match in get_close_matches(name, inherited, n=1))

@@ -130,11 +130,12 @@ def _path_rates(chip: Chip) -> Cycles:
     table[Memory.GM, [Memory.L1, Memory.L0A, Memory.L0B]] = rates.gm_to_l1_bytes_per_cycle
     table[Memory.UB, Memory.GM] = rates.ub_to_gm_bytes_per_cycle
     table[Memory.L1, Memory.GM] = rates.l1_to_gm_bytes_per_cycle
-    table[Memory.L0C, [Memory.GM, Memory.L1]] = rates.l0c_to_gm_bytes_per_cycle
+    table[Memory.L0C, Memory.GM] = rates.l0c_to_gm_bytes_per_cycle
+    table[Memory.L0C, Memory.L1] = rates.l0c_to_l1_bytes_per_cycle or rates.l0c_to_gm_bytes_per_cycle
     table[[Memory.L1, Memory.L0A], Memory.L0A] = rates.to_l0a_bytes_per_cycle
     table[[Memory.L1, Memory.L0B], Memory.L0B] = rates.to_l0b_bytes_per_cycle
     table[Memory.L1, Memory.L1] = rates.to_l1_bytes_per_cycle
-    table[Memory.L1, [Memory.BT, Memory.FB]] = rates.to_table_bytes_per_cycle
+    table[Memory.L1, [Memory.BT, Memory.FB, Memory.L0A_MX, Memory.L0B_MX]] = rates.to_table_bytes_per_cycle
     table[Memory.UB, Memory.UB] = rates.to_ub_bytes_per_cycle
     table[[Memory.L0C, Memory.UB], [Memory.UB, Memory.L0C]] = rates.l0c_to_ub_bytes_per_cycle or np.nan
     table[Memory.L1, Memory.UB] = rates.l1_to_ub_bytes_per_cycle or np.nan
@@ -221,7 +222,7 @@ def _transfer_cycles(rows: Table, operands: Table, index: int, tariff: _Tariff) 
     bursts = float(source["burst_count"]) * float(source["repeat_count"])
     if int(source["memory"]) == Memory.L0C.value:
         cycles = max(cycles, int(row["m"]) * int(row["n"]) / tariff.l0c_elements_per_cycle)
-    if int(row["mode"]) & Mode.ND_TO_NZ.value:
+    if int(row["mode"]) & (Mode.ND_TO_NZ.value | Mode.DN_TO_NZ.value):
         cycles += bursts * tariff.nd2nz_row_cycles
     if gm_side != NONE:
         return cycles, 0.0

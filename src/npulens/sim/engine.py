@@ -112,6 +112,8 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["write_cost_factor"] = memory.hbm_write_cost_factor
     rates["atomic_cost_factor"] = memory.atomic_cost_factor
     rates["min_burst_bytes"] = memory.hbm_min_burst_bytes
+    rates["fetch_bytes"] = memory.fetch_bytes
+    rates["unaligned_refetch_bytes"] = memory.unaligned_refetch_bytes
     rates["same_address_cycles"] = memory.same_address_ns * cycles_per_ns
     rates["in_flight_requests"] = chip.transfer.in_flight_requests
     rates["transfer_issue_cycles"] = chip.transfer.issue_cycles

@@ -107,6 +107,8 @@ RATES = np.dtype(
             "write_cost_factor",
             "atomic_cost_factor",
             "min_burst_bytes",
+            "fetch_bytes",
+            "unaligned_refetch_bytes",
             "same_address_cycles",
             "in_flight_requests",
             "transfer_issue_cycles",
@@ -153,7 +155,7 @@ class Machine(NamedTuple):
     # The memory system.
     channels: Table
     line_states: NDArray[np.uint8]
-    """By line number, modulo its length, which is a power of two."""
+    """By line number, modulo its length, which is a power of two. See `memory.DIRTY_SHIFT`."""
     line_ring: NDArray[np.int32]
     """The lines in the L2, in order of arrival."""
     dcache_tags: NDArray[np.int64]

@@ -10,6 +10,8 @@ u the wait is then knee x u / (1 - u): it rises well before saturation, and the 
 from math import inf, sqrt
 from typing import NamedTuple
 
+import numpy as np
+
 from npulens.program import NONE, Access, Memory, Mode
 from npulens.sim.machine import (
     DCACHE_LINE_BYTES,
@@ -26,7 +28,10 @@ WINDOW_REQUESTS = 64
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 950_706_376
 
-ABSENT, CLEAN, DIRTY = range(3)
+ABSENT = 0
+DIRTY_SHIFT = LINE_BYTES // SECTOR_BYTES
+"""A line's state has a bit for each sector that is present, and above those one for each that is dirty."""
+_BYTES_IN = np.array([sectors.bit_count() * SECTOR_BYTES for sectors in range(1 << DIRTY_SHIFT)])
 
 
 class Window(NamedTuple):
@@ -117,7 +122,7 @@ def scalar_fetch_cycles(m: Machine, slot: int, index: int) -> float:
                 way = tag % m.dcache_tags.shape[1]
                 if uncached or m.dcache_tags[slot, way] != tag:
                     m.dcache_tags[slot, way] = tag
-                    missed, _ = _touch_line(m, tag * DCACHE_LINE_BYTES // LINE_BYTES, False)
+                    missed = _touch_line(m, tag * DCACHE_LINE_BYTES, DCACHE_LINE_BYTES, False)[0] > 0
                     if m.slots[slot]["has_fetched"]:
                         fetches, misses = fetches + 1, misses + missed
                     m.slots[slot]["has_fetched"] = True
@@ -146,7 +151,7 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
     address, burst_left = int(transfer["address"]), int(transfer["burst_left_bytes"])
     left = initial = int(transfer["left_bytes"])
     is_store, looks_up = access != Access.READ.value, not bypass and rates["stated_hit_ratio"] < 0
-    requests = sector_bytes = misses = missed_bytes = evictions = bursts = unaligned = 0
+    requests = sector_bytes = misses = missed_bytes = absent_bytes = evicted_bytes = bursts = unaligned = 0
     uncached_bytes = 0.0
     while left and requests < WINDOW_REQUESTS:
         if not burst_left:
@@ -156,10 +161,10 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
         piece = min(burst_left, LINE_BYTES - address % LINE_BYTES)
         sectors = (address % SECTOR_BYTES + piece + SECTOR_BYTES - 1) // SECTOR_BYTES * SECTOR_BYTES
         if looks_up:
-            missed, evicted = _touch_line(m, address // LINE_BYTES, is_store)
-            misses += missed
-            missed_bytes += missed * sectors
-            evictions += evicted
+            absent, evicted = _touch_line(m, address, piece, is_store)
+            misses += absent > 0
+            missed_bytes += min(absent, sectors)
+            absent_bytes, evicted_bytes = absent_bytes + absent, evicted_bytes + evicted
         else:
             uncached_bytes += max(float(sectors), rates["min_burst_bytes"])
         requests += 1
@@ -169,10 +174,9 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
 
     if looks_up:
         missed_requests, missed_share = float(misses), missed_bytes / max(sector_bytes, 1)
-        # A burst that starts inside a sector, and misses, fetches one line twice.
         refetches = unaligned * min(misses / max(bursts, 1), 1.0)
-        fetched = (misses + refetches) * LINE_BYTES
-        written_back = float(evictions * LINE_BYTES)
+        fetched = absent_bytes + refetches * rates["unaligned_refetch_bytes"]
+        written_back = float(evicted_bytes)
     else:
         missed_share = 1.0 if bypass else 1.0 - rates["stated_hit_ratio"]
         missed_requests = requests * missed_share
@@ -208,22 +212,28 @@ def _next_burst(m: Machine, lane: int) -> int:
     return int(operand["address"] + offset)
 
 
-def _touch_line(m: Machine, line: int, dirties: bool) -> tuple[int, int]:
-    """Whether the line missed, and whether a dirty one made room for it: first in, first out."""
-    line &= len(m.line_states) - 1
-    if m.line_states[line] != ABSENT:
-        if dirties:
-            m.line_states[line] = DIRTY
-        return 0, 0
-    counters = m.counters[0]
-    place = counters["next_victim"]
-    victim, evicted = m.line_ring[place], 0
-    if victim != NONE:
-        evicted = int(m.line_states[victim] == DIRTY)
-        m.line_states[victim] = ABSENT
-    m.line_ring[place], m.line_states[line] = line, DIRTY if dirties else CLEAN
-    counters["next_victim"] = place + 1 if place + 1 < len(m.line_ring) else 0
-    return 1, evicted
+def _touch_line(m: Machine, address: int, size_bytes: int, dirties: bool) -> tuple[int, int]:
+    """The bytes that an access within one line finds absent, and the dirty bytes that make room for it.
+
+    Lines leave first in, first out.
+    """
+    unit = int(m.rates[0]["fetch_bytes"])
+    first = address % LINE_BYTES & -unit
+    stop = (address % LINE_BYTES + size_bytes + unit - 1) & -unit
+    sectors = (1 << stop // SECTOR_BYTES) - (1 << first // SECTOR_BYTES)
+    line = address // LINE_BYTES & len(m.line_states) - 1
+    state, evicted_bytes = int(m.line_states[line]), 0
+    if state == ABSENT:
+        counters = m.counters[0]
+        place = counters["next_victim"]
+        victim = m.line_ring[place]
+        if victim != NONE:
+            evicted_bytes = int(_BYTES_IN[m.line_states[victim] >> DIRTY_SHIFT])
+            m.line_states[victim] = ABSENT
+        m.line_ring[place] = line
+        counters["next_victim"] = place + 1 if place + 1 < len(m.line_ring) else 0
+    m.line_states[line] = state | sectors | (sectors << DIRTY_SHIFT if dirties else 0)
+    return int(_BYTES_IN[sectors & ~state]), evicted_bytes
 
 
 def _join_channel(m: Machine, number: int, now: float, size_bytes: float) -> float:
