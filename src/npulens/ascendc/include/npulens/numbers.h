@@ -65,18 +65,18 @@ struct Float16 {
   template <class T>
   static constexpr bool kStaysNarrow = std::is_integral_v<T> || std::is_same_v<T, Float16>;
 
-#define NPULENS_ARITHMETIC(op)                                          \
-  template <class T, std::enable_if_t<kStaysNarrow<T>, int> = 0>        \
-  friend constexpr Float16 operator op(Float16 a, T b) {                \
-    return float(a) op float(Float16(b));                               \
-  }                                                                     \
-  template <class T, std::enable_if_t<std::is_integral_v<T>, long> = 0> \
-  friend constexpr Float16 operator op(T a, Float16 b) {                \
-    return float(Float16(a)) op float(b);                               \
-  }                                                                     \
-  template <class T>                                                    \
-  constexpr Float16& operator op## = (T b) {                            \
-    return *this = *this op b;                                          \
+#define NPULENS_ARITHMETIC(op)                                                                          \
+  template <class A, class T, std::enable_if_t<std::is_same_v<A, Float16> && kStaysNarrow<T>, int> = 0> \
+  friend constexpr Float16 operator op(A a, T b) {                                                      \
+    return float(a) op float(Float16(b));                                                               \
+  }                                                                                                     \
+  template <class T, std::enable_if_t<std::is_integral_v<T>, long> = 0>                                 \
+  friend constexpr Float16 operator op(T a, Float16 b) {                                                \
+    return float(Float16(a)) op float(b);                                                               \
+  }                                                                                                     \
+  template <class T>                                                                                    \
+  constexpr Float16& operator op## = (T b) {                                                            \
+    return *this = *this op b;                                                                          \
   }
   NPULENS_ARITHMETIC(+)
   NPULENS_ARITHMETIC(-)
