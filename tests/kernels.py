@@ -22,10 +22,10 @@ from typing import Any
 
 import numpy as np
 
+from npulens.cache import cached, digest, keep_recent
 from npulens.chips import load_chip
 from npulens.program import Finding, Program
 from npulens.toolchain import runtime
-from npulens.toolchain.cache import cached, digest, keep_recent
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.driver import drive
 from npulens.toolchain.execute import execute

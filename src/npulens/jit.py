@@ -20,12 +20,12 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from npulens.cache_folder import cache_folder
+from npulens.cache import entry, extended, is_whole
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -69,12 +69,12 @@ class HotLoop(Generic[P, R]):
         return self.compiled if is_worth_loading and self._is_built() else self.python
 
     def _is_built(self) -> bool:
-        return any(self._folder.rglob("*.nbc"))
+        return is_whole(self._folder)
 
     @cached_property
     def _folder(self) -> Path:
         """Numba notices a change only in the entry function's own file, so this is named for them all."""
-        return cache_folder() / "numba" / f"{self.python.__name__}-{_digest(_reachable(self.python))}"
+        return entry("numba", f"{self.python.__name__}-{_digest(_reachable(self.python))}")
 
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
         dispatcher = self._dispatcher
@@ -103,16 +103,25 @@ class HotLoop(Generic[P, R]):
             )
         for scope in scopes.values():
             scope.update({name: twins[value] for name, value in scope.items() if _is_among(value, twins)})
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
-        try:
-            twins[functions[0]].enable_caching()
-        finally:
-            numba.config.CACHE_DIR = previous
-        if not self.allocates:
-            # Loading would first set up the whole compiler, for 0.3 s, which such a loop has no use for.
-            cache = twins[functions[0]]._cache
-            cache.load_overload = getattr(cache, "_load_overload", cache.load_overload)
-        return twins[functions[0]]
+        dispatcher = twins[functions[0]]
+        dispatcher.compile = partial(self._load_or_compile, dispatcher)
+        return dispatcher
+
+    def _load_or_compile(self, dispatcher: Any, signature: object) -> object:
+        """Numba calls this for each new set of argument types."""
+        import numba
+
+        with extended(self._folder):
+            previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
+            try:
+                dispatcher.enable_caching()
+            finally:
+                numba.config.CACHE_DIR = previous
+            if not self.allocates:
+                # Loading would first set up the whole compiler, for 0.3 s, which such a loop has no use for.
+                cache = dispatcher._cache
+                cache.load_overload = getattr(cache, "_load_overload", cache.load_overload)
+            return type(dispatcher).compile(dispatcher, signature)
 
 
 def hot_loop(
@@ -129,10 +138,10 @@ def _is_among(value: object, functions: dict[FunctionType, Any]) -> bool:
     return isinstance(value, FunctionType) and value in functions
 
 
-def _reachable(entry: Any) -> list[FunctionType]:
+def _reachable(first: Any) -> list[FunctionType]:
     """The entry function, then every function of its package that it calls, however indirectly."""
-    package = entry.__module__.partition(".")[0]
-    found = [entry]
+    package = first.__module__.partition(".")[0]
+    found = [first]
     for function in found:
         for value in map(function.__globals__.get, function.__code__.co_names):
             if (

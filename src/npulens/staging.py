@@ -1,39 +1,57 @@
-"""Output folders that appear whole or not at all."""
+"""Output that appears whole or not at all, and scratch folders that never stay."""
 
+import errno
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from npulens.errors import InputError
+from npulens.janitor import removed_if_killed
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """Hidden in `parent`, or else among the system's temporary files."""
+    name = f"npulens-{uuid.uuid4().hex}"
+    folder = parent / f".{name}" if parent else Path(tempfile.gettempdir(), name)
+    with removed_if_killed(folder):
+        try:
+            folder.mkdir(0o777 if parent else 0o700, parents=True)
+            yield folder
+        except OSError as error:
+            if parent or error.errno not in _NO_ROOM:
+                raise
+            raise InputError(
+                f"Cannot write temporary files in {folder.parent}: {error.strerror}. "
+                "Make room there, or set TMPDIR."
+            ) from error
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def staged_folder(final: Path) -> Iterator[Path]:
     """Yield a hidden folder to fill, which takes the name `final` once the block succeeds."""
-    staging = final.with_name(f".npulens-{uuid.uuid4().hex}")
     try:
-        staging.mkdir(parents=True)
-        yield staging
-        staging.rename(final)
+        with scratch_folder(final.parent) as staging:
+            yield staging
+            staging.rename(final)
     except OSError as error:
         raise InputError(f"Cannot write {final}: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
 
 
 def replace_file(final: Path, content: bytes) -> None:
     """What `final` held stays until all of `content` is written."""
-    staging = final.parent / f".npulens-{uuid.uuid4().hex}"
     try:
-        final.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            staging.write_bytes(content)
-            staging.replace(final)
-        finally:
-            staging.unlink(missing_ok=True)
+        with scratch_folder(final.parent) as staging:
+            (staging / final.name).write_bytes(content)
+            (staging / final.name).replace(final)
     except OSError as error:
         raise InputError(f"Cannot write {final}: {error.strerror or error}.") from error
 

@@ -1,6 +1,5 @@
 """The stages that `run` and `check` share: choose the chip, build the target, execute it."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from npulens.errors import InputError, KernelError
 from npulens.profile import Profile, Source
 from npulens.program import Finding, Program, Severity
 from npulens.report.result import Launch
+from npulens.staging import scratch_folder
 from npulens.toolchain.build import build
 from npulens.toolchain.chip_text import built_for
 from npulens.toolchain.execute import Execution, Selection, execute
@@ -85,11 +85,11 @@ def execute_target(
     start = partial(
         execute, chip=chip, timing_only=timing_only, stdout=stdout, select=select, timeout_s=timeout_s
     )
-    with tempfile.TemporaryDirectory(prefix="npulens-") as work:
+    with scratch_folder() as work:
         if target.request != Request() or any(map(is_operator, target.paths)):
-            execution = call_target(target, chip, Path(work), start)
+            execution = call_target(target, chip, work, start)
         else:
-            execution = start(_built(target, chip, Path(work)), target.args)
+            execution = start(_built(target, chip, work), target.args)
     if timing_only:
         execution = replace(execution, outputs={})
     fault, name = execution.fault, target.paths[0]

@@ -2,13 +2,13 @@
 
 import itertools
 import os
-import tempfile
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 from npulens.errors import InputError
+from npulens.staging import scratch_folder
 
 TRACE = "trace.json"
 PIPE_TABLE = "Pipe_statistic.csv"
@@ -42,13 +42,11 @@ def reserve_folder(parent: Path) -> Path:
 
 def write_files(folder: Path, writers: Writers) -> None:
     try:
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as staging:
+        with scratch_folder(folder) as staging:
             for name, write in writers.items():
-                with os.fdopen(
-                    os.open(Path(staging, name), os.O_WRONLY | os.O_CREAT, FILE_MODE), "wb"
-                ) as file:
+                with os.fdopen(os.open(staging / name, os.O_WRONLY | os.O_CREAT, FILE_MODE), "wb") as file:
                     write(file)
             for name in writers:
-                Path(staging, name).replace(folder / name)
+                (staging / name).replace(folder / name)
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror}.") from None

@@ -1,6 +1,5 @@
 """`calibrate`: fit a chip file to a board's own profiles."""
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ from npulens.search.fitting import (
     rounded,
     value_of,
 )
-from npulens.staging import replace_file, require_writable
+from npulens.staging import replace_file, require_writable, scratch_folder
 
 ROUNDS = 8
 UNDETERMINED = 0.5
@@ -52,8 +51,8 @@ def calibrate(
     if output.exists():
         raise InputError(f"{output} exists. Remove it, or choose another --output.")
     require_writable(output.parent)
-    with tempfile.TemporaryDirectory(prefix="npulens-") as work:
-        recorded = list(record_cases(file, path.parent, base, Path(work)))
+    with scratch_folder() as work:
+        recorded = list(record_cases(file, path.parent, base, work))
 
     factors = {each.name: each.prior_factor for each in read_parameters() if each.owner == base.arch}
     # The chip as it is makes the prior. Boards differ most in their memory, so no prior is narrow.

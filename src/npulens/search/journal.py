@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
+from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.report.tuning import Point, Trial
-from npulens.toolchain.cache import digest
 
 FILE_NAME = "trials.jsonl"
 FORMAT = 1

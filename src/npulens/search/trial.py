@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from npulens.api.target import call_target
+from npulens.cache import cached, digest, keep_recent, write_tree
 from npulens.checker import Evidence, faults_in
 from npulens.chips import Chip
 from npulens.errors import InputError, KernelError
@@ -22,9 +22,9 @@ from npulens.report.tuning import OK, Point, Trial
 from npulens.search.variants import Variant
 from npulens.sim import L2State, schedule_program
 from npulens.sim.accuracy import expected_error
+from npulens.staging import scratch_folder
 from npulens.toolchain import runtime
 from npulens.toolchain.build import build
-from npulens.toolchain.cache import cached, digest, keep_recent, write_tree
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.execute import Execution, execute
 
@@ -87,8 +87,8 @@ def _starter(variant: Variant, study: Study) -> Callable[[bool], Execution]:
     start = partial(execute, chip=study.chip, stdout=subprocess.DEVNULL, timeout_s=study.timeout_s)
 
     def call(timing_only: bool) -> Execution:
-        with tempfile.TemporaryDirectory(prefix="npulens-") as work:
-            return call_target(placed, study.chip, Path(work), partial(start, timing_only=timing_only))
+        with scratch_folder() as work:
+            return call_target(placed, study.chip, work, partial(start, timing_only=timing_only))
 
     return call
 
@@ -121,7 +121,7 @@ def _execute(executable: Path, variant: Variant, study: Study, timing_only: bool
     with ExitStack() as clean_up:
         folder = None
         if study.sent is not None:
-            folder = Path(clean_up.enter_context(tempfile.TemporaryDirectory(prefix="npulens-")))
+            folder = clean_up.enter_context(scratch_folder())
             write_tree(folder, study.sent)
         return execute(
             executable,

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rich.progress import MofNCompleteColumn, Progress
 
 from npulens.api.target import AnyPath, Defines, Target, choose_chip
+from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.report.terminal import make_console
 from npulens.report.tuning import OK, Trial, Tuning, ranked
@@ -22,7 +23,6 @@ from npulens.search.variants import files_below, read_files, read_variant
 from npulens.search.workers import Workers, cluster_workers, local_workers, npulens_identity
 from npulens.sim import L2State
 from npulens.staging import require_writable
-from npulens.toolchain.cache import digest
 from npulens.toolchain.operator.request import Request
 
 

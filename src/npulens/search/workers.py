@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 
+from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.toolchain import runtime
-from npulens.toolchain.cache import digest
 from npulens.toolchain.processes import end_all_children
 
 CONNECT_TIMEOUT_S = 10

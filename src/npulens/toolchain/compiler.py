@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from npulens.cache import cached, digest
 from npulens.errors import InputError
-from npulens.toolchain.cache import cached, digest
 from npulens.toolchain.processes import run_tool
 
 OLDEST_VERSIONS = {"__GNUC__": 11, "__clang_major__": 10}

@@ -1,10 +1,10 @@
 """The compiler driver: what `bisheng` does with its arguments."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from npulens.errors import InputError
+from npulens.staging import scratch_folder
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import Compiler, find_compiler, find_tool, second_compiler
 from npulens.toolchain.diagnostics import NOT_SUPPORTED, explain, explain_link
@@ -27,8 +27,7 @@ def drive(options: Options) -> None:
     if options.output and any(options.output.resolve() == source.path.resolve() for source in sources):
         raise InputError(f"-o {options.output} would overwrite the source file.")
     compiler = find_compiler()
-    with termination_as_interrupt(), tempfile.TemporaryDirectory(prefix="npulens-") as name:
-        scratch = Path(name)
+    with termination_as_interrupt(), scratch_folder() as scratch:
         linked: list[str | Path] = []
         for number, each in enumerate(options.inputs):
             if isinstance(each, str):

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from typing import IO, Any
 from npulens.chips import Chip
 from npulens.errors import InputError, KernelError
 from npulens.program import Finding, Severity
+from npulens.staging import scratch_folder
 from npulens.toolchain.chip_text import describe
 from npulens.toolchain.processes import GRACE_S, child, termination_as_interrupt
 from npulens.toolchain.recording import Execution, read_recording
@@ -49,10 +49,10 @@ def execute(
 ) -> Execution:
     """`executable` may also be a script or another program that starts one built by npulens."""
     select = select or Selection()
-    with termination_as_interrupt(), tempfile.TemporaryDirectory(prefix="npulens-") as recording:
+    with termination_as_interrupt(), scratch_folder() as recording:
         environment = {
             **os.environ,
-            "NPULENS_RECORDING": str(Path(recording).absolute()),
+            "NPULENS_RECORDING": str(recording.absolute()),
             "NPULENS_CHIP": describe(chip),
             "NPULENS_TIMING_ONLY": str(int(timing_only)),
             "NPULENS_SELECT_SKIP": str(select.skip),
@@ -64,7 +64,7 @@ def execute(
         status = _run(
             [executable, *args], timeout_s, env=environment, stdout=stdout, stderr=stderr, cwd=folder
         )
-        execution = read_recording(Path(recording), status or 0)
+        execution = read_recording(recording, status or 0)
     execution = replace(execution, programs=execution.programs[: select.count])
     if status is None:
         return _stopped(execution, "timeout", f"The program was still running after {timeout_s:g} s.")

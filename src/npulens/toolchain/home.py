@@ -5,8 +5,8 @@ import shlex
 import sys
 from pathlib import Path
 
+from npulens.cache import cached, digest, write_tree
 from npulens.toolchain import runtime
-from npulens.toolchain.cache import cached, digest, write_tree
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.options import VENDOR_LIBRARIES
 

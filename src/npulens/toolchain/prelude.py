@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from npulens.cache import cached, digest, keep_recent
 from npulens.errors import InputError
 from npulens.toolchain import runtime
-from npulens.toolchain.cache import cached, digest, keep_recent
 from npulens.toolchain.compiler import Compiler
 
 HEADERS = (
@@ -56,7 +56,10 @@ def prelude(compiler: Compiler, flags: list[str], macros: Mapping[str, str]) -> 
     def precompile(folder: Path) -> None:
         (folder / "prelude.h").symlink_to(source / "prelude.h")
         target = folder / "prelude.h.gch"
-        status, output = compiler.run(*common, "-x", "c++-header", source / "prelude.h", "-o", target)
+        timeless = ["-Xclang", "-fno-pch-timestamp"] if compiler.is_clang else []  # Headers may be restored.
+        status, output = compiler.run(
+            *common, *timeless, "-x", "c++-header", source / "prelude.h", "-o", target
+        )
         if status:
             raise InputError(f"The npulens headers did not compile.\n{output[:4000]}")
         keep_recent("precompiled", KEPT_PRELUDES)

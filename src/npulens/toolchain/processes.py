@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from npulens.janitor import ended_if_killed
+
 GRACE_S = 2.0
 
 Command = Sequence[str | Path]
@@ -25,6 +27,7 @@ def child(command: Command, **options: Any) -> Iterator["subprocess.Popen[bytes]
             process = clean_up.enter_context(subprocess.Popen(command, start_new_session=True, **options))
             _running.add(process)
             clean_up.callback(_running.discard, process)
+            clean_up.enter_context(ended_if_killed(process.pid))
             clean_up.callback(_end, process)
         yield process
 

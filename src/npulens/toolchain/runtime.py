@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from npulens.cache import cached, digest, entry, is_whole, write_tree
 from npulens.errors import InputError
-from npulens.toolchain.cache import cached, digest, entry, write_tree
 from npulens.toolchain.compiler import Compiler
 from npulens.toolchain.processes import in_parallel
 
@@ -104,7 +104,7 @@ def _compile_all(compiler: Compiler, flags: list[str], keys: dict[str, str], scr
             lambda folder: _require(compiler.run(*arguments, folder / "object.o", folder=scratch)),
         )
 
-    missing = [name for name, key in keys.items() if not entry("objects", key).is_dir()]
+    missing = [name for name, key in keys.items() if not is_whole(entry("objects", key))]
     if missing:
         write_tree(scratch, sources())
         _show_progress(in_parallel(compile_one, missing), len(missing))

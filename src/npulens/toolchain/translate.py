@@ -9,9 +9,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.toolchain import launch_stubs, outline
-from npulens.toolchain.cache import digest
 from npulens.toolchain.compiler import Compiler, find_tool
 from npulens.toolchain.diagnostics import explain
 from npulens.toolchain.kernel_kind import CORES_OF_TARGET, CUBE, MIX, Cores, inferred_cores, stated_cores

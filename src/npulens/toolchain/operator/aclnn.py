@@ -13,9 +13,9 @@ from pathlib import Path
 
 import msgspec
 
+from npulens.cache import write_tree
 from npulens.errors import InputError
 from npulens.toolchain import runtime
-from npulens.toolchain.cache import write_tree
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.driver import drive
 from npulens.toolchain.operator.kernel import operator_library

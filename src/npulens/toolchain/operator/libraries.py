@@ -7,9 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from npulens.cache_folder import cache_folder
+from npulens.cache import cache_folder, cached, digest, keep_recent
 from npulens.toolchain import runtime
-from npulens.toolchain.cache import cached, digest, keep_recent
 from npulens.toolchain.compiler import Compiler, find_compiler
 from npulens.toolchain.driver import drive
 from npulens.toolchain.options import Source, parse_options
