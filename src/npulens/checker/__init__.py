@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from npulens.checker import bounds, data_cache, flags, overlap, races, redundant, uninitialized
+from npulens.checker import bounds, data_cache, flags, mutexes, overlap, races, redundant, uninitialized
 from npulens.checker.evidence import Evidence
 from npulens.chips import Chip
 from npulens.program import Finding, Program, Severity
@@ -13,6 +13,7 @@ Rule = Callable[[Evidence], Iterable[Finding]]
 
 RULES: tuple[Rule, ...] = (
     flags.deadlock,
+    mutexes.misused_mutexes,
     races.races,
     bounds.past_allocation,
     bounds.past_buffer,

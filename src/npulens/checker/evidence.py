@@ -86,6 +86,7 @@ class Evidence:
             working = np.flatnonzero((rows["pipe"] == each) & (rows["operand_count"] > 0))
             place[working] = np.arange(len(working))
         in_pipe = (pipe == Pipe.S) | (place[second] - place[first] >= IN_FLIGHT)
+        in_pipe |= (pipe == Pipe.V) & self.chip.orders_vector_pipe
         cube = np.flatnonzero(pipe == Pipe.M)
         fractals = -(-rows["m"][first[cube]].astype(np.int64) // 16) * -(
             -rows["n"][first[cube]].astype(np.int64) // 16

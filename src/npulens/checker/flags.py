@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.checker.evidence import Evidence
-from npulens.program import NONE, Finding, Kind, Opcode, Origin, Pipe, Severity
+from npulens.program import NONE, Finding, Kind, Mode, Opcode, Origin, Pipe, Severity
 
 EVENT_IDS = 8
 _MOST_NAMED = 8
@@ -65,6 +65,8 @@ def _waiting(evidence: Evidence, wait: int) -> str:
 
 def _flag(evidence: Evidence, index: int) -> str:
     row = evidence.program.instructions[index]
+    if row["mode"] & Mode.MUTEX:
+        return f"mutex {row['event']}"
     own, peer = Pipe(row["pipe"]).name, Pipe(row["peer_pipe"]).name
     names = {
         Opcode.SET_FLAG: f"flag {own}_{peer} with id {row['event']}",
@@ -74,13 +76,18 @@ def _flag(evidence: Evidence, index: int) -> str:
     return names.get(row["opcode"], f"cross-core flag {row['event']}")
 
 
+def _is_mutex(evidence: Evidence) -> np.ndarray:
+    found: np.ndarray = (evidence.program.instructions["mode"] & Mode.MUTEX) != 0
+    return found
+
+
 def unpaired_flags(evidence: Evidence) -> Iterator[Finding]:
     """A flag left set lets the next kernel's first wait on it fall through."""
     rows, rendezvous = evidence.program.instructions, evidence.pairing.rendezvous
     kinds = evidence.program.kinds()
     awaited = np.zeros(len(evidence.pairing.signals_needed), np.bool_)
     awaited[rendezvous[kinds == Kind.WAIT]] = True
-    sets = np.flatnonzero(kinds == Kind.SET)
+    sets = np.flatnonzero((kinds == Kind.SET) & ~_is_mutex(evidence))
     left = sets[~awaited[rendezvous[sets]]]
     for row, count in evidence.once_per_line(left):
         index = int(left[row])
@@ -103,7 +110,7 @@ def doubled_sets(evidence: Evidence) -> Iterator[Finding]:
     rows, rendezvous = evidence.program.instructions, evidence.pairing.rendezvous
     set_of, wait_of = np.full((2, len(evidence.pairing.signals_needed)), NONE, np.int32)
     for table, opcode in ((set_of, Opcode.SET_FLAG), (wait_of, Opcode.WAIT_FLAG)):
-        flags = np.flatnonzero(rows["opcode"] == opcode)
+        flags = np.flatnonzero((rows["opcode"] == opcode) & ~_is_mutex(evidence))
         table[rendezvous[flags]] = flags
     # The turns of one flag have consecutive numbers.
     early = np.flatnonzero((set_of[:-1] != NONE) & (set_of[1:] != NONE) & (set_of[1:] < wait_of[:-1]))
@@ -127,7 +134,9 @@ def doubled_sets(evidence: Evidence) -> Iterator[Finding]:
 
 def event_ids(evidence: Evidence) -> Iterator[Finding]:
     rows = evidence.program.instructions
-    beyond = np.flatnonzero((rows["opcode"] == Opcode.SET_FLAG) & (rows["event"] >= EVENT_IDS))
+    beyond = np.flatnonzero(
+        (rows["opcode"] == Opcode.SET_FLAG) & (rows["event"] >= EVENT_IDS) & ~_is_mutex(evidence)
+    )
     for row, count in evidence.once_per_line(beyond):
         index = int(beyond[row])
         message = (

@@ -142,6 +142,7 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     scalar: ScalarUnit
     control: Control
     coupled: bool = False
+    orders_vector_pipe: bool = False
     l0a_mx_bytes: SizeOrNone = 0
     l0b_mx_bytes: SizeOrNone = 0
     ssbuf_bytes: SizeOrNone = 0

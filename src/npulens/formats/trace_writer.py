@@ -44,8 +44,10 @@ _COLOURS = {
     "WAIT_FLAG": "yellow",
     "WAIT_FLAG_DEV": "yellow",
     "WAIT_FOR": "yellow",
+    "MUTEX_UNLOCK": "black",
+    "MUTEX_LOCK": "yellow",
 }
-_DRAWN_AT_THEIR_END = ("SET_FLAG", "SET_CROSS_CORE", "BAR")
+_DRAWN_AT_THEIR_END = ("SET_FLAG", "SET_CROSS_CORE", "MUTEX_UNLOCK", "BAR")
 _EVENTS_PER_CHUNK = 2000
 _SUB_LANES_PER_LANE = 1000
 _LAST = 1_000_000

@@ -104,6 +104,8 @@ def _detail(program: Program, index: int) -> str:
     own, peer = _pipe_name(row["pipe"]), _pipe_name(row["peer_pipe"])
     if opcode is Opcode.BARRIER:
         return f"PIPE:{own}"
+    if row["mode"] & Mode.MUTEX:
+        return f"PIPE:{peer if opcode is Opcode.SET_REGISTER else own},MUTEXID:{row['event']},"
     if opcode in (Opcode.SET_FLAG, Opcode.WAIT_FLAG):
         source, target = (own, peer) if opcode is Opcode.SET_FLAG else (peer, own)
         return f"PIPE:{source},TRIGGERPIPE:{target},FLAGID:{row['event']},"

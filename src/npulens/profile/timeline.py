@@ -153,11 +153,13 @@ def blank_slices(count: int) -> Table:
 
 
 def is_wait(name: str) -> bool:
-    return name.upper().startswith("WAIT_") or name == "BAR"
+    return name.upper().startswith("WAIT_") or name in ("BAR", "MUTEX_LOCK")
 
 
 def is_set(name: str) -> bool:
-    return name.upper().startswith(("SET_FLAG", "SET_EVENT", "SET_CROSS_CORE", "SET_INTRA_BLOCK"))
+    return name.upper().startswith(
+        ("SET_FLAG", "SET_EVENT", "SET_CROSS_CORE", "SET_INTRA_BLOCK", "MUTEX_UNLOCK")
+    )
 
 
 class CorePlace(NamedTuple):

@@ -2,7 +2,8 @@
 
 Sets and waits meet at a *rendezvous*: its waits are released once all its signals have fired. The nth set
 of a flag and the nth wait on it make one with one signal. A cross-core flag makes one with a signal from
-each core that takes part. Any instruction that a WAIT_FOR links to signals by finishing.
+each core that takes part. Any instruction that a WAIT_FOR links to signals by finishing. A mutex
+is recorded as flags, whose ids are apart from the others.
 """
 
 from collections import Counter
@@ -15,7 +16,7 @@ from npulens.jit import hot_loop
 from npulens.program.layout import NONE, Table
 from npulens.program.opcodes import Opcode
 from npulens.program.program import Program
-from npulens.program.vocabulary import CoreKind, CrossCoreScope, Pipe
+from npulens.program.vocabulary import CoreKind, CrossCoreScope, Mode, Pipe
 
 _OPEN_FLAG = np.dtype([(name, "i4") for name in ("core", "surplus", "oldest", "newest")])
 """A flag's sets beyond its waits (or the reverse, if negative), and the linked list of their rendezvous."""
@@ -32,7 +33,7 @@ class Pairing:
 def pair_flags(program: Program) -> Pairing:
     rows = program.instructions
     rendezvous = np.full(len(program), NONE, np.int32)
-    flags = np.full((int(rows["event"].max(initial=0)) + 1, len(Pipe), len(Pipe)), NONE, _OPEN_FLAG)
+    flags = np.full((2 * int(rows["event"].max(initial=0)) + 2, len(Pipe), len(Pipe)), NONE, _OPEN_FLAG)
     links = np.empty(len(program), np.int32)
     count, has_others = _pair_pipe_flags.select(len(program))(rows, program.cores, flags, links, rendezvous)
     if not has_others:
@@ -54,10 +55,11 @@ def _pair_pipe_flags(
         for index in range(first, first + int(cores[core]["instruction_count"])):
             row = rows[index]
             opcode = int(row["opcode"])
+            event = 2 * int(row["event"]) + int(int(row["mode"]) & Mode.MUTEX.value != 0)
             if opcode == Opcode.SET_FLAG.value:
-                flag, sign = flags[row["event"], row["pipe"], row["peer_pipe"]], 1
+                flag, sign = flags[event, row["pipe"], row["peer_pipe"]], 1
             elif opcode == Opcode.WAIT_FLAG.value:
-                flag, sign = flags[row["event"], row["peer_pipe"], row["pipe"]], -1
+                flag, sign = flags[event, row["peer_pipe"], row["pipe"]], -1
             else:
                 has_others |= Opcode.SET_CROSS_CORE.value <= opcode <= Opcode.WAIT_FOR.value
                 continue

@@ -16,7 +16,7 @@ from npulens.advice.edits.rows import (
 from npulens.checker import Evidence
 from npulens.checker.dependences import Dependences, find_dependences
 from npulens.chips import Chip
-from npulens.program import NONE, Access, Kind, Opcode, Pipe, Program
+from npulens.program import NONE, Access, Kind, Mode, Opcode, Pipe, Program
 from npulens.program.layout import INSTRUCTION
 from npulens.program.pairing import pair_flags
 
@@ -72,6 +72,7 @@ def without_orphan_waits(program: Program) -> Program:
     )
     pair = np.where(is_set, own * len(Pipe) + peer, peer * len(Pipe) + own)
     key = (program.core_of()[flags].astype(np.int64) << 8 | pair) << 16 | rows["event"][flags]
+    key = key << 1 | ((rows["mode"][flags] & Mode.MUTEX) != 0)
     order = np.argsort(key, kind="stable")
     starts, step = run_starts(key[order]), np.where(is_set[order], -1, 1)
     owed = np.cumsum(step)

@@ -29,8 +29,12 @@ struct DataCopyExtParams {
   constexpr DataCopyExtParams(A count, B length, C sourceGap, D targetGap, uint32_t reserved)
       : blockCount(count), blockLen(length), srcStride(sourceGap), dstStride(targetGap), rsv(reserved) {}
   uint16_t blockCount = 1;
-  uint32_t blockLen = 0, srcStride = 0, dstStride = 0, rsv = 0;
+  uint32_t blockLen = 0;
+  int64_t srcStride = 0, dstStride = 0;
+  uint32_t rsv = 0;
 };
+
+enum class PaddingMode : uint8_t { Normal, Compact };
 
 template <class T>
 struct DataCopyPadExtParams {
@@ -78,17 +82,32 @@ void copy_count(Place target, Place source, DType dtype, uint64_t bytes);
 // Lengths are in bytes; a gap is in bytes in GM and in blocks on chip.
 template <class Params>
 Bursts padded_bursts(const Params& params, bool into_chip, uint32_t padding_bytes = 0) {
+  if ((params.srcStride < 0 || params.dstStride < 0) && chip().arch != 3510)
+    fault("bad-argument", "A stride of DataCopyPad is negative, which only dav-3510 allows.");
   const int64_t on_chip_gap = into_chip ? params.dstStride : params.srcStride;
   const int64_t on_chip = round_up(params.blockLen + padding_bytes, kBlockBytes) + on_chip_gap * kBlockBytes;
   const int64_t in_gm = int64_t(params.blockLen) + (into_chip ? params.srcStride : params.dstStride);
   return {params.blockCount, params.blockLen, into_chip ? in_gm : on_chip, into_chip ? on_chip : in_gm};
 }
 
+template <AscendC::PaddingMode mode>
+constexpr bool is_compact() {
+#if __NPU_ARCH__ != 3510
+  static_assert(mode == AscendC::PaddingMode::Normal, "PaddingMode::Compact needs --npu-arch=dav-3510.");
+#endif
+  return mode == AscendC::PaddingMode::Compact;
+}
+
 template <class T, class Params, class Pad>
-void load_padded(Place target, Place source, const Params& params, const Pad& pad) {
+void load_padded(Place target, Place source, const Params& params, const Pad& pad, bool compact) {
   constexpr uint32_t size = sizeof(T);
-  const Padding padding{pad.leftPadding * size, pad.rightPadding * size, size, pad.isPad,
-                        bits_of_element(pad.paddingValue)};
+  const Padding padding{pad.leftPadding * size,
+                        pad.rightPadding * size,
+                        size,
+                        pad.isPad,
+                        bits_of_element(pad.paddingValue),
+                        Filler::kAsAsked,
+                        compact};
   copy_padded(target, source, dtype_of<T>(),
               padded_bursts(params, true, padding.left_bytes + padding.right_bytes), padding);
 }
@@ -125,26 +144,29 @@ NPULENS_DATA_COPY(GlobalTensor, LocalTensor)
 NPULENS_DATA_COPY(LocalTensor, LocalTensor)
 #undef NPULENS_DATA_COPY
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& params,
                  const DataCopyPadExtParams<PrimT<T>>& pad) {
-  npulens::load_padded<PrimT<T>>(dst.place(), src.place(), params, pad);
+  npulens::load_padded<PrimT<T>>(dst.place(), src.place(), params, pad, npulens::is_compact<mode>());
 }
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyParams& params,
                  const DataCopyPadParams& pad) {
-  npulens::load_padded<PrimT<T>>(dst.place(), src.place(), params, pad);
+  npulens::load_padded<PrimT<T>>(dst.place(), src.place(), params, pad, npulens::is_compact<mode>());
 }
 
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& params) {
-  npulens::copy(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(),
-                npulens::padded_bursts(params, false), npulens::Mode::kPadded);
+  using npulens::Mode;
+  npulens::Bursts bursts = npulens::padded_bursts(params, false);
+  if (npulens::is_compact<mode>()) bursts.source_stride = bursts.bytes;
+  npulens::copy(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(), bursts,
+                npulens::is_compact<mode>() ? Mode::kPadded | Mode::kCompact : Mode::kPadded);
 }
-template <class T>
+template <class T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyParams& params) {
-  DataCopyPad(dst, src,
-              DataCopyExtParams(params.blockCount, params.blockLen, params.srcStride, params.dstStride, 0));
+  DataCopyPad<T, mode>(
+      dst, src, DataCopyExtParams(params.blockCount, params.blockLen, params.srcStride, params.dstStride, 0));
 }
 
 template <class T, TPosition = TPosition::MAX>

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "npulens/machine.h"
+#if __NPU_ARCH__ == 3510
+#include "basic/mutex.h"
+#endif
 
 namespace npulens {
 

@@ -28,6 +28,16 @@ inline void asc_sync_block_arrive(pipe_t pipe, int64_t flag) {
 }
 inline void asc_sync_block_wait(pipe_t, int64_t flag) { wait_flag_dev(flag); }
 
+#if __NPU_ARCH__ == 3510
+enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
+inline void asc_lock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK) {
+  get_buf(pipe, id, mode);
+}
+inline void asc_unlock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK) {
+  rls_buf(pipe, id, mode);
+}
+#endif
+
 NPULENS_ALIAS(asc_sync_notify, set_flag)
 NPULENS_ALIAS(asc_sync_wait, wait_flag)
 NPULENS_ALIAS(asc_sync_pipe, pipe_barrier)

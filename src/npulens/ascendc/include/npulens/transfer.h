@@ -7,11 +7,27 @@ namespace npulens {
 
 enum class AtomicOp : uint8_t { kNone, kAdd, kMax, kMin };
 
+// Strides run from start to start, in bytes.
+struct CopyLoop {
+  uint32_t count = 1;
+  int64_t source_stride = 0, target_stride = 0;
+};
+// dav-3510's loop mode: two loops around the bursts of every copy between GM and UB.
+struct CopyLoops {
+  CopyLoop inner, outer;
+};
+
 struct TransferRegisters {
   AtomicOp atomic_op = AtomicOp::kNone;
   DType atomic_dtype = DType::kFp32;
   uint64_t pad_bits = 0;
+  CopyLoops loads, stores;
 };
+
+inline CopyLoops& set_copy_loops(bool into_ub) {
+  set_register();
+  return into_ub ? core_state<TransferRegisters>().loads : core_state<TransferRegisters>().stores;
+}
 
 // How an instruction that stores to `target` accesses it: atomically while an atomic mode is on.
 Access store_access(Place target);
@@ -28,11 +44,16 @@ struct Bursts {
 };
 void copy(Place target, Place source, DType dtype, const Bursts& bursts, Mode mode = Mode::kNone);
 
+// DataCopyPad pads with its value if it is asked for any padding, and else with a burst's first element.
+enum class Filler : uint8_t { kAsAsked, kValue, kFirstElement };
+
 // Around each burst on its way into UB, where it is also filled up to a whole block.
 struct Padding {
   uint32_t left_bytes, right_bytes, element_bytes;
   bool has_value;
   uint64_t value_bits;
+  Filler filler = Filler::kAsAsked;
+  bool compact = false;  // The bursts follow each other with no padding, and only the last is filled up.
 };
 void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, const Padding& padding);
 

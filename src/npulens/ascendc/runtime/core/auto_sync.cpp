@@ -1,6 +1,6 @@
 // The synchronisation that the vendor's compiler inserts on a vector core: a barrier between dependent vector
-// instructions, and flags between the scalar unit and V, MTE2 or MTE3. The compiler works from the source;
-// here dependence is taken from the addresses.
+// instructions, which dav-3510 orders by itself, and flags between the scalar unit and V, MTE2 or MTE3. The
+// compiler works from the source; here dependence is taken from the addresses.
 #include "core.h"
 
 namespace npulens {
@@ -49,12 +49,13 @@ void make_scalar_wait(Pipe pipe) {
 void order_before(Pipe pipe, const Operand* operands, size_t count) {
   if (!enabled()) return;
   Fiber& fiber = *current_core->fiber;
+  const bool needs_barriers = pipe == Pipe::kV && chip().arch != 3510;
   bool after_scalar = false, after_vector = false;
   for (const Operand* operand = operands; operand != operands + count; ++operand) {
     const Range range = extent_of(*operand);
     const bool writes = operand->access != Access::kRead;
     after_scalar |= conflicts(fiber.after_scalar[int(pipe)], range, writes);
-    after_vector |= pipe == Pipe::kV && conflicts(fiber.vector, range, writes);
+    after_vector |= needs_barriers && conflicts(fiber.vector, range, writes);
   }
   if (after_scalar) {
     insert_flag(Pipe::kS, pipe);
@@ -65,7 +66,7 @@ void order_before(Pipe pipe, const Operand* operands, size_t count) {
     const Range range = extent_of(*operand);
     const bool writes = operand->access != Access::kRead;
     add(fiber.before_scalar[int(pipe)], range, writes);
-    if (pipe == Pipe::kV) add(fiber.vector, range, writes);
+    if (needs_barriers) add(fiber.vector, range, writes);
   }
 }
 

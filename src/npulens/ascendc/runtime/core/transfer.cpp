@@ -6,6 +6,7 @@
 
 #include "basic/data_copy.h"
 #include "core.h"
+#include "nest.h"
 
 namespace npulens {
 
@@ -21,19 +22,55 @@ void combine(T* target, const T* source, size_t count, AtomicOp op) {
   }
 }
 
-// False if there is nothing to move, or the values are not wanted.
-bool issue_copy(Place target, Place source, DType dtype, const Bursts& bursts, uint32_t target_bytes,
-                Mode mode) {
-  if (!bursts.count || !bursts.bytes) return false;
+CopyLoops loops_around(Place target, Place source) {
+  const Memory from = source.memory(), to = target.memory();
+  if (from == Memory::kGm && to == Memory::kUb) return core_state<TransferRegisters>().loads;
+  return from == Memory::kUb && to == Memory::kGm ? core_state<TransferRegisters>().stores : CopyLoops{};
+}
+
+bool issue_looped(const Instruction& copy, const Operand& written, const Operand& read, Place target,
+                  Place source, const CopyLoops& loops) {
+  for (const CopyLoop& loop : {loops.inner, loops.outer}) {
+    const int64_t in_ub = target.memory() == Memory::kUb ? loop.target_stride : loop.source_stride;
+    if (loop.count > 1 && in_ub % kBlockBytes)
+      fault("misaligned", "A loop of this copy steps %lld bytes through UB, which is not a multiple of %u.",
+            (long long)in_ub, kBlockBytes);
+  }
+  std::vector<Operand> regions;
+  const auto add = [&](Place place, const Operand& bursts, int64_t CopyLoop::* stride) {
+    add_nest(regions, place, bursts.access, bursts.burst_bytes,
+             {{bursts.burst_count, bursts.burst_stride},
+              {loops.inner.count, loops.inner.*stride},
+              {loops.outer.count, loops.outer.*stride}});
+  };
+  add(target, written, &CopyLoop::target_stride);
+  add(source, read, &CopyLoop::source_stride);
+  return issue(copy, regions.data(), regions.size());
+}
+
+// Issues a copy that writes `rows` and, if the values are wanted, calls `move` on each turn of its loops.
+template <class Move>
+void run_copy(Place target, Place source, DType dtype, const Bursts& bursts, const Bursts& rows, Mode mode,
+              Move move) {
+  if (!bursts.count || !bursts.bytes) return;
   require_place("The copy's destination", target, target.memory());
   require_place("The copy's source", source, source.memory());
-  if (uint64_t(bursts.count) * target_bytes > UINT32_MAX)
+  if (uint64_t(bursts.count) * round_up(bursts.bytes, kBlockBytes) > INT32_MAX)
     fault("out-of-bounds", "This copies %u bursts of %u bytes, more than any buffer holds.", bursts.count,
           bursts.bytes);
   Instruction copy = instruction(Opcode::kCopy, transfer_pipe(source.memory(), target.memory()), dtype);
   copy.mode = mode | target.cache | source.cache;
-  return issue(copy, {region(target, store_access(target), target_bytes, bursts.count, bursts.target_stride),
-                      region(source, Access::kRead, bursts.bytes, bursts.count, bursts.source_stride)});
+  const Operand written = region(target, store_access(target), rows.bytes, rows.count, rows.target_stride);
+  const Operand read = region(source, Access::kRead, bursts.bytes, bursts.count, bursts.source_stride);
+  const CopyLoops loops = loops_around(target, source);
+  const uint64_t turns = uint64_t(loops.inner.count) * loops.outer.count;
+  if (!turns) return;
+  if (turns == 1 ? !issue(copy, {written, read}) : !issue_looped(copy, written, read, target, source, loops))
+    return;
+  for (int64_t outer = 0; outer < loops.outer.count; ++outer)
+    for (int64_t inner = 0; inner < loops.inner.count; ++inner)
+      move(target.data + outer * loops.outer.target_stride + inner * loops.inner.target_stride,
+           source.data + outer * loops.outer.source_stride + inner * loops.inner.source_stride);
 }
 
 bool changes_stored(const uint8_t* target, const uint8_t* source, size_t bytes) {
@@ -104,9 +141,10 @@ Pipe transfer_pipe(Memory from, Memory to) {
 }
 
 void copy(Place target, Place source, DType dtype, const Bursts& bursts, Mode mode) {
-  if (!issue_copy(target, source, dtype, bursts, bursts.bytes, mode)) return;
-  for (int64_t i = 0; i < bursts.count; ++i)
-    store(target.data + i * bursts.target_stride, source.data + i * bursts.source_stride, bursts.bytes);
+  run_copy(target, source, dtype, bursts, bursts, mode, [&](uint8_t* to, const uint8_t* from) {
+    for (int64_t i = 0; i < bursts.count; ++i)
+      store(to + i * bursts.target_stride, from + i * bursts.source_stride, bursts.bytes);
+  });
 }
 
 void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, const Padding& padding) {
@@ -114,19 +152,25 @@ void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, 
     fault("bad-argument",
           "DataCopyPad pads %u bytes on the left and %u on the right, but each is at most %u.",
           padding.left_bytes, padding.right_bytes, kMostPaddingBytes);
-  const uint32_t end = padding.left_bytes + bursts.bytes,
-                 row_bytes = round_up(end + padding.right_bytes, kBlockBytes);
-  if (!issue_copy(target, source, dtype, bursts, row_bytes, Mode::kPadded)) return;
-  const bool pads = padding.left_bytes || padding.right_bytes;
-  uint64_t bits = padding.has_value ? padding.value_bits : core_state<TransferRegisters>().pad_bits;
-  for (int64_t i = 0; i < bursts.count; ++i) {
-    uint8_t* const row = target.data + i * bursts.target_stride;
-    std::memcpy(row + padding.left_bytes, source.data + i * bursts.source_stride, bursts.bytes);
-    // With no padding asked for, the block is filled up with the burst's first element.
-    if (!pads) std::memcpy(&bits, row, std::min<size_t>(padding.element_bytes, sizeof bits));
-    fill(row, padding.left_bytes, bits, padding.element_bytes);
-    fill(row + end, row_bytes - end, bits, padding.element_bytes);
-  }
+  // A row of the destination holds one burst or, if it is compact, all of them.
+  const uint32_t per_row = padding.compact ? bursts.count : 1;
+  const uint32_t start = padding.compact ? 0 : padding.left_bytes, end = start + per_row * bursts.bytes;
+  const uint32_t row_bytes = round_up(end + (padding.compact ? 0 : padding.right_bytes), kBlockBytes);
+  const Bursts rows{padding.compact ? 1 : bursts.count, row_bytes, 0, bursts.target_stride};
+  const bool repeats_first = padding.filler == Filler::kAsAsked ? !padding.left_bytes && !padding.right_bytes
+                                                                : padding.filler == Filler::kFirstElement;
+  const Mode mode = Mode::kPadded | (padding.compact ? Mode::kCompact : Mode::kNone);
+  run_copy(target, source, dtype, bursts, rows, mode, [&](uint8_t* row, const uint8_t* from) {
+    uint64_t bits = padding.has_value ? padding.value_bits : core_state<TransferRegisters>().pad_bits;
+    for (uint32_t i = 0; i < rows.count; ++i, row += rows.target_stride) {
+      for (uint32_t burst = 0; burst < per_row; ++burst, from += bursts.source_stride)
+        std::memcpy(row + start + burst * bursts.bytes, from, bursts.bytes);
+      if (repeats_first)
+        std::memcpy(&bits, row + start, std::min<size_t>(padding.element_bytes, sizeof bits));
+      fill(row, start, bits, padding.element_bytes);
+      fill(row + end, row_bytes - end, bits, padding.element_bytes);
+    }
+  });
 }
 
 void copy_blocks(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params) {
