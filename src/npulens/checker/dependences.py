@@ -71,7 +71,8 @@ def find_dependences(program: Program, order: Rows, core_of: Rows, owner: Rows) 
     on_chip, cores = on_chip[by_block], cores[by_block]
     # A block's cores share the cube's memories, and each has a UB of its own.
     memory = operands["memory"][on_chip]
-    space = np.where(memory == Memory.UB, len(Memory) + program.cores["sub_block"][cores], memory)
+    sub_block = program.cores["sub_block"][cores] + operands["sub_block"][on_chip]
+    space = np.where(memory == Memory.UB, len(Memory) + sub_block, memory)
     scope = program.cores["block"][cores].astype(np.int32)
     pairs = _pairs(program, on_chip, space, scope, owner, lane, unwritten_bytes)
 

@@ -32,6 +32,7 @@ class Operand(NamedTuple):
     buffer: int
     memory: int
     access: int
+    sub_block: int = 0
 
 
 def read(memory: Memory, address: int, row_bytes: int, rows: int = 1, pitch_bytes: int = 0) -> Operand:

@@ -56,6 +56,7 @@ OPERAND = row(
     ("buffer", "i4"),  # Row of `Program.buffers` that the tensor came from, or NONE.
     ("memory", "u1"),
     ("access", "u1"),
+    ("sub_block", "u1"),  # Where a cube core writes into UB: that of which vector core. Otherwise 0.
 )
 
 MASK = row(("words", "u8", (4,)))

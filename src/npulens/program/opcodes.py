@@ -52,7 +52,7 @@ class Opcode(IntEnum):
     SET_FLAG = Kind.SET  # On `pipe`, towards `peer_pipe`.
     WAIT_FLAG = Kind.WAIT  # On `pipe`, for a set on `peer_pipe`.
     SET_CROSS_CORE = Kind.SET  # `count` is the CrossCoreScope.
-    WAIT_CROSS_CORE = Kind.WAIT
+    WAIT_CROSS_CORE = Kind.WAIT  # It holds `pipe`, which before dav-3510 is always S.
     WAIT_FOR = Kind.WAIT  # Holds `pipe` until instruction `link`, of any core, has finished.
     BARRIER = Kind.BARRIER
 

@@ -18,6 +18,9 @@ from npulens.program.opcodes import Opcode
 from npulens.program.program import Program
 from npulens.program.vocabulary import CoreKind, CrossCoreScope, Mode, Pipe
 
+CROSS_CORE_EVENTS = 16
+"""A cube core knows its second vector core's flags of mode 4 by numbers that are this much higher."""
+
 _OPEN_FLAG = np.dtype([(name, "i4") for name in ("core", "surplus", "oldest", "newest")])
 """A flag's sets beyond its waits (or the reverse, if negative), and the linked list of their rendezvous."""
 
@@ -85,6 +88,7 @@ def _pair_cross_core_flags(program: Program, rendezvous: NDArray[np.int32], need
     if not len(flags):
         return
     blocks, kinds = program.cores["block"].tolist(), program.cores["kind"].tolist()
+    sub_blocks = program.cores["sub_block"].tolist()
     in_block, in_chip = Counter(zip(blocks, kinds, strict=True)), Counter(kinds)
     turns: Counter[tuple[int, ...]] = Counter()
     numbers: dict[tuple[int, ...], int] = {}
@@ -92,15 +96,17 @@ def _pair_cross_core_flags(program: Program, rendezvous: NDArray[np.int32], need
     for index, core, opcode, scope, event in zip(
         flags, program.core_of()[flags].tolist(), *columns, strict=True
     ):
-        setters = kinds[core]
-        if scope == CrossCoreScope.BLOCK and opcode == Opcode.WAIT_CROSS_CORE:
+        setters, with_one = kinds[core], scope == CrossCoreScope.ONE_VECTOR
+        if (with_one or scope == CrossCoreScope.BLOCK) and opcode == Opcode.WAIT_CROSS_CORE:
             setters = CoreKind.CUBE if setters == CoreKind.VECTOR else CoreKind.VECTOR
         whole_chip = scope == CrossCoreScope.SAME_KIND
         turns[core, opcode, scope, event] += 1
-        key = (scope, event, setters, NONE if whole_chip else blocks[core], turns[core, opcode, scope, event])
+        flag = event + with_one * sub_blocks[core] * CROSS_CORE_EVENTS
+        key = (scope, flag, setters, NONE if whole_chip else blocks[core], turns[core, opcode, scope, event])
         if key not in numbers:
             numbers[key] = len(needed)
-            needed.append(max(1, in_chip[setters] if whole_chip else in_block[blocks[core], setters]))
+            setter_count = in_chip[setters] if whole_chip else in_block[blocks[core], setters]
+            needed.append(1 if with_one else max(1, setter_count))
         rendezvous[index] = numbers[key]
 
 

@@ -74,7 +74,9 @@ uint64_t bits_of_element(T value) {
   return bits;
 }
 
-// `params` count in the unit of the path: 32 bytes, but 64 into the bias table and 128 into Fixpipe's.
+// A block, but more into the bias table and into Fixpipe's.
+uint32_t burst_unit_bytes(Memory target);
+// `params` count in that unit.
 void copy_blocks(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params);
 // The count form of DataCopy, which moves whole blocks only.
 void copy_count(Place target, Place source, DType dtype, uint64_t bytes);

@@ -74,14 +74,14 @@ void DataSyncBarrier() {
 
 template <uint8_t mode, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t id) {
-  static_assert(mode <= 2, "CrossCoreSetFlag has modes 0, 1 and 2 on dav-2201.");
+  static_assert(mode <= 2 || mode == 4, "CrossCoreSetFlag has modes 0, 1 and 2, and on dav-3510 also 4.");
   npulens::set_cross_core(npulens::CrossCoreScope(mode), npulens::Pipe(pipe), id);
 }
 
-// On dav-2201 the wait stops all issue, whatever its mode and pipe.
-template <uint8_t = 0, pipe_t = PIPE_S>
+// On dav-3510 the wait holds its pipe. On dav-2201 it stops all issue.
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id) {
-  npulens::wait_cross_core(id);
+  npulens::wait_cross_core(id, npulens::Pipe(pipe), npulens::CrossCoreScope(mode));
 }
 
 // These let one fused task overlap the next. Launches here run one after another, which they also allow.

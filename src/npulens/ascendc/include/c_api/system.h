@@ -26,7 +26,9 @@ NPULENS_INTRINSIC(asc_sync_mte3, await_pipe<PIPE_MTE3>)
 inline void asc_sync_block_arrive(pipe_t pipe, int64_t flag) {
   npulens::set_cross_core(npulens::CrossCoreScope::kBlock, npulens::Pipe(pipe), flag);
 }
-inline void asc_sync_block_wait(pipe_t, int64_t flag) { wait_flag_dev(flag); }
+inline void asc_sync_block_wait(pipe_t pipe, int64_t flag) {
+  npulens::wait_cross_core(flag, npulens::Pipe(pipe));
+}
 
 #if __NPU_ARCH__ == 3510
 enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };

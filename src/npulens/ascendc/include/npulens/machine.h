@@ -40,6 +40,8 @@ inline uint32_t offset_of(const void* pointer) { return uint32_t(uint64_t(pointe
 // A pointer into the running core's memory. Only the low 32 bits of `address` count. For a vector core of a
 // mix kernel, the cube's memories are those of its block.
 uint8_t* on_chip(Memory memory, uint64_t address);
+// The same, into the UB of one of the block's vector cores, which the cube core of dav-3510 can write.
+uint8_t* in_vector_ub(uint32_t sub_block, uint64_t address);
 
 // Where an operand starts: a tensor without its type. A bare pointer is one too.
 struct Place {
@@ -81,7 +83,7 @@ inline Operand region(Place place, Access access, uint32_t burst_bytes, uint32_t
                       int64_t burst_stride = 0, uint32_t repeat_count = 1, int64_t repeat_stride = 0) {
   const uint32_t size_bytes = burst_bytes * burst_count * repeat_count;
   return {uint64_t(place.data), burst_stride, repeat_stride, burst_bytes,    burst_count, repeat_count,
-          size_bytes,           kNone,        place.buffer,  place.memory(), access};
+          size_bytes,           kNone,        place.buffer,  place.memory(), access,      0};
 }
 
 int32_t intern_mask(const MaskRow& mask);
@@ -148,7 +150,8 @@ inline void order(Pipe source, Pipe target) {
 // A fault if the launch has more blocks than the chip has cores, so that a wait for all of them would hang.
 void require_all_blocks_running();
 void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event);
-void wait_cross_core(uint32_t event);
+// Only dav-3510 obeys `pipe`, and of the scopes tells only kOneVector from the rest.
+void wait_cross_core(uint32_t event, Pipe pipe = Pipe::kS, CrossCoreScope scope = CrossCoreScope::kBlock);
 
 // Lets other cores run until `ready(context)`. If none can, that is a deadlock while waiting for `what`.
 void block_until(const char* what, bool (*ready)(void*), void* context);

@@ -120,6 +120,8 @@ extern const bool timing_only;
 void prepare_on_chip_memory(const Core& core);
 // The stretch around `range` that the same access would not leave. A fault if `range` itself does.
 Range permitted_range(Memory memory, Range range, Access access);
+// The vector core whose UB a cube core's operand is in, or else the running core.
+Core& owner_of(Memory memory, uint64_t address);
 std::vector<AllocationRow> live_allocations();
 extern RangeSet written_gm, skipped_gm;
 

@@ -1,4 +1,6 @@
 // Flags and barriers within a core, and flags between cores.
+#include <utility>
+
 #include "core.h"
 
 namespace npulens {
@@ -26,6 +28,31 @@ uint32_t cross_core_event(uint32_t event) {
   if (event >= kCrossCoreEvents)
     fault("bad-argument", "%u is no cross-core flag id: they run from 0 to %d.", event, kCrossCoreEvents - 1);
   return event;
+}
+
+// A flag of mode 4, by the cube core's number for it.
+uint32_t private_flag(uint32_t event) {
+  if (chip().arch != 3510 || running.kernel_kind != KernelKind::kMix)
+    fault("bad-argument", "Cross-core mode 4 needs a __mix__ kernel on dav-3510.");
+  const uint32_t count = kCrossCoreEvents * (running.kind == CoreKind::kCube ? running.vectors_per_block : 1);
+  if (event >= count)
+    fault("bad-argument", "%u is no flag id of mode 4: on this core they run from 0 to %u.", event,
+          count - 1);
+  return event + running.sub_block * kCrossCoreEvents;
+}
+
+// How many sets of it, by this kind of core, have yet to be waited for.
+uint32_t& unawaited_sets(CoreKind setter, uint32_t flag) {
+  return current_launch->gathering[{CrossCoreScope::kOneVector, flag, setter, running.block}][0];
+}
+
+CoreKind other_kind() { return running.kind == CoreKind::kCube ? CoreKind::kVector : CoreKind::kCube; }
+
+// The cube core of dav-3510 writes into UB, and kernels count on a vector core to be done with one tile
+// before the next arrives. So a core that has been signalled gets its turn at once.
+void give_way() {
+  if (chip().arch != 3510) return;
+  block_until("its turn", [resumed = false]() mutable { return std::exchange(resumed, true); });
 }
 
 std::vector<Core*> cores_of(CoreKind kind, CrossCoreScope scope) {
@@ -92,27 +119,39 @@ void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event) {
   if (whole_chip) require_all_blocks_running();
   Instruction set = instruction(Opcode::kSetCrossCore, pipe);
   set.count = uint32_t(scope);
-  set.event = cross_core_event(event);
+  set.event = scope == CrossCoreScope::kOneVector ? event : cross_core_event(event);
   issue(set);
+  if (scope == CrossCoreScope::kOneVector) {
+    ++unawaited_sets(running.kind, private_flag(event));
+    return give_way();
+  }
 
   auto& sets = launch.gathering[{scope, event, running.kind, whole_chip ? 0 : running.block}];
   ++sets[core.index];
   if (sets.size() < cores_of(running.kind, scope).size()) return;
   for (auto each = sets.begin(); each != sets.end();)
     each = --each->second ? std::next(each) : sets.erase(each);
-  const CoreKind other = running.kind == CoreKind::kCube ? CoreKind::kVector : CoreKind::kCube;
-  for (Core* waiter : cores_of(scope == CrossCoreScope::kBlock ? other : running.kind, scope))
+  for (Core* waiter : cores_of(scope == CrossCoreScope::kBlock ? other_kind() : running.kind, scope))
     if (waiter->fiber) waiter->fiber->signals[event].push_back(scope);
+  if (scope == CrossCoreScope::kBlock) give_way();
 }
 
-void wait_cross_core(uint32_t event) {
+void wait_cross_core(uint32_t event, Pipe pipe, CrossCoreScope scope) {
   Core& core = this_core();
-  Instruction wait = instruction(Opcode::kWaitCrossCore, Pipe::kS);
-  wait.count = uint32_t(CrossCoreScope::kBlock);
-  wait.event = cross_core_event(event);
+  if (chip().arch != 3510 || pipe == Pipe::kAll) pipe = Pipe::kS;
+  if (is_foreign(pipe)) return;
+  const bool with_one = scope == CrossCoreScope::kOneVector;
+  Instruction wait = instruction(Opcode::kWaitCrossCore, pipe);
+  wait.count = uint32_t(with_one ? scope : CrossCoreScope::kBlock);
+  wait.event = with_one ? event : cross_core_event(event);
   issue(wait);
-  auto& signals = core.fiber->signals[event];
   const std::string what = "cross-core flag " + std::to_string(event);
+  if (with_one) {
+    uint32_t& sets = unawaited_sets(other_kind(), private_flag(event));
+    block_until(what.c_str(), [&] { return sets > 0; });
+    return void(--sets);
+  }
+  auto& signals = core.fiber->signals[event];
   block_until(what.c_str(), [&] { return !signals.empty(); });
   core.instructions.back().count = uint32_t(signals.front());
   signals.pop_front();

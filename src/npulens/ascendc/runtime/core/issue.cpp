@@ -42,6 +42,8 @@ bool is_skipped(const Instruction& instruction, const Operand* operands, size_t 
   bool foreign = false, own = false;
   for (size_t i = 0; i < count; ++i)
     if (operands[i].memory != Memory::kGm) (is_foreign(operands[i].memory) ? foreign : own) = true;
+  // A copy from UB to L1 is the vector core's alone.
+  own &= instruction.pipe != Pipe::kMte3 || running.kind != CoreKind::kCube;
   if (!is_foreign(instruction.pipe) && (own || !foreign)) return false;
   if (running.kernel_kind != KernelKind::kMix && count)
     fault("wrong-core",
@@ -145,6 +147,8 @@ void append(Instruction instruction, const Operand* operands, size_t count, uint
   for (size_t i = 0; i < count; ++i) {
     Operand& operand = core.operands.emplace_back(operands[i]);
     if (operand.memory != Memory::kGm) {
+      if (operand.memory == Memory::kUb && core.row.kind == CoreKind::kCube)
+        operand.sub_block = owner_of(operand.memory, operand.address).row.sub_block;
       operand.address = uint32_t(operand.address);
     } else if (operand.access != Access::kRead && operand.size_bytes) {
       Launch& launch = *current_launch;

@@ -107,6 +107,24 @@ uint8_t* on_chip(Memory memory, uint64_t address) {
   return (uint8_t*)(base_of(this_core(), memory) + uint32_t(address));
 }
 
+uint8_t* in_vector_ub(uint32_t sub_block, uint64_t address) {
+  if (running.kernel_kind != KernelKind::kMix)
+    fault("wrong-core",
+          "This moves data to a vector core, but the kernel has none. Declare it __mix__(1, 2).");
+  if (sub_block >= running.vectors_per_block)
+    fault("bad-argument", "This moves data to vector core %u of the block, which has %u.", sub_block,
+          running.vectors_per_block);
+  const Core& vector = current_launch->cores[running.block * current_launch->cores_per_block + 1 + sub_block];
+  return (uint8_t*)(base_of(vector, Memory::kUb) + uint32_t(address));
+}
+
+Core& owner_of(Memory memory, uint64_t address) {
+  Core& core = this_core();
+  if (memory != Memory::kUb || core.row.kind != CoreKind::kCube) return core;
+  const uint64_t place = ((address - kOnChipBase) >> 32) / kMemorySlots % 4;
+  return place < current_launch->cores_per_block ? (&core)[place] : core;
+}
+
 void prepare_on_chip_memory(const Core& core) {
   static std::set<uint64_t> mapped;
   for (Memory memory = Memory::kUb; int(memory) < kMemoryCount; memory = Memory(int(memory) + 1)) {
@@ -122,7 +140,7 @@ void prepare_on_chip_memory(const Core& core) {
 
 Range permitted_range(Memory memory, Range range, Access access) {
   if (memory == Memory::kGm) return permitted_in_gm(range, access);
-  const uint64_t base = base_of(this_core(), memory), bytes = chip().capacity_bytes(memory);
+  const uint64_t base = base_of(owner_of(memory, range.begin), memory), bytes = chip().capacity_bytes(memory);
   if (!Range{base, base + bytes}.holds(range))
     fault("out-of-bounds",
           "This %s bytes %" PRId64 " to %" PRId64 " of %s, but %s has %" PRIu64 " (%" PRIu64 " KiB).",

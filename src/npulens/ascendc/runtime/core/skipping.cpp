@@ -13,6 +13,11 @@ bool holds_indices(DType dtype) {
          dtype == DType::kUint64;
 }
 
+RangeSet& skipped_under(const Operand& operand) {
+  const Core& owner = owner_of(operand.memory, operand.address);
+  return &owner != current_core && owner.fiber ? owner.fiber->skipped : skipped_in(operand.memory);
+}
+
 }  // namespace
 
 RangeSet& skipped_in(Memory memory) {
@@ -36,9 +41,9 @@ bool is_performed(const Instruction& instruction, const Operand* operands, size_
     if (operand->access == Access::kRead || !operand->size_bytes) continue;
     const Range extent = extent_of(*operand);
     if (!performed)
-      skipped_in(operand->memory).add(extent);
+      skipped_under(*operand).add(extent);
     else if (extent.size() == operand->size_bytes)
-      skipped_in(operand->memory).remove(extent);
+      skipped_under(*operand).remove(extent);
   }
   return performed;
 }

@@ -127,6 +127,12 @@ void store(uint8_t* target, const uint8_t* source, size_t bytes) {
 
 Pipe transfer_pipe(Memory from, Memory to) {
   using M = Memory;
+  if (chip().arch == 3510) {
+    if ((from == M::kGm && (to == M::kL0A || to == M::kL0B)) || (from == M::kL1 && to == M::kGm))
+      fault("bad-argument", "%s has no path from %s to %s. Go by way of %s.", chip().name, name_of(from),
+            name_of(to), from == M::kGm ? "L1" : "UB, or of L0C");
+    if (from == M::kL1 && to == M::kUb) return Pipe::kMte1;
+  }
   if (from == M::kGm && (to == M::kUb || to == M::kL1 || to == M::kL0A || to == M::kL0B)) return Pipe::kMte2;
   if ((from == M::kUb && (to == M::kGm || to == M::kL1)) || (from == M::kL1 && to == M::kGm))
     return Pipe::kMte3;
@@ -173,13 +179,16 @@ void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, 
   });
 }
 
+uint32_t burst_unit_bytes(Memory target) {
+  const uint32_t table_bytes = chip().arch == 3510 ? kBlockBytes : 2 * kBlockBytes;
+  return target == Memory::kBt ? table_bytes : target == Memory::kFb ? 2 * table_bytes : kBlockBytes;
+}
+
 void copy_blocks(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params) {
   if (params.blockCount > kMostBursts)
     fault("bad-argument", "DataCopy's blockCount is %u, but the most is %u. Split the copy.",
           params.blockCount, kMostBursts);
-  const uint32_t unit = target.memory() == Memory::kBt   ? 64
-                        : target.memory() == Memory::kFb ? 128
-                                                         : kBlockBytes;
+  const uint32_t unit = burst_unit_bytes(target.memory());
   const uint32_t bytes = params.blockLen * unit;
   copy(target, source, dtype,
        {params.blockCount, bytes, bytes + params.srcStride * kBlockBytes, bytes + params.dstStride * unit});

@@ -10,11 +10,10 @@ uint32_t PlatformAscendC::GetCoreNum() const { return GetCoreNumAiv(); }
 uint32_t PlatformAscendC::GetCoreNumAic() const { return chip().cube_cores; }
 uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip().vector_cores; }
 SocVersion PlatformAscendC::GetSocVersion() const {
+  if (chip().arch == 3510) return SocVersion::ASCEND950;
   return chip().coupled ? SocVersion::ASCEND310P : SocVersion::ASCEND910B;
 }
-NpuArch PlatformAscendC::GetCurNpuArch() const {
-  return chip().coupled ? NpuArch::DAV_2002 : NpuArch::DAV_2201;
-}
+NpuArch PlatformAscendC::GetCurNpuArch() const { return NpuArch(chip().arch); }
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const { return npulens::kSystemWorkspaceBytes; }
 
 uint32_t PlatformAscendC::CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum,
