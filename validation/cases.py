@@ -44,6 +44,7 @@ class Group(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Who measured and published the figures."""
     cases: tuple[Case, ...]
     l2: L2State = L2State.COLD
+    defines: tuple[str, ...] = ()
 
 
 class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -105,13 +106,15 @@ def read_groups(names: Collection[str] = ()) -> list[Group]:
 
 def record_cases(groups: Iterable[Group]) -> Iterator[RecordedCase]:
     with tempfile.TemporaryDirectory(prefix="npulens-validation-") as work:
-        executables: dict[tuple[str, str], Path] = {}
+        executables: dict[object, Path] = {}
         for group in groups:
             chip = load_chip(group.soc)
-            key = group.kernel, chip.arch
+            key = group.kernel, chip.arch, group.defines
             if key not in executables:
                 folder = Path(tempfile.mkdtemp(dir=work))
-                executables[key] = build([FOLDER / "kernels" / group.kernel], folder, arch=chip.arch)
+                executables[key] = build(
+                    [FOLDER / "kernels" / group.kernel], folder, arch=chip.arch, defines=group.defines
+                )
             for case in group.cases:
                 arguments = [*case.arguments.split(), f"shorten={case.shorten}"]
                 run = execute(

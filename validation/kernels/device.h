@@ -5,6 +5,11 @@
 
 using namespace AscendC;
 
+// The rows of a product's base block: as many as L0C holds beside 256 columns. An Ascend 950 takes 256.
+#ifndef BASE_M
+#define BASE_M 128
+#endif
+
 template <typename T>
 __aicore__ inline GlobalTensor<T> Global(GM_ADDR address) {
   GlobalTensor<T> tensor;

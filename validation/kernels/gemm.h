@@ -1,10 +1,11 @@
-// A pipelined GEMM in the basic API: C = A x transpose(B), halves, on a 4 x 6 grid of cube cores.
+// A pipelined GEMM in the basic API: C = A x transpose(B), halves, on a grid of 4 x 6 or 4 x 8 cube cores.
 #pragma once
 
 #include "device.h"
 
-constexpr uint32_t kSide = 8192, kGridRows = 4, kGridColumns = 6, kCoreColumns = 1536;
-constexpr uint32_t kBaseM = 128, kBaseN = 256, kBaseK = 64, kSteps = kSide / kBaseK, kFractal = 16;
+constexpr uint32_t kSide = 8192, kGridRows = 4, kCoreColumns = BASE_M == 128 ? 1536 : 1024;
+constexpr uint32_t kGridColumns = (kSide + kCoreColumns - 1) / kCoreColumns;
+constexpr uint32_t kBaseM = BASE_M, kBaseN = 256, kBaseK = 64, kSteps = kSide / kBaseK, kFractal = 16;
 
 // Calls visit(row, column) for each base block of one core, whose rows come in `rounds` separate parts.
 template <typename Visit>
@@ -48,7 +49,7 @@ struct Panel {
 };
 
 class Gemm {
-  using PanelA = Panel<TPosition::A1, kBaseM, 8, 0>;
+  using PanelA = Panel<TPosition::A1, kBaseM, 1024 / kBaseM, 0>;
   using PanelB = Panel<TPosition::B1, kBaseN, 4, 2>;
 
  public:
@@ -61,26 +62,68 @@ class Gemm {
     for (int32_t id = 0; id < 2; ++id) WaitFlag<HardEvent::M_MTE1>(id);
   }
 
-  template <typename Out>
-  __aicore__ void Multiply(const GlobalTensor<Out>& c, uint32_t row, uint32_t column) {
+  // Leaves one base block in L0C, for Store or Share.
+  __aicore__ void Multiply(uint32_t row, uint32_t column) {
     const auto a = a_[row * kSide], b = b_[column * kSide];
-    const LocalTensor<float> sums(TPosition::CO1, 0, kBaseM * kBaseN);
     PanelA::Load(a, 0);
     PanelB::Load(b, 0);
     for (uint32_t step = 0; step < kSteps; ++step) {
-      Step(sums, step);
+      Step(sums_, step);
       PanelB::Prefetch(b, step);
       PanelA::Prefetch(a, step);
     }
+  }
+
+  template <typename Out>
+  __aicore__ void Store(const GlobalTensor<Out>& block) {
     FixpipeParamsV220 out(kBaseN, kBaseM, kBaseM, kSide, false);
     out.quantPre = sizeof(Out) == sizeof(half) ? QuantMode_t::F322F16 : QuantMode_t::NoQuant;
     out.unitFlag = kLastOfUnit;
-    Fixpipe(c[row * kSide + column], sums, out);
+    Fixpipe(block, sums_, out);
   }
+
+#if __NPU_ARCH__ == 3510
+  // Half of the rows go to the UB of each vector core.
+  __aicore__ void Share(const LocalTensor<float>& rows) {
+    static constexpr FixpipeConfig kToUb{CO2Layout::ROW_MAJOR, true};
+    FixpipeParamsArch3510<CO2Layout::ROW_MAJOR> out;
+    out.nSize = out.dstStride = kBaseN;
+    out.mSize = out.srcStride = kBaseM;
+    out.dualDstCtl = 1;
+    out.unitFlag = kLastOfUnit;
+    Fixpipe<float, float, kToUb>(rows, sums_, out);
+  }
+#endif
 
  private:
   static constexpr uint8_t kWithinUnit = 2, kLastOfUnit = 3;
   static constexpr uint32_t kL0HalfBytes = 32 * 1024;
+
+  __aicore__ static void LoadOperands(const LocalTensor<half>& a, const LocalTensor<half>& aInL1,
+                                      const LocalTensor<half>& b, const LocalTensor<half>& bInL1) {
+#if __NPU_ARCH__ == 3510
+    const auto whole = [](uint32_t rows) {
+      LoadData2DParamsV2 fractals;
+      fractals.mStep = fractals.srcStride = fractals.dstStride = rows / kFractal;
+      fractals.kStep = kBaseK / kFractal;
+      return fractals;
+    };
+    LoadData(a, aInL1, whole(kBaseM));
+    LoadData(b, bInL1, whole(kBaseN));
+#else
+    LoadData3DParamsV2<half> image;
+    image.l1H = 1;
+    image.l1W = image.mExtension = kBaseM;
+    image.channelSize = image.kExtension = kBaseK;
+    LoadData(a, aInL1, image);
+    LoadData2DParams fractals;
+    fractals.repeatTimes = kBaseN / kFractal;
+    fractals.srcStride = 1;
+    for (uint32_t offset = 0; offset < kBaseN * kBaseK; offset += kBaseN * kFractal) {
+      LoadData(b[offset], bInL1[offset], fractals);
+    }
+#endif
+  }
 
   __aicore__ static void Step(const LocalTensor<float>& sums, uint32_t step) {
     const int32_t id = step % 2;
@@ -89,17 +132,7 @@ class Gemm {
     WaitFlag<HardEvent::M_MTE1>(id);
     PanelA::Acquire(step);
     PanelB::Acquire(step);
-    LoadData3DParamsV2<half> image;
-    image.l1H = 1;
-    image.l1W = image.mExtension = kBaseM;
-    image.channelSize = image.kExtension = kBaseK;
-    LoadData(a, PanelA::At(step), image);
-    LoadData2DParams fractals;
-    fractals.repeatTimes = kBaseN / kFractal;
-    fractals.srcStride = 1;
-    for (uint32_t offset = 0; offset < kBaseN * kBaseK; offset += kBaseN * kFractal) {
-      LoadData(b[offset], PanelB::At(step)[offset], fractals);
-    }
+    LoadOperands(a, PanelA::At(step), b, PanelB::At(step));
     PanelA::Release(step);
     PanelB::Release(step);
     HandOver<HardEvent::MTE1_M>(id);
@@ -114,4 +147,5 @@ class Gemm {
   }
 
   GlobalTensor<half> a_, b_;
+  const LocalTensor<float> sums_{TPosition::CO1, 0, kBaseM * kBaseN};
 };
