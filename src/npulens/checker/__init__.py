@@ -2,7 +2,17 @@
 
 from collections.abc import Callable, Iterable
 
-from npulens.checker import bounds, data_cache, flags, mutexes, overlap, races, redundant, uninitialized
+from npulens.checker import (
+    bounds,
+    data_cache,
+    flags,
+    mutexes,
+    overlap,
+    races,
+    redundant,
+    uninitialized,
+    vector_functions,
+)
 from npulens.checker.evidence import Evidence
 from npulens.chips import Chip
 from npulens.program import Finding, Program, Severity
@@ -15,6 +25,7 @@ RULES: tuple[Rule, ...] = (
     flags.deadlock,
     mutexes.misused_mutexes,
     races.races,
+    vector_functions.missing_barriers,
     bounds.past_allocation,
     bounds.past_buffer,
     bounds.oversized_tensors,

@@ -13,7 +13,15 @@ from npulens.program.regions import counting, distinct_patterns, distinct_rows
 
 BLOCK_BYTES = 32
 _READ_AHEAD_REPEATS = 4
-_REORDERING = (Opcode.VTRANSPOSE, Opcode.VNCHWCONV, Opcode.VMRGSORT, Opcode.VREDUCE, Opcode.VREDUCEV2)
+_REORDERING = (
+    Opcode.SIMD_VF,
+    Opcode.SIMT_VF,
+    Opcode.VTRANSPOSE,
+    Opcode.VNCHWCONV,
+    Opcode.VMRGSORT,
+    Opcode.VREDUCE,
+    Opcode.VREDUCEV2,
+)
 """Their repeats are not rows of their operands' patterns."""
 
 

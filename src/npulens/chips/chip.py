@@ -13,6 +13,7 @@ Size = Annotated[int, Meta(gt=0, le=1 << 40)]
 SizeOrNone = Annotated[int, Meta(ge=0, le=1 << 20)]
 Rate = Annotated[float, Meta(ge=1e-3, le=1e9)]
 Cost = Annotated[float, Meta(ge=0, le=1e9)]
+OperationCycles = Annotated[float, Meta(ge=0.1, le=64)]
 
 
 class Peaks(Struct, frozen=True, forbid_unknown_fields=True):
@@ -87,6 +88,28 @@ class VectorUnit(Struct, frozen=True, forbid_unknown_fields=True):
     extra_latency_cycles: dict[str, Cost]
 
 
+class RegisterUnit(Struct, frozen=True, forbid_unknown_fields=True):
+    """The vector unit of a chip that runs vector functions."""
+
+    vector_registers: Count
+    mask_registers: Count
+    address_registers: Count
+    dispatch_width: Count
+    window: Count
+    call_cycles: Cost
+    overlap_cycles: Cost
+    loop_entry_cycles: Cost
+    barrier_cycles: Cost
+    integer_divide_cycles: Cost
+    wide_divide_cycles: Cost
+    pair_divide_cycles: Cost
+    wide_cycles: Cost
+    precise_cycles: Cost
+    usual_result_cycles: OperationCycles
+    issue_cycles: dict[str, tuple[OperationCycles, OperationCycles, OperationCycles]]
+    result_cycles: dict[str, OperationCycles]
+
+
 class CubeUnit(Struct, frozen=True, forbid_unknown_fields=True):
     head_cycles: Cost
     latency_cycles: Cost
@@ -141,6 +164,7 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     cube: CubeUnit
     scalar: ScalarUnit
     control: Control
+    registers: RegisterUnit | None = None
     coupled: bool = False
     orders_vector_pipe: bool = False
     l0a_mx_bytes: SizeOrNone = 0

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from npulens.program.layout import ALLOCATION, BUFFER, MASK, WRITTEN_RANGE, Table
 from npulens.program.opcodes import KIND_OF, OPCODES
-from npulens.program.registers import VECTOR_FUNCTION
+from npulens.program.registers import REGISTER_STEP, UNORDERED_LOAD, VECTOR_FUNCTION
 from npulens.program.threads import THREAD_BLOCK
 from npulens.program.vocabulary import KernelKind
 
@@ -53,6 +53,8 @@ class Program:
     allocations: Table = field(default_factory=lambda: np.zeros(0, ALLOCATION))
     written: Table = field(default_factory=lambda: np.zeros(0, WRITTEN_RANGE))
     vector_functions: Table = field(default_factory=lambda: np.zeros(0, VECTOR_FUNCTION))
+    register_steps: Table = field(default_factory=lambda: np.zeros(0, REGISTER_STEP))
+    unordered_loads: Table = field(default_factory=lambda: np.zeros(0, UNORDERED_LOAD))
     thread_blocks: Table = field(default_factory=lambda: np.zeros(0, THREAD_BLOCK))
 
     def __len__(self) -> int:

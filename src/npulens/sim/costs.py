@@ -33,6 +33,7 @@ from npulens.sim.banks import Banks, bank_use, make_banks
 from npulens.sim.loops import bare_turns
 from npulens.sim.machine import COST, NOT_YET
 from npulens.sim.tables import COMPILE_ABOVE, gm_side_of, signed_operands, source_of
+from npulens.sim.vector_functions import price_vector_functions
 
 Cycles = NDArray[np.float64]
 
@@ -68,6 +69,7 @@ def price_instructions(program: Program, chip: Chip, timing: Table, core_timing:
     costs = np.zeros(len(program), COST)
     rows, operands = program.instructions, signed_operands(program)
     tariff, banks = _tariff(program, chip), make_banks(program, chip)
+    price_vector_functions(program, chip, costs, timing, core_timing)
     unknown = _price.select(len(program))(
         rows, operands, program.cores, tariff, banks, costs, timing, core_timing
     )
@@ -166,6 +168,8 @@ def _price(
                 calls * tariff.call_cycles[row["origin"], opcode] + tariff.loop_cycles[core]
             )
             timing[index]["end_cycle"], timing[index]["cause"] = NOT_YET, NONE
+            if cost["occupancy_cycles"]:  # A model of its own has priced it.
+                continue
             occupancy = latency = 0.0
             if kind == Kind.VECTOR.value:
                 clean, group_conflict, bank_conflict = _vector_cycles(rows, operands, index, tariff, banks)

@@ -87,6 +87,7 @@ def _struct(name: str, row: np.dtype[np.void], columns: dict[str, type[Enum]]) -
     fields = []
     for column in row.names or ():
         kind = columns[column].__name__ if column in columns else f"{row[column].base.name}_t"
+        kind = "float" if kind == "float32_t" else kind
         fields.append(f"  {kind} {column}{''.join(f'[{size}]' for size in row[column].shape)};")
     return "\n".join(
         [f"struct {name} {{", *fields, "};", f"static_assert(sizeof({name}) == {row.itemsize});"]

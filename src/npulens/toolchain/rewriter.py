@@ -23,6 +23,7 @@ from npulens.toolchain.edits import Edit, after, apply, before, replace
 from npulens.toolchain.kernel_kind import Cores
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
+from npulens.toolchain.register_loops import register_loops
 from npulens.toolchain.specialisations import member_specialisations
 
 MEMORY_OF_SPACE = {
@@ -90,6 +91,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
             # Without __NPU_ARCH__, the host's pass can take a branch written for another architecture.
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
         edits += _loops(source, function)
+        edits += register_loops(source, function)
         edits += _on_chip_arrays(source, function)
         edits += _on_chip_casts(source, function)
         edits += _assertions(source, function)

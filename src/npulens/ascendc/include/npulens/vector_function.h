@@ -43,6 +43,14 @@ struct UbAccess {
 bool execute(RegisterStep step, std::initializer_list<RegisterTag*> written,
              std::initializer_list<const RegisterTag*> read, const UbAccess* access = nullptr);
 
+// Wraps the condition of a `for` loop in a vector function, so that turns which do the same are recorded
+// once. `loop` tells it from the loops around it. The rewriter adds this to the user's loops.
+void note_loop_test(uint32_t loop, bool goes_on);
+constexpr inline __attribute__((always_inline)) bool loop_test(uint32_t loop, bool goes_on) {
+  if (!__builtin_is_constant_evaluated()) note_loop_test(loop, goes_on);
+  return goes_on;
+}
+
 // The first statement of each `__simd_vf__` function. Only the outermost one counts.
 class VectorFunction {
  public:

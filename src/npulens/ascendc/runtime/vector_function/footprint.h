@@ -1,0 +1,67 @@
+// The bytes of UB that one call of a vector function loads and stores, as few strided operands.
+//
+// A load always fetches a whole register, however little of it is used. So that this is no race with whatever
+// lies behind a tensor, a load counts only up to the end of the buffer in which it starts.
+#pragma once
+
+#include <vector>
+
+#include "core/ranges.h"
+#include "npulens/vector_function.h"
+
+namespace npulens {
+
+// One bit for each byte of UB.
+class ByteSet {
+ public:
+  void add(Range range);
+  // Adds those that `other` lacks. True if it had any.
+  bool add_unless_in(Range range, const ByteSet& other);
+  // Removes the runs of bytes that lie within `range`, and appends them to `runs`.
+  void take(Range range, std::vector<Range>& runs);
+  void make_room(uint64_t bytes) { words_.resize(bytes / 64 + 1); }
+
+ private:
+  std::vector<uint64_t> words_;
+};
+
+// Who makes an access.
+struct Accessor {
+  uint64_t operation;       // Its number among all that have run.
+  const RegisterTag* data;  // The register that it loads or stores.
+  uint32_t stack;
+  bool skipped;  // Of a store: --timing-only has left its values out.
+};
+
+class UbFootprint {
+ public:
+  void begin(uint64_t operation);
+  // True if it reads values that --timing-only has skipped.
+  bool load(const UbAccess& access, const Accessor& loader);
+  void store(const UbAccess& access, const Accessor& storer);
+  // No later load can overtake the stores so far.
+  void order_stores(uint64_t operation) { ordered_until_ = operation; }
+  // Issues the call with its operands, and starts afresh.
+  void issue_as(Instruction call);
+
+ private:
+  // A declared buffer, or the gap between two.
+  struct Home {
+    Range range, touched;
+    int32_t buffer;
+    bool has_skipped_store;
+  };
+
+  template <class Visit>
+  void for_each_piece(const UbAccess& access, Visit visit);
+  Home& home_of(uint64_t address);
+  void check_order(Range range, const Accessor& loader);
+
+  Range ub_{};  // In the host's addresses. All else is in offsets.
+  ByteSet loaded_, stored_;
+  std::vector<Home> homes_;
+  std::vector<Accessor> last_stores_;  // By block.
+  uint64_t ordered_until_ = 0;
+};
+
+}  // namespace npulens
