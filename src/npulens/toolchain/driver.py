@@ -13,7 +13,7 @@ from npulens.toolchain.preprocessed import ENCODING, sections
 from npulens.toolchain.processes import run_tool, termination_as_interrupt
 from npulens.toolchain.translate import Translation
 
-_ASCEND_C = re.compile(r"\b(__global__|__aicore__)\b|<<<.*>>>\s*\(")
+_ASCEND_C = re.compile(r"\b(__global__|__aicore__|__simt_vf__|__simt_callee__)\b|<<<.*>>>\s*\(")
 
 
 def drive(options: Options) -> None:

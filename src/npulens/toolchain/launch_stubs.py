@@ -32,7 +32,7 @@ def has_stub(kernel: DeviceFunction) -> bool:
 
 def definition(source: Preprocessed, kernel: DeviceFunction) -> str:
     arguments = ", ".join(each.passed for each in _parameters(source, kernel))
-    launch = f"::npulens::push_launch(blockDim, stream); {kernel.name}({arguments});"
+    launch = f"::npulens::configure_launch(blockDim, nullptr, stream); {kernel.name}({arguments});"
     return f" {_prototype(source, kernel)} {{ {launch} return 0; }}"
 
 

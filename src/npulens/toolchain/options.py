@@ -38,7 +38,7 @@ _LINKER_FLAG = re.compile(r"-Wl,.*|-static-lib.*|-rdynamic|-pie|-no-pie|-fuse-ld
 _HOST_FLAG = re.compile(r"-fopenmp|-fsanitize=.*|-f(un)?signed-char|-fvisibility.*|-fwrapv")
 _IGNORED = re.compile(
     r"-[OgWwfm].*|-s|-pthread|-pipe|-pedantic.*|-M[MP]?D?|-Xaicore-.*|-Xhost-.*|-Xclang|--sanitizer|--cce-.*"
-    r"|--run-mode=.*|--gcc-toolchain=.*|--asc-.*|--enable-simt|-v"
+    r"|--run-mode=.*|--gcc-toolchain=.*|--asc-.*|-v"
 )
 """They steer the vendor's code generator or its warnings, or ask for what is always on."""
 
@@ -81,6 +81,7 @@ class Options:
     host_flags: list[str] = field(default_factory=list)
     dependency_flags: list[str] = field(default_factory=list)
     auto_sync: bool = True
+    enable_simt: bool = False
     core_target: str = ""
     launch_headers: Path | None = None
     """The folder for each kernel's aclrtlaunch_NAME.h."""
@@ -152,6 +153,8 @@ def _apply(options: Options, flag: str, value: str) -> None:
         options.launch_headers = Path(value)
     elif flag == "--cce-aicore-arch":
         options.core_target = value
+    elif flag == "--enable-simt":
+        options.enable_simt = True
     elif flag == "--cce-auto-sync":
         options.auto_sync = value not in ("off", "false")
     elif flag.startswith("-std="):

@@ -6,6 +6,7 @@ from npulens.toolchain.preprocessed import Preprocessed
 
 DEVICE_QUALIFIERS = frozenset(
     {"__global__", "__aicore__", "__host_aicore__", "__simd_vf__", "__simd_callee__", "aicore"}
+    | {"__simt_vf__", "__simt_callee__", "__callee__"}
 )
 CLASS_KEYS = ("struct", "class", "union")
 _NOT_NAMES = {
@@ -16,6 +17,7 @@ _NOT_NAMES = {
     "__mix__",
     "__schedmode__",
     "__launch_bounds__",
+    "__maxnreg__",
 }
 _NOT_DECLARATORS = {"const", "volatile", "__restrict", "__restrict__", "struct", "class", "enum", "typename"}
 _TYPE_WORDS = {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"}

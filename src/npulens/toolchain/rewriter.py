@@ -18,29 +18,30 @@ from dataclasses import dataclass
 from enum import Enum
 
 from npulens.errors import InputError
-from npulens.toolchain import launch_stubs, outline
+from npulens.toolchain import launch_stubs, outline, simt
 from npulens.toolchain.edits import Edit, after, apply, before, replace
 from npulens.toolchain.kernel_kind import Cores
+from npulens.toolchain.on_chip_variables import MEMORY_OF_SPACE, on_chip_variables
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
 from npulens.toolchain.register_loops import register_loops
 from npulens.toolchain.specialisations import member_specialisations
 
-MEMORY_OF_SPACE = {
-    "__ubuf__": "kUb",
-    "__cbuf__": "kL1",
-    "__ca__": "kL0A",
-    "__cb__": "kL0B",
-    "__cc__": "kL0C",
-    "__fbuf__": "kFb",
-    "__biasbuf__": "kBt",
-}
 BUILT_IN_TYPES = {"__fp16": "half", "__bf16": "bfloat16_t"}
 QUALIFIERS = frozenset(
     {*outline.DEVICE_QUALIFIERS, *MEMORY_OF_SPACE, "__host__", "__vector__", "__cube__", "__kfc_workspace__"}
     - {"aicore"}
 )
-ANNOTATIONS = frozenset({"__mix__", "__schedmode__", "KERNEL_TASK_TYPE_DEFAULT", "KERNEL_TASK_TYPE"})
+ANNOTATIONS = frozenset(
+    {
+        "__mix__",
+        "__schedmode__",
+        "KERNEL_TASK_TYPE_DEFAULT",
+        "KERNEL_TASK_TYPE",
+        "__launch_bounds__",
+        "__maxnreg__",
+    }
+)
 """These take arguments. They and the qualifiers must pass through the preprocessor unexpanded."""
 
 _QUALIFIER = re.compile(rf"\b(?:{'|'.join(sorted(QUALIFIERS))})\b")
@@ -72,6 +73,9 @@ class Unit:
     launch_stubs: bool = False
     workspace_index: int | None = None
     """Which parameter of each kernel is its workspace, counted from the end."""
+    has_threads: bool = False
+    """Whether the architecture has SIMT."""
+    enable_simt: bool = False
 
 
 def kernel_key(source: Preprocessed, kernel: DeviceFunction) -> str:
@@ -92,9 +96,11 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
         edits += _loops(source, function)
         edits += register_loops(source, function)
-        edits += _on_chip_arrays(source, function)
         edits += _on_chip_casts(source, function)
-        edits += _assertions(source, function)
+        edits += _library_calls(source, function, unit)
+    edits += on_chip_variables(source, functions, unit.has_threads)
+    if unit.has_threads and role is not Role.HOST:
+        edits += simt.thread_edits(source, functions, unit.enable_simt)
     return apply(source.text, edits)
 
 
@@ -153,7 +159,9 @@ def _callee_start(source: Preprocessed, last: int) -> int:
 def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role) -> Iterator[Edit]:
     cores = unit.cores[kernel_key(source, kernel)]
     parameters = outline.parameters_of(source, kernel)
-    facts = f'{{"{kernel.name}", {cores.cubes}, {cores.vectors}, {unit.auto_sync:d}, {unit.coupled:d}}}'
+    is_simt = unit.has_threads and simt.is_simt_kernel(source, kernel, unit.enable_simt)
+    traits = f"{unit.auto_sync:d}, {unit.coupled:d}, {is_simt:d}"
+    facts = f'{{"{kernel.name}", {cores.cubes}, {cores.vectors}, {traits}}}'
     opening, closing = kernel.body[0], kernel.body[-1]
     if role is Role.WHOLE:
         call = f"::npulens::run_kernel({facts}, [=]() mutable {{"
@@ -203,11 +211,14 @@ def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
             yield after(source, closing, f" if ({turn}, false) {{}} else ")
 
 
-def _assertions(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
-    """The C library's `assert` would abort, and so pass for a crash."""
+def _library_calls(source: Preprocessed, function: DeviceFunction, unit: Unit) -> Iterator[Edit]:
+    """The C library's `assert` would abort, and so pass for a crash. Its `clock` differs from run to run."""
     for index in function.body:
         if source.words[index] == "__assert_fail":
             yield replace(source, index, index, "::npulens::fail_c_assertion")
+        is_clock = source.words[index : index + 3] == ["clock", "(", ")"]
+        if is_clock and unit.has_threads and source.words[index - 1] not in (".", "->", "::"):
+            yield replace(source, index, index, "::npulens::simt::clock")
 
 
 def _on_chip_casts(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
@@ -227,28 +238,3 @@ def _on_chip_casts(source: Preprocessed, function: DeviceFunction) -> Iterator[E
             follows_name = outline.is_name(words[opening - 1]) and words[opening - 1] != "return"
             if not follows_name and words[opening - 1] != "]" and re.match(r"[\w(]|::", words[closing + 1]):
                 yield after(source, closing, f"(void*){address}")
-
-
-def _on_chip_arrays(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
-    """`__ubuf__ float x[64];` becomes a reference to a place in the running core's UB."""
-    words = source.words
-    for index in function.body:
-        if words[index] not in MEMORY_OF_SPACE:
-            continue
-        first = index - (words[index - 1] in ("extern", "static", "volatile"))
-        if words[first - 1] not in (";", "{", "}"):
-            continue
-        end = next(each for each in source.outside_brackets(index) if words[each] == ";")
-        groups = outline.split_at_commas(source, index + 1, end)
-        outer = {words[each] for group in groups for each in group}
-        if outer & {"*", "&", "=", "{"} or not all(group and words[group[-1]] == "[" for group in groups):
-            continue
-        names = [next(each for each in group if words[each] == "[") - 1 for group in groups]
-        element = _plain(source, index + 1, names[0])
-        text = ""
-        for name, group in zip(names, groups, strict=True):
-            extents = _plain(source, name + 1, source.partner[group[-1]] + 1)
-            text += f"static char npulens_site_{name}; auto& {words[name]} = "
-            text += f"::npulens::on_chip_array<{element}{extents}>"
-            text += f"(::npulens::Memory::{MEMORY_OF_SPACE[words[index]]}, &npulens_site_{name});"
-        yield replace(source, first, end, text)

@@ -11,10 +11,18 @@ from pathlib import Path
 
 from npulens.cache import digest
 from npulens.errors import InputError
-from npulens.toolchain import launch_stubs, outline
+from npulens.toolchain import launch_stubs, outline, simt
 from npulens.toolchain.compiler import Compiler, find_tool
 from npulens.toolchain.diagnostics import explain
-from npulens.toolchain.kernel_kind import CORES_OF_TARGET, CUBE, MIX, Cores, inferred_cores, stated_cores
+from npulens.toolchain.kernel_kind import (
+    CORES_OF_TARGET,
+    CUBE,
+    MIX,
+    VECTOR,
+    Cores,
+    inferred_cores,
+    stated_cores,
+)
 from npulens.toolchain.options import DEFAULT_ARCH, Options
 from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
 from npulens.toolchain.preprocessed import ENCODING, Preprocessed
@@ -28,11 +36,15 @@ ARCH_MACROS = {
 }
 COUPLED_ARCH = "dav-2002"
 """Its one kind of core runs every kernel, as the cube pass if the file takes several."""
+THREADS_ARCH = "dav-3510"
 
 _START = "#pragma npulens start\n"
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
 _TESTS_CORE = re.compile(r"\bg_coreType\b|\b__DAV_\w*(CUBE|VEC)__\b")
 _TESTS_ARCH = re.compile(r"\b__(NPU_ARCH|CCE_AICORE|NPU_HOST|NPU_DEVICE|ASC_NPU_HOST)__\b")
+_USES_SIMT = re.compile(r"\b(simt_api|__simt_\w+|threadIdx|Simt)\b")
+_SIMT_SWITCH = "NPULENS_SIMT"
+"""Puts the SIMT API into the prelude."""
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(?:[ \t]+(.*)|$)", re.MULTILINE)
 
 
@@ -95,6 +107,8 @@ class Translation:
             self._coupled,
             launch_stubs=self.options.launch_headers is not None,
             workspace_index=-1 - ("HAVE_TILING" in defined) if "HAVE_WORKSPACE" in defined else None,
+            has_threads=self.options.arch == THREADS_ARCH,
+            enable_simt=self.options.enable_simt,
         )
 
     @property
@@ -112,10 +126,11 @@ class Translation:
         return {"NPULENS_BUILT_FOR": f'"{describe(chip)}"'}
 
     def _passes(self) -> list[Pass]:
+        self._switch_simt_on(_COMMENT.sub(" ", self.path.read_text(ENCODING)))
         whole = self._preprocess(Role.WHOLE)
         files = [path for path in whole.source.user_files() if self.scratch not in path.parents]
         written = _COMMENT.sub(" ", "\n".join(path.read_text(ENCODING) for path in files))
-        if self._hoist_switches(written):
+        if self._switch_simt_on(written) | self._hoist_switches(written):
             whole = self._preprocess(Role.WHOLE)
         tests_core = not self._coupled and _TESTS_CORE.search(written)
         if not tests_core and not _TESTS_ARCH.search(written):
@@ -127,6 +142,19 @@ class Translation:
         if not has_kernels:
             _refuse_exported(whole)
         return [host, self._preprocess(Role.CUBE), self._preprocess(Role.VECTOR)]
+
+    def _switch_simt_on(self, written: str) -> bool:
+        """True if the text needs it, and it was off."""
+        if self.options.arch != THREADS_ARCH:
+            if self.options.enable_simt:
+                raise InputError(
+                    f"--enable-simt needs --npu-arch={THREADS_ARCH}: {self.options.arch} has no SIMT."
+                )
+            return False
+        if _SIMT_SWITCH in self.macros or not (self.options.enable_simt or _USES_SIMT.search(written)):
+            return False
+        self.macros[_SIMT_SWITCH] = "1"
+        return True
 
     def _hoist_switches(self, written: str) -> bool:
         """A `#define` ahead of our headers would come too late for the prelude, so it moves up."""
@@ -151,6 +179,7 @@ class Translation:
                     if self._coupled
                     else (
                         stated_cores(each.source, kernel)
+                        or (simt.is_simt_kernel(each.source, kernel, self.options.enable_simt) and VECTOR)
                         or CORES_OF_TARGET.get(self.options.core_target)
                         or inferred_cores(each.source, kernel, "ASCENDC_CUBE_ONLY" in self.macros)
                     )

@@ -37,3 +37,8 @@
 #if __NPU_ARCH__ == 3510
 #include "basic/looped_copy.h"
 #endif
+
+#ifdef NPULENS_SIMT
+#include "simt_api/asc_simt.h"
+#include "simt_api/older_maths.h"
+#endif

@@ -18,6 +18,10 @@ constexpr auto printable(T value) {
     return value;
 }
 
+// Ends the launch, as an exception on the device does: the host goes on, and its next synchronising call
+// fails. `npulens run` and `check` report the line.
+[[noreturn]] void fail_launch(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
 void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements,
                  const AscendC::ShapeInfo& shape = {});
 void print_time_stamp(uint32_t tag);
@@ -31,7 +35,7 @@ inline void mark(Opcode opcode, const char* name) {
 template <class... Arguments>
 [[noreturn]] void fail_assertion(const char* condition, const char* format = "", Arguments... arguments) {
   fprintf(stderr, format, printable(arguments)..., 0);
-  fault("assertion", "Assertion `%s` failed.", condition);
+  fail_launch("Assertion `%s` failed.", condition);
 }
 
 }  // namespace npulens
@@ -63,7 +67,7 @@ void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t tag, uint32_t offset, uin
 
 inline void PrintTimeStamp(uint32_t tag) { npulens::print_time_stamp(tag); }
 
-[[noreturn]] inline void Trap() { npulens::fault("assertion", "The kernel called Trap()."); }
+[[noreturn]] inline void Trap() { npulens::fail_launch("The kernel called Trap()."); }
 
 inline void MetricsProfStart() { npulens::mark(npulens::Opcode::kMarkStart, "MetricsProf"); }
 inline void MetricsProfStop() { npulens::mark(npulens::Opcode::kMarkStop, "MetricsProf"); }

@@ -4,8 +4,13 @@
 #include <type_traits>
 #include <typeinfo>
 
+#include "basic/debug.h"
 #include "basic/system.h"
 #include "npulens/machine.h"
+
+#if __NPU_ARCH__ == 3510
+#include "npulens/threads.h"
+#endif
 
 namespace npulens {
 
@@ -13,22 +18,41 @@ struct KernelFacts {
   const char* name;
   uint32_t cubes, vectors;  // Of one block.
   bool auto_sync;
-  bool coupled = false;
+  bool coupled = false, simt = false;
 };
 
-// `<<<>>>`, for the next kernel that this thread calls.
-void push_launch(uint32_t block_dim, void* stream);
+// A number, or a dim3.
+struct Extent {
+  uint64_t x = 0, y = 1, z = 1;
+};
 
-// After the block count come a size of UB or a null pointer, and last a stream.
-template <class... Rest>
-void configure_launch(uint32_t block_dim, const Rest&... rest) {
-  static_assert(sizeof...(Rest) <= 3, "a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)");
+// What is between `<<<` and `>>>`. The kernel's kind says what the sizes mean.
+//   <<<blocks, UB bytes or nullptr, stream>>>          <<<grid, block, UB bytes, stream>>> for SIMT
+struct LaunchSyntax {
+  Extent sizes[4];
+  uint32_t argument_count = 0;
   void* stream = nullptr;
+};
+
+// For the next kernel that this thread calls.
+void push_launch(const LaunchSyntax& syntax);
+
+template <class... Arguments>
+void configure_launch(const Arguments&... arguments) {
+  static_assert(sizeof...(Arguments) <= 4,
+                "a launch is written kernel<<<blocks, nullptr, stream>>>(arguments)");
+  LaunchSyntax syntax;
   const auto note = [&](const auto& value) {
-    if constexpr (std::is_convertible_v<decltype(value), void*>) stream = value;
+    Extent& size = syntax.sizes[syntax.argument_count++];
+    if constexpr (std::is_convertible_v<decltype(value), void*>)
+      syntax.stream = value;
+    else if constexpr (std::is_convertible_v<decltype(value), uint64_t>)
+      size.x = value;
+    else if constexpr (std::is_class_v<std::decay_t<decltype(value)>>)
+      size = {value.x, value.y, value.z};
   };
-  (note(rest), ...);
-  push_launch(block_dim, stream);
+  (note(arguments), ...);
+  push_launch(syntax);
 }
 
 // The body is copied byte by byte, as a board copies a kernel's arguments.
@@ -95,8 +119,10 @@ void split_workspace(T*& workspace) {
   if (workspace) workspace = (T*)((uint8_t*)workspace + kSystemWorkspaceBytes);
 }
 
-[[noreturn]] inline void fail_c_assertion(const char* condition, ...) {
-  fault("assertion", "The kernel's assert(%s) failed.", condition);
+[[noreturn]] inline void fail_c_assertion(const char* condition, const char* file, unsigned line,
+                                          const char*) {
+  printf("[ASSERT] %s:%u: Assertion `%s' failed.\n", file, line, condition);
+  fail_launch("The kernel's assert(%s) failed.", condition);
 }
 
 // What is cast to an on-chip pointer. An integer is an address in the running core's memory.

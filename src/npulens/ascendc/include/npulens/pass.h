@@ -4,7 +4,6 @@
 
 #define __CCE__ 1
 #define __ASC__ 1
-#define __launch_bounds__(...)
 
 #ifdef NPULENS_BUILT_FOR
 static const bool npulens_chip_noted = npulens::note_built_for(NPULENS_BUILT_FOR);

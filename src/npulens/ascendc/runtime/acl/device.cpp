@@ -74,7 +74,6 @@ aclError aclrtResetDeviceForce(int32_t deviceId) { return check_device(deviceId,
 aclError aclrtGetDeviceCount(uint32_t* count) { return give(count, 1u, __func__); }
 aclError aclrtGetRunMode(aclrtRunMode* runMode) { return give(runMode, ACL_HOST, __func__); }
 const char* aclrtGetSocName() { return chip().name; }
-aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
 aclError aclrtSetOpExecuteTimeOut(uint32_t) { return ACL_SUCCESS; }
 
 aclError aclrtGetDevice(int32_t* deviceId) {

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "acl/acl.h"
+#include "npulens/device.h"
 
 namespace npulens::acl {
 
@@ -15,6 +16,9 @@ aclError fail(aclError error, const char* call, const char* cause);
 
 // A null stream is the default one.
 aclError check_stream(aclrtStream stream, const char* call);
+
+// A kernel on this stream has failed. The next call that synchronises with the stream says so.
+void note_exception(aclrtStream stream, CoreKind kind, const char* kernel);
 
 // Runs the task now, or keeps it if the stream is being captured.
 using Task = std::function<aclError()>;

@@ -2,6 +2,8 @@
 #include <chrono>
 #include <cstdio>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "status.h"
 
@@ -19,6 +21,22 @@ struct Event {
 auto& streams = *new Handles<Stream>;
 auto& events = *new Handles<Event>;
 
+struct Exception {
+  aclrtStream stream;
+  aclError error;
+  std::string cause;
+};
+auto& exception = *new std::optional<Exception>;
+std::mutex exception_mutex;
+
+// With no stream, of any.
+aclError report_exception(std::optional<aclrtStream> stream, const char* call) {
+  std::lock_guard lock(exception_mutex);
+  if (!exception || (stream && *stream != exception->stream)) return ACL_SUCCESS;
+  const Exception met = *std::exchange(exception, std::nullopt);
+  return fail(met.error, call, met.cause.c_str());
+}
+
 aclError check_both(aclrtEvent event, aclrtStream stream, const char* call) {
   const aclError error = events.check(event, call);
   return error ? error : check_stream(stream, call);
@@ -30,15 +48,27 @@ aclError npulens::acl::check_stream(aclrtStream stream, const char* call) {
   return stream ? streams.check(stream, call) : ACL_SUCCESS;
 }
 
+void npulens::acl::note_exception(aclrtStream stream, CoreKind kind, const char* kernel) {
+  const bool vector = kind == CoreKind::kVector;
+  std::lock_guard lock(exception_mutex);
+  exception = {stream, vector ? ACL_ERROR_RT_VECTOR_CORE_EXCEPTION : ACL_ERROR_RT_AICORE_EXCEPTION,
+               (vector ? "vector core exception in " : "aicore exception in ") + std::string(kernel)};
+}
+
+aclError aclrtSynchronizeDevice() { return report_exception(std::nullopt, __func__); }
+
 aclError aclrtCreateStream(aclrtStream* stream) { return streams.create(stream, __func__); }
 aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) {
   return aclrtCreateStream(stream);
 }
 aclError aclrtDestroyStream(aclrtStream stream) { return streams.destroy(stream, __func__); }
 aclError aclrtDestroyStreamForce(aclrtStream stream) { return aclrtDestroyStream(stream); }
-aclError aclrtSynchronizeStream(aclrtStream stream) { return check_stream(stream, __func__); }
+aclError aclrtSynchronizeStream(aclrtStream stream) {
+  const aclError error = check_stream(stream, __func__);
+  return error ? error : report_exception(stream, __func__);
+}
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
-  return check_stream(stream, __func__);
+  return aclrtSynchronizeStream(stream);
 }
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t) { return check_stream(stream, __func__); }
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {

@@ -6,8 +6,12 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
+#include <utility>
 
+#include "basic/debug.h"
 #include "core.h"
+#include "failure.h"
+#include "simt/hooks.h"
 
 namespace npulens {
 
@@ -15,13 +19,10 @@ namespace {
 
 constexpr int kKernelAtFault = 1, kInputUnusable = 2;
 
-[[noreturn]] void stop(const char* rule, const char* message, void* handler_return = nullptr) {
-  static bool stopping = false;
-  const bool unusable = !std::strcmp(rule, "unsupported") || !std::strcmp(rule, "bad-input") ||
-                        !std::strcmp(rule, "limit") || !std::strcmp(rule, "needs-values");
-  const int exit_status = unusable ? kInputUnusable : kKernelAtFault;
-  if (stopping) _exit(exit_status);
-  stopping = true;
+// Only the first is kept: what follows a failed launch is likely its consequence.
+void report(const char* rule, int exit_status, const char* message, void* handler_return = nullptr) {
+  static bool reported = false;
+  if (std::exchange(reported, true) && std::getenv("NPULENS_RECORDING")) return;
   // The unwinder, unlike a walk of frame pointers, also gets out of the C library and of a signal handler.
   void* frames[128];
   std::vector<uint64_t> stack;
@@ -33,18 +34,30 @@ constexpr int kKernelAtFault = 1, kInputUnusable = 2;
     stack = current_launch->stacks[current_core->fiber->attributed_stack];
   std::fflush(nullptr);
   write_fault(rule, exit_status, message, stack);
+}
+
+[[noreturn]] void stop(const char* rule, const char* message, void* handler_return = nullptr) {
+  static bool stopping = false;
+  const bool unusable = !std::strcmp(rule, "unsupported") || !std::strcmp(rule, "bad-input") ||
+                        !std::strcmp(rule, "limit") || !std::strcmp(rule, "needs-values");
+  const int exit_status = unusable ? kInputUnusable : kKernelAtFault;
+  if (!std::exchange(stopping, true)) report(rule, exit_status, message, handler_return);
   _exit(exit_status);
 }
 
 void on_crash(int signal, siginfo_t* info, void* context) {
   if (signal == SIGFPE && info->si_code == FPE_INTDIV && step_over_division(context)) return catch_crashes();
   char message[256];
-  const char* const who = in_kernel() ? "kernel" : "host program";
-  if (signal == SIGSEGV || signal == SIGBUS)
-    std::snprintf(message, sizeof message, "The %s crashed (%s) at address %p.", who, strsignal(signal),
+  const char* const thread = simt::thread_name();
+  const char* const who = thread ? thread : in_kernel() ? "The kernel" : "The host program";
+  if (signal == SIGSEGV && thread && simt::is_past_stack(info->si_addr))
+    std::snprintf(message, sizeof message,
+                  "%s overflowed its stack. Use smaller local arrays, or less recursion.", who);
+  else if (signal == SIGSEGV || signal == SIGBUS)
+    std::snprintf(message, sizeof message, "%s crashed (%s) at address %p.", who, strsignal(signal),
                   info->si_addr);
   else
-    std::snprintf(message, sizeof message, "The %s crashed (%s).", who, strsignal(signal));
+    std::snprintf(message, sizeof message, "%s crashed (%s).", who, strsignal(signal));
   stop("crash", message, __builtin_return_address(0));
 }
 
@@ -60,6 +73,17 @@ void fault(const char* rule, const char* format, ...) {
   std::vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   stop(rule, message);
+}
+
+void fail_launch(const char* format, ...) {
+  char message[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  if (!in_kernel()) stop("assertion", message);
+  report("assertion", kKernelAtFault, message);
+  abandon_launch();
 }
 
 void unsupported(const char* what) { fault("unsupported", "npulens does not support %s yet.", what); }

@@ -3,6 +3,7 @@
 
 #include "core.h"
 #include "npulens/queues.h"
+#include "simt/hooks.h"
 
 namespace npulens {
 
@@ -166,6 +167,8 @@ bool issue(const Instruction& instruction, const Operand* operands, size_t count
     const auto forward = count && operands->memory == Memory::kL1 ? core_state<ServingCube>().issue : nullptr;
     return forward && instruction.pipe == Pipe::kMte2 && forward(instruction, operands, count);
   }
+  if (simt::detached_blocks && (instruction.pipe == Pipe::kV || instruction.pipe == Pipe::kAll))
+    simt::finish_detached();
   const bool scalar = instruction.pipe == Pipe::kS;
   for (const Operand* operand = operands; operand != operands + count && !scalar; ++operand) {
     if (!operand->size_bytes) continue;

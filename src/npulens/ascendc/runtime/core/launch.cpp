@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "core.h"
+#include "failure.h"
+#include "simt/hooks.h"
 
 namespace npulens {
 
@@ -28,6 +30,7 @@ ucontext_t dispatcher;
 KernelEntry entries[2];
 void* kernel_arguments;
 uint64_t launch_turns;
+std::optional<Failure> failure;
 
 Range stack_for(const Core& core) {
   static std::map<std::pair<uint32_t, uint32_t>, Range> stacks;
@@ -43,6 +46,7 @@ Range stack_for(const Core& core) {
 
 void run_core() {
   entries[int(running.kind)](kernel_arguments);
+  if (simt::detached_blocks) simt::finish_detached();
   close_scalar_run();
   current_core->instructions.shrink_to_fit();
   current_core->operands.shrink_to_fit();
@@ -81,9 +85,9 @@ class Dispatcher {
   explicit Dispatcher(Launch& launch) : launch_(launch), blocks_(launch.slot_count, kNone) {}
 
   void run() {
-    for (bool alive = true; alive;) {
+    for (bool alive = true; alive && !failure;) {
       bool moved = false;
-      for (uint32_t slot = 0; slot < blocks_.size(); ++slot) moved |= advance(slot);
+      for (uint32_t slot = 0; slot < blocks_.size() && !failure; ++slot) moved |= advance(slot);
       alive = std::any_of(blocks_.begin(), blocks_.end(), [](int32_t block) { return block != kNone; });
       if (alive && !moved) break_standstill();
     }
@@ -105,6 +109,7 @@ class Dispatcher {
         Core& core = cores_of(blocks_[slot])[i];
         if (core.fiber && (!core.fiber->ready || core.fiber->ready(core.fiber->ready_context))) {
           resume(core);
+          if (failure) return true;
           moved = true;
         }
         alive |= bool(core.fiber);
@@ -164,6 +169,7 @@ void launch(const LaunchConfig& config, KernelEntry cube_entry, KernelEntry vect
   entries[int(CoreKind::kVector)] = vector_entry;
   kernel_arguments = arguments;
   launch_turns = 0;
+  failure.reset();
 
   current_launch = &launch;
   Dispatcher(launch).run();
@@ -173,8 +179,16 @@ void launch(const LaunchConfig& config, KernelEntry cube_entry, KernelEntry vect
   system_workspace = nullptr;
   if (launch.last_stored.size()) written_gm.add(launch.last_stored);
   for (const auto [begin, end] : launch.stored.ends_by_begin()) written_gm.add({begin, end});
-  if (launch.recorded) write_recording(launch, true);
+  if (launch.recorded && !failure) write_recording(launch, true);
 }
+
+void abandon_launch() {
+  failure = {running.kind};
+  setcontext(&dispatcher);
+  __builtin_unreachable();
+}
+
+std::optional<Failure> take_failure() { return std::exchange(failure, std::nullopt); }
 
 static void yield() { swapcontext(&this_core().fiber->context, &dispatcher); }
 
@@ -193,6 +207,7 @@ void block_until(const char* what, bool (*ready)(void*), void* context) {
 }
 
 void pause_loop() {
+  if (simt::preempt_thread()) return;
   if (!current_core) {
     turns_until_pause = kTurnsPerPause;
   } else if (launch_turns > turn_limit) {

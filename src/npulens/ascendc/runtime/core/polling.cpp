@@ -8,6 +8,7 @@
 
 #include "basic/cache.h"
 #include "core.h"
+#include "simt/hooks.h"
 
 namespace npulens {
 
@@ -57,6 +58,7 @@ bool is_fresh(Pipe pipe, Mode mode) {
 
 void watch_turn() {
   if (!current_core) return;
+  if (simt::detached_blocks) simt::run_detached();
   Core& core = *current_core;
   Poll& poll = core.fiber->poll;
   if (poll.looping && poll.flags.empty()) return;

@@ -1,0 +1,53 @@
+// What the threads' engine tells the recorder, which makes each block a SIMT_VF instruction.
+//
+// Lanes run in order, each until it ends or must wait, and a warp runs until all its lanes have ended, are at
+// a barrier, or are polling. Another core's block runs in between only while this one is polling or has run
+// for long, so keep a block's state in `core_state`. A launch that fails ends no block.
+#pragma once
+
+#include "npulens/threads.h"
+
+namespace npulens::simt {
+
+struct BlockFacts {
+  bool is_kernel;  // Or else a call from a hybrid kernel's scalar unit.
+  dim3 shape;
+  uint32_t thread_count, launch_bound;
+};
+
+// The running core's UB that is not left for the data cache. It grows as threads reach their declarations.
+uint32_t shared_bytes();
+
+namespace observer {
+
+// ---- On the core's own stack, where instructions may be issued ----
+
+void block_begins(const BlockFacts& block);
+// Threads are about to run, on this core; and they have stopped, for now or for good.
+void threads_resume();
+void threads_pause();
+// The threads wait for the scalar unit, which now goes on beside them. What it issues before `block_ends`
+// comes after the call in program order.
+void scalar_unit_goes_on();
+void block_ends();
+
+// ---- On the running thread's stack, which `current_stack` walks ----
+
+// It starts, or goes on after a wait.
+void thread_runs(uint32_t rank);
+void thread_ends();
+// Before it waits for `thread_count` threads, itself among them.
+void barrier(uint32_t thread_count);
+void fence(bool whole_device);
+// After the `active` lanes have met.
+void warp_operation(WarpOp operation, uint32_t active);
+// These touch the memory themselves, so no instrumentation sees them.
+void atomic(const void* address, uint32_t bytes, DType dtype, Atomic operation, bool result_used);
+void hinted_access(const void* address, uint32_t bytes, Access access, Caching caching);
+void invalidate(const void* address);
+void idle();
+// Its loop has turned in vain, waiting for another's write. How often that happens says nothing of a board.
+void polled_in_vain();
+
+}  // namespace observer
+}  // namespace npulens::simt

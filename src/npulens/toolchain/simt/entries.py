@@ -1,0 +1,48 @@
+"""Where threads start.
+
+    __global__ __launch_bounds__(512) void add(float* x) { BODY }
+
+gets, inside the closure that each core runs, one that each thread runs:
+
+    npulens::simt::run_kernel([=]() mutable { if (npulens::simt::declare_bound(512)) return; BODY });
+
+A `__simt_vf__` function gets only the `if`.
+"""
+
+from collections.abc import Iterator
+
+from npulens.toolchain import outline
+from npulens.toolchain.edits import Edit, after, before
+from npulens.toolchain.outline import DeviceFunction
+from npulens.toolchain.preprocessed import Preprocessed
+
+_BOUNDS = {"__launch_bounds__": "launch_bound", "__maxnreg__": "threads_with_registers"}
+
+
+def entry_edits(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
+    if function.is_kernel:
+        yield after(source, function.body[0], "::npulens::simt::run_kernel([=]() mutable {")
+        yield before(source, function.body[-1], "});")
+    if function.is_kernel or "__simt_vf__" in function.head:
+        bound = _bound_of(source, function)
+        yield after(source, function.body[0], f" if (::npulens::simt::declare_bound({bound})) return;")
+
+
+def _bound_of(source: Preprocessed, function: DeviceFunction) -> str:
+    """As its definition states it, or else an earlier declaration."""
+    words = source.words
+    for index in reversed(range(function.body.start)):
+        if words[index] not in _BOUNDS or index + 1 not in source.partner:
+            continue
+        if index < function.body.start - len(function.head) and not _declares(source, index, function.name):
+            continue
+        stated = source.spelled(index + 2, source.partner[index + 1])
+        return f"::npulens::simt::{_BOUNDS[words[index]]}({stated})"
+    return "::npulens::simt::kDefaultLaunchBound"
+
+
+def _declares(source: Preprocessed, index: int, name: str) -> bool:
+    parameters = outline.parameter_list(source, index)
+    if parameters is None:
+        return False
+    return source.words[parameters - 1] == name and source.words[source.partner[parameters] + 1] == ";"

@@ -1,0 +1,178 @@
+"""Let lanes that run one after another meet as they would in lockstep.
+
+A shuffle involves the lanes that are at it together. Which those are depends on where each is in the source,
+so the statements that lead to one tell the engine, in every call and in every turn of a loop:
+
+    for (int i = 0; i < n; ++i) {        Scope loop(10); for (int i = 0; i < n; next_turn(), ++i) {
+      if (x > i) x = asc_shfl(x, 0);       if (x > i) reach(30), x = asc_shfl(x, 0);
+    }                                    }
+    all = asc_all(x);                    reach(40); all = asc_all(x);
+
+The engine lets the lanes that are furthest behind go first. Lanes also talk through memory, so in a file with
+any of that they meet as well before each atomic operation and volatile access. A loop that may be waiting
+for another's write says so with `next_poll`. All other code is left as it is.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from npulens.toolchain.edits import Edit, after, before
+from npulens.toolchain.outline import DeviceFunction, is_name
+from npulens.toolchain.preprocessed import Preprocessed
+from npulens.toolchain.simt.functions import words_of
+from npulens.toolchain.simt.statements import LOOPS, Statement, statement_at
+
+_OF_WARP = re.compile(
+    r"asc_(shfl\w*|all|any|ballot|activemask|reduce_\w+|threadfence\w*)|Warp\w+Sync|WarpActiveMask|ThreadFence"
+)
+_OF_GROUP = re.compile(r"shfl\w*|any|all|ballot|sync|coalesced_threads|binary_partition")
+_ATOMIC = re.compile(r"asc_atomic_\w+|Atomic(Add|Sub|Exch|Max|Min|Inc|Dec|Cas|And|Or|Xor)")
+_FRESH_READS = frozenset({"asc_ldcg", "asc_dcci_single", "asc_dcci_entire"})
+_STEPS = re.compile(r"\+\+|--|(?:[-+*/|&^]|<<|>>)=")
+_SIMT = "::npulens::simt::"
+
+
+def lockstep_edits(source: Preprocessed, functions: list[DeviceFunction]) -> Iterator[Edit]:
+    bodies = {
+        each: statement_at(source, each.body.start) for each in functions if "constexpr" not in each.head
+    }
+    used = {word for each in bodies for word in words_of(source, each)}
+    atomics = set(filter(_ATOMIC.fullmatch, used))
+    volatile = ({"volatile"} | _volatile_names(source)) & used
+    meetings = set(filter(_OF_WARP.fullmatch, used))
+    if "cooperative_groups" in source.words:
+        meetings |= set(filter(_OF_GROUP.fullmatch, used))
+    converging = atomics | volatile if meetings or volatile else set()
+
+    callables = [(each.name, words_of(source, each)) for each in bodies]
+    callables += [each for body in bodies.values() for each in _named_lambdas(source, body)]
+    polling = _with_callers(atomics | volatile | _FRESH_READS, callables)
+    marker = _Marker(source, _with_callers(meetings | converging, callables), converging, polling)
+    for body in bodies.values():
+        yield from marker.function_body(body)
+
+
+def _volatile_names(source: Preprocessed) -> set[str]:
+    words, names = source.words, set()
+    for index in (each for each, word in enumerate(words) if word == "volatile"):
+        end = next(each for each in range(index, len(words)) if words[each] in "=,;()[>{")
+        if words[end] not in ">(" and is_name(words[end - 1]) and end > index + 1:
+            names.add(words[end - 1])
+    return names
+
+
+def _named_lambdas(source: Preprocessed, statement: Statement) -> Iterator[tuple[str, set[str]]]:
+    words = source.words[statement.own.start : statement.own.stop]
+    if statement.own == statement.tokens and statement.parts and "=" in words:
+        yield words[words.index("=") - 1], set(words)
+    for part in statement.parts:
+        yield from _named_lambdas(source, part)
+
+
+def _with_callers(names: set[str], callables: list[tuple[str, set[str]]]) -> set[str]:
+    while fresh := {name for name, words in callables if not words.isdisjoint(names)} - names:
+        names = names | fresh
+    return names
+
+
+@dataclass(frozen=True)
+class _Marker:
+    source: Preprocessed
+    meeting: set[str]
+    """Names at or inside which lanes meet."""
+    converging: set[str]
+    """Those of them that do not wait by themselves."""
+    polling: set[str]
+    """Names that may read another's write."""
+
+    def function_body(self, body: Statement) -> Iterator[Edit]:
+        if self._has(body.tokens, self.meeting):
+            yield after(self.source, body.tokens.start, f" {_SIMT}Scope npulens_call;")
+        yield from self._statement(body, in_block=False)
+
+    def _has(self, tokens: Iterable[int], names: set[str]) -> bool:
+        return any(self.source.words[index] in names for index in tokens)
+
+    def _statement(self, statement: Statement, in_block: bool) -> Iterator[Edit]:
+        first = statement.tokens.start
+        word = self.source.words[first]
+        is_simple = statement.own == statement.tokens
+        if word in LOOPS and not is_simple:
+            yield from self._loop(statement)
+        elif self._has(statement.own, self.meeting):
+            call = f"{_SIMT}{'converge' if self._has(statement.own, self.converging) else 'reach'}({first})"
+            yield before(self.source, first, f"{call}; " if in_block else f"if ({call}, false) {{}} else ")
+        if is_simple and self._discards_atomic(statement.own):
+            yield before(self.source, first, f"{_SIMT}discard_result(), ")
+        for part in statement.parts:
+            yield from self.function_body(part) if is_simple else self._statement(part, word == "{")
+
+    def _discards_atomic(self, tokens: range) -> bool:
+        text = "".join(self.source.words[tokens.start : tokens.stop])
+        call = re.match(rf"(\(void\))?(\w*::)*({_ATOMIC.pattern})\b", text)
+        is_whole = text.endswith(");") and self.source.words[tokens.start] != "return"
+        return bool(call) and is_whole and len(_ATOMIC.findall(text)) == 1
+
+    def _loop(self, loop: Statement) -> Iterator[Edit]:
+        source, head, first = self.source, loop.own, loop.tokens.start
+        outer = list(source.outside_brackets(head.start, head.stop))
+        semicolons = [index for index in outer if source.words[index] == ";"]
+        is_for = source.words[first] == "for"
+        condition = range(semicolons[0] + 1, semicolons[-1]) if semicolons else head
+        polls = (not is_for or bool(semicolons)) and self._may_wait(loop, condition)
+        if not polls and not self._has(loop.tokens, self.meeting):
+            return
+        # It goes ahead of any pragma, which must be followed by its loop.
+        yield after(source, first - 1, f" if ({_SIMT}Scope npulens_loop({first}); false) {{}} else ")
+        turn = f"{_SIMT}{'next_poll' if polls else 'next_turn'}()"
+        if self._has(head, self.converging):
+            turn += f", {_SIMT}converge(0)"
+        if semicolons:
+            yield after(source, semicolons[-1], turn + (", " if semicolons[-1] + 1 < head.stop else ""))
+        elif is_for or (
+            is_name(source.words[head.start + 1]) and "=" in source.words[head.start : head.stop]
+        ):
+            yield after(source, head.stop, f" if ({turn}, false) {{}} else ")  # Its head takes no comma.
+        else:
+            yield after(source, head.start - 1, f"{turn}, ")
+
+    def _may_wait(self, loop: Statement, condition: range) -> bool:
+        """Whether it reads what others write, unless it counts its turns; or cannot end by itself."""
+        words = self.source.words
+        if self._has(condition, self.polling):
+            return True
+        stepped, assigned = (
+            self._changed(loop.tokens, _STEPS.match),
+            self._changed(loop.tokens, _is_assignment),
+        )
+        if self._has(condition, {words[index] for index in stepped}):
+            return False
+        if self._has(loop.tokens, self.polling):
+            return True
+        # `while (key == LOCKED) key = *address;` reads the same place in each turn.
+        names = {words[index] for index in assigned}
+        body = loop.parts[0].tokens
+        return (
+            not stepped
+            and not any(words[index] in names and index not in assigned for index in body)
+            and not (names and self._has(condition, {"[", "*", "->"}))
+            and not any(words[index] == "(" and is_name(words[index - 1]) for index in [*body, *condition])
+        )
+
+    def _changed(self, tokens: range, is_operator: Callable[[str], object]) -> set[int]:
+        """The names that such an operator follows, or for `++` and `--` precedes."""
+        words = self.source.words
+        return {
+            index
+            for index in tokens
+            if is_name(words[index])
+            and (
+                is_operator("".join(words[index + 1 : index + 4]))
+                or (words[index - 2] == words[index - 1] != "=" and is_operator(words[index - 1] * 2))
+            )
+        }
+
+
+def _is_assignment(following: str) -> bool:
+    return following.startswith("=") and not following.startswith("==")
