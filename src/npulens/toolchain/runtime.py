@@ -27,6 +27,14 @@ _OLDER_NAMES = {
     "lib/matmul_intf.h": ("matrix/matmul/matmul",),
     "tiling/tiling_api.h": ("matrix/matmul/tiling", "matmul/matmul_tiling", "matmul/bmm_tiling"),
 }
+# Parts of a header of ours, which a program may include alone.
+_PARTS = {
+    "simt_api/asc_simt.h": (
+        *(f"simt_api/device_{name}functions" for name in ("", "atomic_", "sync_", "warp_")),
+        *("simt_api/common_functions", "simt_api/device_types"),
+    ),
+    "basic/debug.h": ("utils/debug/asc_time",),
+}
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -38,6 +46,8 @@ def sources() -> dict[str, bytes]:
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
     for header, names in _OLDER_NAMES.items():
         files |= {f"include/lib/{name}.h": f'#include "{header}"\n'.encode() for name in names}
+    for header, names in _PARTS.items():
+        files |= {f"include/{name}.h": f'#include "{header}"\n'.encode() for name in names}
     return files | _generated_headers()
 
 
