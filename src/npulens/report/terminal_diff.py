@@ -84,5 +84,8 @@ def _side_by_side(pair: Pair, launches: int) -> Iterator[RenderableType]:
         for label, rules in (("Findings gone", old - new), ("New findings", new - old)):
             if rules:
                 yield Text("\n") + plain(f"{label}: {', '.join(sorted(rules))}")
+    shared = [note for note in pair.before.profile.notes if note in pair.after.profile.notes]
+    yield from (Text("Both: ", "yellow") + plain(note) for note in shared)
     for side, launch in sides.items():
-        yield from (Text(f"{side}: ", "yellow") + plain(note) for note in launch.profile.notes)
+        own = (note for note in launch.profile.notes if note not in shared)
+        yield from (Text(f"{side}: ", "yellow") + plain(note) for note in own)
