@@ -17,8 +17,7 @@ def removed_if_killed(folder: Path) -> AbstractContextManager[None]:
 
 
 def ended_if_killed(process_group: int) -> AbstractContextManager[None]:
-    """SIGTERM comes first, so that a compiler removes its temporary files."""
-    return _if_killed('kill -s TERM -- "-$1"; sleep 0.1; kill -s KILL -- "-$1"', str(process_group))
+    return _if_killed('kill -s KILL -- "-$1"', str(process_group))
 
 
 @contextmanager

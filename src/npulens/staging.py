@@ -1,6 +1,5 @@
 """Output that appears whole or not at all, and scratch folders that never stay."""
 
-import errno
 import os
 import shutil
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 from npulens.errors import InputError
 from npulens.janitor import removed_if_killed
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FULL_BYTES = 1 << 20
 
 
 @contextmanager
@@ -24,12 +23,12 @@ def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
         try:
             folder.mkdir(0o777 if parent else 0o700, parents=True)
             yield folder
-        except OSError as error:
-            if parent or error.errno not in _NO_ROOM:
+        except (OSError, InputError) as error:
+            # A tool that runs out of room may report something else.
+            if parent or shutil.disk_usage(folder.parent).free > _FULL_BYTES:
                 raise
             raise InputError(
-                f"Cannot write temporary files in {folder.parent}: {error.strerror}. "
-                "Make room there, or set TMPDIR."
+                f"No space left on device: {folder.parent}. Free some, or set TMPDIR."
             ) from error
         finally:
             shutil.rmtree(folder, ignore_errors=True)

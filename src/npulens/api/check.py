@@ -32,13 +32,14 @@ def check(
     attrs: Mapping[str, object] | None = None,
     operator: str | None = None,
     timing_only: bool = False,
+    timeout_s: float | None = None,
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens check` does. The arguments are those of `run`; nothing is timed or written."""
     request = Request(inputs or {}, attributes=attrs or {}, name=operator)
     what = Target.of(target, args, defines, includes, request)
     device = choose_chip(soc, chip, npu_arch, what)
-    execution = execute_target(what, device, timing_only=timing_only, stdout=stdout)
+    execution = execute_target(what, device, timing_only=timing_only, timeout_s=timeout_s, stdout=stdout)
     launches = once_for_equal_programs(
         execution.programs, lambda program: untimed_launch(program, device, check_program(program, device))
     )

@@ -84,6 +84,7 @@ def run(
     timing_only: bool = False,
     checks: bool = True,
     advice: bool = True,
+    timeout_s: float | None = None,
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens run` does. With `output` None, nothing is written.
@@ -105,6 +106,7 @@ def run(
         checks=checks,
         advice=advice,
         timeline=TreeOptions(window, source=source) if timeline or window != Window() else None,
+        timeout_s=timeout_s,
         stdout=stdout,
     )
     return profile_target(what, settings)

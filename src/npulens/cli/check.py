@@ -12,6 +12,7 @@ from npulens.cli import options
 @options.program
 @options.operator
 @options.timing_only
+@options.timeout
 @options.as_json
 def command(as_json: bool, **settings: Any) -> int:
     """Look for races, deadlocks and memory errors.

@@ -2,11 +2,11 @@
 
 import click
 import msgspec
-from rich.console import Console
 from rich.table import Table
 
 from npulens.chips import Chip, default_soc, known_chips
 from npulens.cli import options
+from npulens.report.terminal import make_console
 
 MIB = 1 << 20
 
@@ -24,7 +24,7 @@ def command(as_json: bool) -> None:
         table.add_column(title, justify="right")
     for chip in chips:
         table.add_row(*_row(chip))
-    console = Console(highlight=False)
+    console = make_console()
     console.print(table)
     console.print("* The default for its architecture. Cube and Vector count cores.")
 

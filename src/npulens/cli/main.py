@@ -6,9 +6,9 @@ from importlib import import_module
 
 import click
 
-from npulens.errors import NpulensError
+from npulens.errors import InputError, NpulensError
 
-COMMANDS = ("run", "check", "analyze", "diff", "tune", "calibrate", "chips", "env")
+COMMANDS = ("run", "check", "analyze", "diff", "tune", "calibrate", "chips", "env", "completion")
 """Each is a module of this package with a `command`, imported only when it is wanted."""
 
 INTERRUPTED = 130
@@ -28,7 +28,11 @@ class _Commands(click.Group):
 @click.group("npulens", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="npulens")
 def npulens() -> None:
-    """Run Ascend C kernels on this CPU, and predict their timing on an Ascend NPU."""
+    """Run Ascend C kernels on this CPU, and predict their timing on an Ascend NPU.
+
+    Start with `npulens run KERNEL.asc`. The exit status is 0 if all is well, 1 if the kernel or its program
+    is at fault, and 2 if the input could not be used.
+    """
 
 
 def invoke(command: click.Command) -> None:
@@ -40,9 +44,16 @@ def invoke(command: click.Command) -> None:
     except NpulensError as error:
         click.echo(error, err=True)
         sys.exit(error.exit_status)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        click.echo(f"{command.name}: {place}{error.strerror or error}.", err=True)
+        sys.exit(InputError.exit_status)
+    except MemoryError:
+        click.echo(f"{command.name}: out of memory. Use a smaller input, or fewer launches.", err=True)
+        sys.exit(InputError.exit_status)
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        sys.exit(InputError.exit_status)
     except click.Abort:
         click.echo("Interrupted.", err=True)
         sys.exit(INTERRUPTED)

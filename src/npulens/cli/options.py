@@ -11,7 +11,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
 
-soc = click.option("--soc", metavar="NAME", help="The chip, as `npulens chips` lists it.")
+
+def _chips_from(ctx: click.Context, option: click.Parameter, typed: str) -> list[str]:
+    from npulens.chips import known_chips
+
+    return [chip.name for chip in known_chips() if chip.name.lower().startswith(typed.lower())]
+
+
+soc = click.option(
+    "--soc", metavar="NAME", shell_complete=_chips_from, help="The chip, as `npulens chips` lists it."
+)
 chip = click.option("--chip", metavar="FILE", type=PATH, help="A chip file of your own, in place of --soc.")
 html = click.option("--html", metavar="FILE", type=PATH, help="Also write the report as a page.")
 l2 = click.option(
@@ -22,6 +31,13 @@ l2 = click.option(
 )
 timing_only = click.option(
     "--timing-only", is_flag=True, help="Skip bulk arithmetic and copying; outputs are then invalid."
+)
+timeout = click.option(
+    "--timeout",
+    "timeout_s",
+    metavar="SECONDS",
+    type=click.IntRange(1, 1_000_000),
+    help="Stop the program by then, and say where it was.",
 )
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document; all else goes to standard error."

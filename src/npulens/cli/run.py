@@ -16,6 +16,7 @@ from npulens.cli import options, timeline_options
     "--sweep", metavar="NAME=V1,V2", help="Run an operator at each size, put for {NAME} in its inputs."
 )
 @options.timing_only
+@options.timeout
 @click.option(
     "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
 )

@@ -8,6 +8,7 @@
 Everything reaches Rich as `Text`, so nothing that a user wrote is ever read as markup.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -38,8 +39,9 @@ _SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow",
 
 
 def make_console(stderr: bool = False) -> Console:
-    """Colour only on a terminal, and not under NO_COLOR."""
-    console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    """Colour and styles only on a terminal, and not under NO_COLOR."""
+    colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
+    console = Console(stderr=stderr, color_system=colours, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     return console

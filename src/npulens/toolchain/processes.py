@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from npulens.janitor import ended_if_killed
+from npulens.staging import scratch_folder
 
 GRACE_S = 2.0
 
@@ -35,15 +36,18 @@ def child(command: Command, **options: Any) -> Iterator["subprocess.Popen[bytes]
 def run_tool(
     command: Command, *, feed: str = "", folder: Path | None = None, environment: dict[str, str] | None = None
 ) -> tuple[int, str]:
-    """A tool's exit status, and all that it printed, untranslated."""
-    with child(
-        command,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        cwd=folder,
-        env={**os.environ, "LC_ALL": "C", **(environment or {})},
-    ) as process:
+    """A tool's exit status, and all that it printed, untranslated. Its temporary files go when it ends."""
+    with (
+        scratch_folder() as scratch,
+        child(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=folder,
+            env={**os.environ, "LC_ALL": "C", "TMPDIR": str(scratch), **(environment or {})},
+        ) as process,
+    ):
         output, _ = process.communicate(feed.encode())
         return process.returncode, output.decode(errors="replace")
 

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from npulens.errors import InputError
 from npulens.program import Finding, KernelKind, Program, Severity, layout, registers, threads
 from npulens.toolchain.symbols import Address, Symbols
 
@@ -55,6 +56,10 @@ class Execution:
 
 
 def read_recording(folder: Path, exit_status: int) -> Execution:
+    if (folder / "unwritten").is_symlink():
+        raise InputError(
+            f"Cannot write the recording in {folder.parent}: {(folder / 'unwritten').readlink()}."
+        )
     paths = sorted(folder.glob("*/launch.json"), key=lambda path: int(path.parent.name))
     launches = {path.parent: msgspec.json.decode(_text(path), type=_Launch) for path in paths}
     faults = [msgspec.json.decode(_text(path), type=_Fault) for path in folder.glob("fault.json")]

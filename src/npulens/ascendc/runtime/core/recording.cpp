@@ -9,6 +9,8 @@
 //        "stacks": [STACK]}. A launch that a fault cut short is not complete.
 //   fault.json
 //       {"rule": TEXT, "exit_status": 1 or 2, "message": TEXT, "stack": STACK}
+//   unwritten
+//       A link whose text says why a file could not be written. It needs no room on a full disk.
 //
 // NPULENS_SELECT_SKIP, _NAMES, _COUNT, _EACH and _KILL choose launches: see Selection in
 // toolchain/execute.py.
@@ -20,6 +22,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -72,7 +75,8 @@ class File {
   ~File() {
     stream_.close();
     if (stream_) return;
-    std::perror(("npulens: cannot write " + path_.string()).c_str());
+    std::error_code no_other_way;
+    fs::create_symlink(std::strerror(errno), fs::path(folder) / "unwritten", no_other_way);
     _exit(2);
   }
   template <class Rows>

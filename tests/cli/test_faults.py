@@ -1,0 +1,106 @@
+"""Interruptions and a full disk leave no process, no scratch file and no half of a result."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+SOURCE = """\
+#include <unistd.h>
+#include "acl/acl.h"
+#include "kernel_operator.h"
+using namespace AscendC;
+
+__global__ __vector__ void fill() {
+  LocalTensor<float> tile(TPosition::VECCALC, 0, 64);
+  for (int i = 0; i < 4000; ++i) Duplicate(tile, 1.0f, 64);
+}
+
+int main(int count, char**) {
+  fill<<<8, nullptr, nullptr>>>();
+  if (count > 1) pause();
+}
+"""
+RUN = [sys.executable, "-m", "npulens", "run", "kernel.asc", "--output", "out", "--no-advice"]
+
+
+@pytest.fixture
+def place(tmp_path):
+    (tmp_path / "kernel.asc").write_text(SOURCE)
+    for name in ("out", "scratch"):
+        (tmp_path / name).mkdir()
+    return tmp_path
+
+
+def start(place, command, **options):
+    environment = {**os.environ, "TMPDIR": str(place / "scratch")}
+    return subprocess.Popen(command, cwd=place, env=environment, stderr=subprocess.PIPE, text=True, **options)
+
+
+def processes_of(place):
+    """The command lines of all that inherited this test's TMPDIR."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"TMPDIR={place}".encode() in (process / "environ").read_bytes():
+                found.append((process / "cmdline").read_text())
+    return found
+
+
+def leftovers(place):
+    return [*processes_of(place), *(place / "scratch").iterdir(), *(place / "out").iterdir()]
+
+
+def wait_until(condition):
+    for _ in range(100_000):
+        if condition():
+            return
+        time.sleep(0.003)
+    pytest.fail("It never happened.")
+
+
+STAGES = {
+    "compiling": ([], lambda place: any("whole.ii" in each for each in processes_of(place))),
+    "running": (["--", "wait"], lambda place: any((place / "scratch").glob("*/0/launch.json"))),
+    "writing": (["--timeline"], lambda place: any((place / "out").glob(".*/*"))),
+}
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interruption_leaves_nothing(place, stage, interruption):
+    words, has_begun = STAGES[stage]
+    run = start(place, [*RUN, *words], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_until(lambda: has_begun(place) or run.poll() is not None)
+    run.send_signal(interruption)
+    said = run.communicate()[1]
+    if interruption == signal.SIGKILL:
+        assert run.returncode == -signal.SIGKILL
+        wait_until(lambda: not leftovers(place))
+    else:
+        assert (run.returncode, said.split()[-1]) == (130, "Interrupted.") and "Traceback" not in said
+        assert not leftovers(place)
+
+
+def test_a_program_that_hangs_is_stopped_with_its_line(place):
+    run = start(place, [*RUN, "--timeout", "2", "--", "wait"], stdout=subprocess.PIPE)
+    printed = run.communicate()[0]
+    assert run.returncode == 1 and "[timeout] kernel.asc:13" in printed and "after 2 s" in printed
+
+
+@pytest.mark.parametrize(("full", "size"), [("out", "64k"), ("scratch", "4k"), ("scratch", "2m")])
+def test_a_full_disk_is_named(place, full, size):
+    small = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = f"mount -t tmpfs -o size={size} small {full}"
+    if subprocess.run([*small, mount], cwd=place, capture_output=True).returncode:
+        pytest.skip("this machine does not let a test mount a small file system")
+    script = f'{mount}; "$@"; status=$?; ls -A out scratch; exit $status'
+    run = start(place, [*small, script, "sh", *RUN], stdout=subprocess.PIPE)
+    listed, said = run.communicate()
+    assert run.returncode == 2 and "No space left on device" in said and "Traceback" not in said, said
+    assert listed.split() == ["out:", "scratch:"]
