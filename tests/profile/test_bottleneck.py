@@ -37,7 +37,13 @@ def test_far_from_every_roof_is_latency_bound(mte2_us, cause):
 
 
 def test_a_cube_that_steps_in_nine_cycles_of_ten_is_compute_bound():
-    counters = {"cube_operations": 0.9 * 1850 * 1000 * 8192, "gm_read_bytes": 1e6, "cube_us": 950}
+    steps = 0.9 * 1850 * 1000
+    counters = {
+        "cube_operations": steps * 8192,
+        "l0b_read_bytes": steps * 512,
+        "gm_read_bytes": 1e6,
+        "cube_us": 950,
+    }
     verdict = verdict_of(launch(*(core(block, CoreKind.CUBE, **counters) for block in range(24))))
     assert (verdict.bound, verdict.roof.share) == (Bound.COMPUTE, pytest.approx(0.9))
 

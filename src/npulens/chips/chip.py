@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from npulens.program import CoreKind, Memory
 
 Source = Literal["documented", "fitted", "assumed"]
+Profiler = Literal["910B", "910A5"]
+"""The vendor's name for a family of chips that have the same counters, and so the same tables."""
 
 Count = Annotated[int, Meta(gt=0, le=1024)]
 Size = Annotated[int, Meta(gt=0, le=1 << 40)]
@@ -30,6 +32,11 @@ class Peaks(Struct, frozen=True, forbid_unknown_fields=True):
     to_l0a_gib_per_s: Rate
     to_l0b_gib_per_s: Rate
     cube_mte2_gib_per_s: Rate
+    l0c_to_ub_gib_per_s: Rate | None = None  # Not every chip has these two paths.
+    l1_and_ub_gib_per_s: Rate | None = None
+    l0b_write_bytes_per_cycle: Rate = 128
+    l0c_read_bytes_per_cycle: Rate = 128
+    vector_repeats_per_cycle: Rate = 1
 
 
 class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
@@ -166,6 +173,7 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     control: Control
     registers: RegisterUnit | None = None
     coupled: bool = False
+    profiler: Profiler = "910B"
     orders_vector_pipe: bool = False
     l0a_mx_bytes: SizeOrNone = 0
     l0b_mx_bytes: SizeOrNone = 0

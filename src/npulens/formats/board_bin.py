@@ -21,7 +21,6 @@ MAX_BLOCKS = 256
 
 _US, _INSTRUCTIONS, _BYTES, _PERCENT = range(4)
 _LOW_COMPUTE = 0.2
-_CHIP_FAMILY = "910B"
 
 
 def board_blocks(profile: Profile) -> list[Block]:
@@ -136,6 +135,10 @@ def _table_rows(profile: Profile, core: Core) -> Iterator[Json]:
     return (_core_row(profile, core, name, unit, _count(value)) for name, unit, value in rows)
 
 
+def _request_bytes(profile: Profile, counter: Counter) -> int:
+    return layout.TRAFFIC[profile.profiler].request_bytes[counter]
+
+
 def _traffic(profile: Profile, core: Core, counter: Counter | None) -> list[str]:
     """Requests, GiB/s, and the percentage of the peak."""
     if counter is None or counter not in core.counters:
@@ -146,14 +149,17 @@ def _traffic(profile: Profile, core: Core, counter: Counter | None) -> list[str]
         bandwidth = moved / GIB / profile.duration_us * 1e6
         if profile.limits and (peak := link_peak_gib_per_s(profile.limits, counter)):
             percent = 100 * min(bandwidth / peak, 1.0)
-    return [_count(moved / layout.REQUEST_BYTES[counter]), cell(bandwidth), cell(percent)]
+    return [_count(moved / _request_bytes(profile, counter)), cell(bandwidth), cell(percent)]
 
 
-def _cache_rows(block: list[Core]) -> dict[str, list[str]]:
+def _cache_rows(profile: Profile, block: list[Core]) -> dict[str, list[str]]:
     """Hits, misses, requests and hit rate, over the cores of a block."""
     counts = {
-        name: [round(sum(core.counters[each] for core in block) / size) for each in (hits, misses)]
-        for name, (hits, misses, size) in layout.CACHE_ROWS.items()
+        name: [
+            round(sum(core.counters[each] for core in block) / _request_bytes(profile, hits))
+            for each in (hits, misses)
+        ]
+        for name, (hits, misses) in layout.CACHE_ROWS.items()
         if all(hits in core.counters and misses in core.counters for core in block)
     }
     if len(counts) == len(layout.CACHE_ROWS):
@@ -165,16 +171,16 @@ def _cache_rows(block: list[Core]) -> dict[str, list[str]]:
 
 
 def _diagram(profile: Profile, block: list[Core]) -> Json:
-    cache = _cache_rows(block)
+    cache = _cache_rows(profile, block)
     span_us = facts_of(profile, block[0]).basis.bandwidth_us
     arrows = []
     for path, row, column in ((0, "L2 Cache Read", 1), (1, "L2 Cache Write", 2)):
-        requests, size = cache[row][column], layout.CACHE_ROWS[row][2]
+        requests, size = cache[row][column], _request_bytes(profile, layout.CACHE_ROWS[row][0])
         bandwidth = int(requests) * size / GIB / span_us * 1e6 if span_us and requests != MISSING else None
         arrows.append((path, [requests, cell(bandwidth), MISSING]))
     units, advice = {}, []
     for core in block:
-        paths = layout.paths_of(core.kind, core.sub_block)
+        paths = layout.TRAFFIC[profile.profiler].paths_of(core.kind, core.sub_block)
         arrows += [(path, _traffic(profile, core, counter)) for path, counter in paths.items()]
         busy, name = (
             (Counter.CUBE_US, "aicore") if core.kind == CoreKind.CUBE else (Counter.VECTOR_US, "aivector")
@@ -204,7 +210,7 @@ def _diagram(profile: Profile, block: list[Core]) -> Json:
             for path, (requests, bandwidth, peak) in arrows
         ],
         "op_type": op_type(profile),
-        "soc": _CHIP_FAMILY,
+        "soc": profile.profiler,
     }
 
 
@@ -221,13 +227,13 @@ def _pipe_rows(profile: Profile, core: Core) -> dict[str, list[str]]:
 
 def _memory_tables(profile: Profile, block: list[Core]) -> Json:
     mix = profile.kind is KernelKind.MIX
-    tables = [_table("Cache", ["hit", "miss", "total", "hit rate(%)"], _cache_rows(block))]
+    tables = [_table("Cache", ["hit", "miss", "total", "hit rate(%)"], _cache_rows(profile, block))]
     for core in block:
         head = ["instructions", "cycle", "wait cycles", "active rate(%)"]
         tables.append(
             _table(layout.pipe_table_name(core.kind, core.sub_block, mix), head, _pipe_rows(profile, core))
         )
-        for table in (each for each in layout.TRAFFIC_TABLES if each.kind == core.kind):
+        for table in (each for each in layout.TRAFFIC[profile.profiler].tables if each.kind == core.kind):
             head = ["requests", "throughput(GB/s)"]
             head += [] if layout.WITH_PEAK.isdisjoint(table.rows.values()) else ["peak(%)"]
             rows = {name: _traffic(profile, core, counter) for name, counter in table.rows.items()}

@@ -1,8 +1,10 @@
 """Where each counter appears in the memory and compute blocks of a board's visualize_data.bin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from npulens.chips.chip import Profiler
 from npulens.profile import Counter
+from npulens.profile.counters import L2_READ_REQUEST_BYTES, L2_WRITE_REQUEST_BYTES
 from npulens.program import CoreKind, Pipe
 
 _C = Counter
@@ -10,7 +12,7 @@ _C = Counter
 PREDICTED_MARK = "Predicted by npulens, not measured on a board."
 """In the details block's advice, where the viewer shows it."""
 
-REQUEST_BYTES = {
+_REQUEST_BYTES = {
     _C.GM_READ_BYTES: 128,
     _C.GM_WRITE_BYTES: 128,
     _C.GM_TO_UB_BYTES: 128,
@@ -30,9 +32,11 @@ REQUEST_BYTES = {
     _C.VECTOR_WRITE_BYTES: 256,
     _C.SCALAR_READ_BYTES: 16,
     _C.SCALAR_WRITE_BYTES: 16,
+    _C.L2_READ_HIT_BYTES: L2_READ_REQUEST_BYTES,
+    _C.L2_WRITE_HIT_BYTES: L2_WRITE_REQUEST_BYTES["910B"],
 }
 
-CUBE_PATHS = {
+_CUBE_PATHS = {
     2: _C.GM_TO_L1_BYTES,
     3: _C.L1_TO_GM_BYTES,
     4: _C.L0A_WRITE_BYTES,
@@ -44,18 +48,17 @@ CUBE_PATHS = {
     10: _C.L0C_TO_GM_BYTES,
     11: _C.L0C_READ_BYTES,
 }
-VECTOR_PATHS = {
+_VECTOR_PATHS = {
     12: _C.GM_TO_UB_BYTES,
     13: _C.UB_TO_GM_BYTES,
     14: _C.VECTOR_READ_BYTES,
     15: _C.VECTOR_WRITE_BYTES,
 }
-"""Arrows of the memory diagram, by `memory_path`. The second vector core's follow the first's."""
 
 WITH_PEAK = frozenset(
     {
         *(_C.GM_TO_UB_BYTES, _C.UB_TO_GM_BYTES, _C.GM_TO_L1_BYTES),
-        *(_C.L1_TO_GM_BYTES, _C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES),
+        *(_C.L1_TO_GM_BYTES, _C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES, _C.L0C_TO_UB_BYTES),
     }
 )
 
@@ -88,10 +91,9 @@ PIPE_ROWS = {
     "Scalar": (Pipe.S, None),
 }
 CACHE_ROWS = {
-    "L2 Cache Write": (_C.L2_WRITE_HIT_BYTES, _C.L2_WRITE_MISS_BYTES, 512),
-    "L2 Cache Read": (_C.L2_READ_HIT_BYTES, _C.L2_READ_MISS_BYTES, 128),
+    "L2 Cache Write": (_C.L2_WRITE_HIT_BYTES, _C.L2_WRITE_MISS_BYTES),
+    "L2 Cache Read": (_C.L2_READ_HIT_BYTES, _C.L2_READ_MISS_BYTES),
 }
-"""Hits, misses, and the bytes of a request."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ _MAIN_MEMORY: dict[str, Counter | None] = {
     "Write Main Memory": _C.GM_WRITE_BYTES,
 }
 
-TRAFFIC_TABLES = (
+_TRAFFIC_TABLES = (
     TrafficTable(
         "Cube",
         "Cube",
@@ -182,10 +184,80 @@ TRAFFIC_TABLES = (
 )
 
 
-def paths_of(kind: CoreKind, sub_block: int) -> dict[int, Counter]:
-    if kind == CoreKind.CUBE:
-        return CUBE_PATHS
-    return {path + sub_block * len(VECTOR_PATHS): counter for path, counter in VECTOR_PATHS.items()}
+@dataclass(frozen=True)
+class Traffic:
+    """How one profiler shows the bytes moved."""
+
+    request_bytes: dict[Counter, int]
+    cube_paths: dict[int, Counter]
+    """Arrows of the memory diagram, by `memory_path`."""
+    vector_paths: tuple[dict[int, Counter], dict[int, Counter]]
+    tables: tuple[TrafficTable, ...]
+
+    def paths_of(self, kind: CoreKind, sub_block: int) -> dict[int, Counter]:
+        return self.cube_paths if kind == CoreKind.CUBE else self.vector_paths[sub_block]
+
+
+_SECOND_VECTOR_PATHS = {path + len(_VECTOR_PATHS): counter for path, counter in _VECTOR_PATHS.items()}
+
+_CUBE_PATHS_950 = {
+    **{path: _CUBE_PATHS[path] for path in (2, 6, 7, 8)},
+    37: _C.L0A_WRITE_BYTES,
+    38: _C.L0B_WRITE_BYTES,
+    40: _C.L0C_TO_GM_BYTES,
+    41: _C.L0C_TO_L1_BYTES,
+    44: _C.L1_TO_UB_BYTES,
+}
+_VECTOR_PATHS_950 = {
+    42: _C.UB_FROM_L0C_BYTES,
+    46: _C.UB_TO_L1_BYTES,
+    48: _C.GM_TO_DCACHE_BYTES,
+    50: _C.DCACHE_TO_GM_BYTES,
+    52: _C.DCACHE_WRITE_BYTES,
+    54: _C.DCACHE_READ_BYTES,
+}
+"""Each of the second vector core's is one higher."""
+_ROWS_950: dict[str, dict[str, Counter | None]] = {
+    "L0C": {"L0C Write FIXP": None, "L0C Write UB": _C.L0C_TO_UB_BYTES},
+    "L1": {"L1 Write UB": _C.L1_TO_UB_BYTES, "L1 Read UB": None},
+    "UB": {"UB Read L0C": _C.UB_FROM_L0C_BYTES},
+}
+_NO_ROWS_950 = ("L1 Write GM", "UB Write GM", "UB Read Scalar", "UB Write Scalar")
+_DCACHE_TABLE = TrafficTable(
+    "DCache",
+    "DCache Core{}",
+    CoreKind.VECTOR,
+    {
+        "DCache Read GM": _C.GM_TO_DCACHE_BYTES,
+        "DCache Read Vector": _C.DCACHE_WRITE_BYTES,
+        "DCache Write Vector": _C.DCACHE_READ_BYTES,
+    },
+)
+
+
+def _on_950(table: TrafficTable) -> TrafficTable:
+    kept = {name: counter for name, counter in table.rows.items() if name not in _NO_ROWS_950}
+    return replace(table, rows=kept | _ROWS_950.get(table.name, {}))
+
+
+TRAFFIC: dict[Profiler, Traffic] = {
+    "910B": Traffic(_REQUEST_BYTES, _CUBE_PATHS, (_VECTOR_PATHS, _SECOND_VECTOR_PATHS), _TRAFFIC_TABLES),
+    "910A5": Traffic(
+        {
+            **_REQUEST_BYTES,
+            **dict.fromkeys((*_VECTOR_PATHS_950.values(), _C.GM_TO_L1_BYTES, _C.L0C_TO_UB_BYTES), 128),
+            **dict.fromkeys((_C.L0B_WRITE_BYTES, _C.L0B_READ_BYTES, _C.L1_TO_UB_BYTES), 256),
+            _C.L0A_READ_BYTES: 64,
+            _C.L2_WRITE_HIT_BYTES: L2_WRITE_REQUEST_BYTES["910A5"],
+        },
+        _CUBE_PATHS_950,
+        (
+            _VECTOR_PATHS | _VECTOR_PATHS_950,
+            _SECOND_VECTOR_PATHS | {path + 1: counter for path, counter in _VECTOR_PATHS_950.items()},
+        ),
+        (*map(_on_950, _TRAFFIC_TABLES), _DCACHE_TABLE),
+    ),
+}
 
 
 def unit_key(kind: CoreKind, sub_block: int) -> str:

@@ -65,6 +65,7 @@ class _Unit(Struct):
 
 class _Diagram(Struct, rename={"cube": "Cube", "vector": "Vector", "vector1": "Vector1"}):
     core_no: int
+    soc: str = ""
     cube: _Unit | None = None
     vector: _Unit | None = None
     vector1: _Unit | None = None
@@ -98,15 +99,14 @@ def read_board_blocks(blocks: Sequence[Block]) -> Profile | None:
         return Profile(None, Source.BOARD, failed=True)
     kind = kernel_kind(details.op_type)
     cores = dict(_timed_cores(details))
-    _add_cycles(cores, document(BlockType.MEMORY_DIAGRAM, _Diagrams))
+    diagrams = document(BlockType.MEMORY_DIAGRAM, _Diagrams)
+    _add_cycles(cores, diagrams)
     clock_mhz = _number(details.cur_freq) or _implied_clock_mhz(cores.values())
     if clock_mhz:
         _add_chart(cores, document(BlockType.COMPUTE_CHART, _Compute), clock_mhz)
         _add_compute_table(cores, document(BlockType.COMPUTE_TABLE, _Compute), clock_mhz)
-        # Other chips count requests of other sizes.
-        in_bytes = details.soc.lower().startswith(("ascend910b", "ascend910_93")) or _is_predicted(details)
         tables = document(BlockType.MEMORY_TABLES, _MemoryTables)
-        _add_memory_tables(cores, tables, clock_mhz, kind is KernelKind.MIX, in_bytes)
+        _add_memory_tables(cores, tables, clock_mhz, kind is KernelKind.MIX, _traffic_of(details, diagrams))
     block_dim = _number(details.block_dim)
     found = (Core(*place, counters | work.cube_operations(counters)) for place, counters in cores.items())
     return Profile(
@@ -124,6 +124,14 @@ def read_board_blocks(blocks: Sequence[Block]) -> Profile | None:
 
 def _is_predicted(details: _Details) -> bool:
     return layout.PREDICTED_MARK in details.advice
+
+
+def _traffic_of(details: _Details, diagrams: _Diagrams) -> layout.Traffic | None:
+    """None for a chip whose requests are of sizes that are not known."""
+    if any(each.soc == "910A5" for each in diagrams.core_memory_map):
+        return layout.TRAFFIC["910A5"]
+    known = details.soc.lower().startswith(("ascend910b", "ascend910_93")) or _is_predicted(details)
+    return layout.TRAFFIC["910B"] if known else None
 
 
 def _number(cell: Cell) -> float | None:
@@ -208,7 +216,11 @@ def _add_compute_table(cores: dict[_Place, _Counters], table: _Compute, clock_mh
 
 
 def _add_memory_tables(
-    cores: dict[_Place, _Counters], tables: _MemoryTables, clock_mhz: float, mix: bool, in_bytes: bool
+    cores: dict[_Place, _Counters],
+    tables: _MemoryTables,
+    clock_mhz: float,
+    mix: bool,
+    traffic: layout.Traffic | None,
 ) -> None:
     entries = tables.table_per_block
     for block, entry in zip(_unwrapped(each.block_id for each in entries), entries, strict=True):
@@ -226,20 +238,25 @@ def _add_memory_tables(
                     _put(counters, issued, values)
                     _put(counters, BUSY[pipe], values[1:], 1 / clock_mhz)
                     _put(counters, WAITING[pipe], values[2:], 1 / clock_mhz)
-            if in_bytes:
-                _add_traffic(counters, cells, kind, sub_block if mix else None)
-        if present and in_bytes:  # L2 is counted for the whole block; its first core keeps the totals.
+            if traffic:
+                _add_traffic(counters, cells, traffic, kind, sub_block if mix else None)
+        if present and traffic:  # L2 is counted for the whole block; its first core keeps the totals.
             counters = cores[(block, *present[0])]
-            for name, (hits, misses, size) in layout.CACHE_ROWS.items():
+            for name, (hits, misses) in layout.CACHE_ROWS.items():
+                size = traffic.request_bytes[hits]
                 _put(counters, hits, cells["Cache", name], size)
                 _put(counters, misses, cells["Cache", name][1:], size)
 
 
 def _add_traffic(
-    counters: _Counters, cells: dict[tuple[str, str], list[Cell]], kind: CoreKind, mix_core: int | None
+    counters: _Counters,
+    cells: dict[tuple[str, str], list[Cell]],
+    traffic: layout.Traffic,
+    kind: CoreKind,
+    mix_core: int | None,
 ) -> None:
-    for table in (each for each in layout.TRAFFIC_TABLES if each.kind == kind):
+    for table in (each for each in traffic.tables if each.kind == kind):
         name = table.name if mix_core is None else table.mix_name.format(mix_core)
         for row, counter in table.rows.items():
             if counter:
-                _put(counters, counter, cells[name, row], layout.REQUEST_BYTES[counter])
+                _put(counters, counter, cells[name, row], traffic.request_bytes[counter])

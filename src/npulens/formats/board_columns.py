@@ -1,4 +1,4 @@
-"""The columns of `msprof op`'s metric CSVs: their order on dav-2201, and what each one means.
+"""The columns of `msprof op`'s metric CSVs: their order on each chip, and what each one means.
 
 A column is a counter divided by a unit, and the unit may depend on the row:
 
@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from npulens.chips.chip import Profiler
 from npulens.profile import BUSY, WAITING, Counter, Limits, work
 from npulens.profile.counters import L2_READ_REQUEST_BYTES, L2_WRITE_REQUEST_BYTES, l2_hit_percent
 from npulens.profile.roofline import GIB, link_peak_gib_per_s
@@ -91,6 +92,9 @@ _RATIOS = {
     "cube_fp": _C.CUBE_FLOAT_US,
     "cube_int": _C.CUBE_INTEGER_US,
     **{f"vec_{share.name.split('_')[1].lower()}": share for share in work.LANES},
+    "vec_vf": _C.SIMD_FUNCTION_US,
+    "vec_sfu": _C.SPECIAL_FUNCTION_US,
+    "vec_simt_vf": _C.SIMT_FUNCTION_US,
     "vec_total_cflt": _C.CONFLICT_US,
     "vec_bankgroup_cflt": _C.GROUP_CONFLICT_US,
     "vec_bank_cflt": _C.BANK_CONFLICT_US,
@@ -110,6 +114,8 @@ _BANDWIDTHS = {
     "l0c_write_bw_cube": _C.L0C_WRITE_BYTES,
     "ub_read_bw_vector": _C.VECTOR_READ_BYTES,
     "ub_write_bw_vector": _C.VECTOR_WRITE_BYTES,
+    "ub_read_bw_gm": _C.UB_TO_GM_BYTES,
+    "ub_write_bw_gm": _C.GM_TO_UB_BYTES,
     "ub_read_bw_scalar": _C.SCALAR_READ_BYTES,
     "ub_write_bw_scalar": _C.SCALAR_WRITE_BYTES,
 }
@@ -136,8 +142,8 @@ MEASURES = {
     "mte1_instructions": Measure(_C.MTE1_INSTRUCTIONS, whole=True),
     "mte2_instructions": Measure(_C.MTE2_INSTRUCTIONS, whole=True),
     "mte3_instructions": Measure(_C.MTE3_INSTRUCTIONS, whole=True),
-    "write_cache_hit": Measure(_C.L2_WRITE_HIT_BYTES, L2_WRITE_REQUEST_BYTES, whole=True),
-    "write_cache_miss_allocate": Measure(_C.L2_WRITE_MISS_BYTES, L2_WRITE_REQUEST_BYTES, whole=True),
+    "write_cache_hit": Measure(_C.L2_WRITE_HIT_BYTES, L2_WRITE_REQUEST_BYTES["910B"], whole=True),
+    "write_cache_miss_allocate": Measure(_C.L2_WRITE_MISS_BYTES, L2_WRITE_REQUEST_BYTES["910B"], whole=True),
     "total_hit_rate(%)": Measure(_C.L2_HIT_PERCENT),
     "l2_cache_hit_rate(%)": Measure(_C.L2_HIT_PERCENT),
     "read_main_memory_datas(KB)": Measure(_C.GM_READ_BYTES, 1024),
@@ -199,7 +205,9 @@ FORMULAS: dict[str, Formula] = {
     "mte2_active_bw(GB/s)": _active_bandwidth(Pipe.MTE2, _C.GM_TO_UB_BYTES, _C.GM_TO_L1_BYTES),
     "mte3_active_bw(GB/s)": _active_bandwidth(Pipe.MTE3, _C.UB_TO_GM_BYTES, _C.L1_TO_GM_BYTES),
     "mte1_active_bw(GB/s)": _active_bandwidth(Pipe.MTE1, _C.L0A_WRITE_BYTES, _C.L0B_WRITE_BYTES),
-    "fixpipe_active_bw(GB/s)": _active_bandwidth(Pipe.FIX, _C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES),
+    "fixpipe_active_bw(GB/s)": _active_bandwidth(
+        Pipe.FIX, _C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES, _C.L0C_TO_UB_BYTES
+    ),
     **{
         name: _channel(counter, each)
         for counter, names in CHANNELS.items()
@@ -297,3 +305,43 @@ COUPLED_HEADERS = {
 
 MEMORY_DETAIL_COLUMNS = ("aic_mte1_active_bw(GB/s)", "aic_mte2_active_bw(GB/s)")
 """MemoryDetail adds these to PipeUtilization."""
+
+_CLOSE_AND_FAR = " ".join(
+    f"{access}_close_hit {access}_close_miss {access}_close_victim "
+    f"{access}_far_hit {access}_far_miss {access}_far_victim {access}_hit_rate(%)"
+    for access in ("read", "write")
+)
+
+ASCEND_950_HEADERS = {
+    "ArithmeticUtilization": _header(
+        """cube_ratio cube_fp_ratio cube_int_ratio cube_total_instr_number cube_fp_instr_number
+        cube_int_instr_number""",
+        "vec_ratio vec_vf_ratio vec_sfu_ratio vec_simt_vf_ratio",
+    ),
+    "L2Cache": _header(_CLOSE_AND_FAR, _CLOSE_AND_FAR),
+    "Memory": tuple(name for name in HEADERS["Memory"] if not name.startswith("L1_to_GM")),
+    "MemoryL0": HEADERS["MemoryL0"],
+    "MemoryUB": _header(
+        vector="ub_read_bw_vector(GB/s) ub_write_bw_vector(GB/s) ub_read_bw_gm(GB/s) ub_write_bw_gm(GB/s)"
+    ),
+    "PipeUtilization": _header(
+        """cube_time(us) cube_ratio scalar_time(us) scalar_ratio mte1_time(us) mte1_ratio mte1_active_bw(GB/s)
+        mte2_time(us) mte2_ratio mte2_active_bw(GB/s) mte3_time(us) mte3_ratio mte3_active_bw(GB/s)
+        fixpipe_time(us) fixpipe_ratio fixpipe_active_bw(GB/s) icache_miss_rate""",
+        """vec_time(us) vec_ratio scalar_time(us) scalar_ratio mte2_time(us) mte2_ratio mte2_active_bw(GB/s)
+        mte3_time(us) mte3_ratio mte3_active_bw(GB/s) icache_miss_rate""",
+    ),
+    "ResourceConflictRatio": _header(
+        "cube_wait_ratio mte1_wait_ratio mte2_wait_ratio mte3_wait_ratio",
+        """vec_stu_cflt_ratio vec_ldu_cflt_ratio vec_sfu_cflt_ratio vec_wait_ratio mte2_wait_ratio
+        mte3_wait_ratio""",
+    ),
+}
+
+
+def headers_of(profiler: Profiler, coupled: bool, memory_detail: bool) -> dict[str, tuple[str, ...]]:
+    if profiler == "910A5":
+        return ASCEND_950_HEADERS
+    if coupled:
+        return COUPLED_HEADERS
+    return HEADERS | {"PipeUtilization": HEADERS["PipeUtilization"] + MEMORY_DETAIL_COLUMNS * memory_detail}

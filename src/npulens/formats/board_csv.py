@@ -1,9 +1,9 @@
-"""The CSVs of `msprof op`: written as on dav-2201 or dav-2002, and read as on any chip or release."""
+"""The CSVs of `msprof op`: written as the current release does for the chip, and read as any release does."""
 
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def cell(value: float | None) -> str:
 
 
 def facts_of(profile: Profile, core: Core) -> RowFacts:
-    if profile.kind is KernelKind.MIX:
+    if profile.kind is KernelKind.MIX and profile.profiler == "910B":
         return RowFacts(core.counters, Basis.of_task(profile.duration_us), profile.limits)
     return RowFacts(core.counters, Basis.of_core(core.counters.get(Counter.TIME_US)), profile.limits)
 
@@ -230,6 +230,9 @@ def _counters(rows: list[tuple[Row, _Columns]], prefix: str, task: Basis | None)
                 (relative if isinstance(measure.unit, Per) else exact)[measure.counter] = value * size
         exact |= _l2_counters(row, prefix)
     counters = relative | exact
+    for row, _ in rows:
+        if row.table.has(f"{prefix}read_close_hit"):
+            counters |= _l2_bytes_by_rate(row, prefix, counters)
     return counters | work.cube_operations(counters)
 
 
@@ -245,6 +248,18 @@ def _l2_counters(row: Row, prefix: str) -> dict[Counter, float]:
         if hits is not None and others is not None and hits + others:
             counters[Counter.L2_HIT_PERCENT] = 100 * hits / (hits + others)
     return counters
+
+
+def _l2_bytes_by_rate(row: Row, prefix: str, counters: Mapping[Counter, float]) -> dict[Counter, float]:
+    """On Ascend 950, where a prediction has the rates but cannot tell close requests from far ones."""
+    found = {}
+    for access in ("READ", "WRITE"):
+        moved = counters.get(Counter[f"GM_{access}_BYTES"])
+        percent = row.number(f"{prefix}{access.lower()}_hit_rate(%)")
+        if moved is not None and (percent is not None or not moved):
+            found[Counter[f"L2_{access}_HIT_BYTES"]] = hits = moved * min(percent or 0, 100) / 100
+            found[Counter[f"L2_{access}_MISS_BYTES"]] = moved - hits
+    return found
 
 
 def _total(row: Row, columns: Iterable[str]) -> int | None:

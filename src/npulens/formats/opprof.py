@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from npulens.errors import InputError
 from npulens.formats import board_csv, visualize_bin
 from npulens.formats.board_bin import board_blocks
-from npulens.formats.board_columns import COUPLED_HEADERS, HEADERS, MEMORY_DETAIL_COLUMNS
+from npulens.formats.board_columns import HEADERS, headers_of
 from npulens.profile import Profile
 from npulens.program import KernelKind
 
@@ -71,11 +71,8 @@ def write_opprof(
         stamp = launch_stamp(place)
         (folder / place).mkdir(parents=True, exist_ok=True)
         board_csv.write_basic_info(folder / place / f"{board_csv.BASIC_INFO}{stamp}.csv", profile)
-        for metric, header in HEADERS.items():
-            if profile.kind is KernelKind.COUPLED:
-                header = COUPLED_HEADERS[metric]
-            elif metric == "PipeUtilization" and "MemoryDetail" in metrics:
-                header += MEMORY_DETAIL_COLUMNS
+        headers = headers_of(profile.profiler, profile.kind is KernelKind.COUPLED, "MemoryDetail" in metrics)
+        for metric, header in headers.items():
             if metric in metrics:
                 board_csv.write_metric(folder / place / f"{metric}{stamp}.csv", profile, header)
         visualize_bin.write_blocks(folder / place / visualize_bin.FILE_NAME, board_blocks(profile))

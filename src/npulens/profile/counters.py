@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from enum import Enum, auto
 
+from npulens.chips.chip import Profiler
 from npulens.program import CoreKind, Pipe
 
 
@@ -35,6 +36,11 @@ class Counter(Enum):
     VECTOR_MISC_US = auto()
     CUBE_FLOAT_US = auto()
     CUBE_INTEGER_US = auto()
+    SIMD_FUNCTION_US = (
+        auto()
+    )  # Shares of VECTOR_US: on registers, which tensor calls also use, and on threads.
+    SIMT_FUNCTION_US = auto()
+    SPECIAL_FUNCTION_US = auto()  # Of SIMD_FUNCTION_US: Exp, Ln, Sqrt and Div.
 
     CONFLICT_US = auto()  # All the time that the vector unit lost to conflicts, of which:
     GROUP_CONFLICT_US = auto()
@@ -48,6 +54,8 @@ class Counter(Enum):
 
     VECTOR_OPERATIONS = auto()  # One for each lane of each repeat.
     CUBE_OPERATIONS = auto()  # Two for each multiply-add, as `work.cube_operations` counts them.
+    SIMT_FLOAT_OPERATIONS = auto()  # By single threads.
+    SIMT_INTEGER_OPERATIONS = auto()
 
     GM_READ_BYTES = auto()  # Whether or not L2 served them.
     GM_WRITE_BYTES = auto()
@@ -57,6 +65,14 @@ class Counter(Enum):
     L1_TO_GM_BYTES = auto()
     L0C_TO_GM_BYTES = auto()
     L0C_TO_L1_BYTES = auto()
+    L0C_TO_UB_BYTES = auto()  # As the cube core sends them,
+    UB_FROM_L0C_BYTES = auto()  # and as one of its vector cores receives them.
+    L1_TO_UB_BYTES = auto()
+    UB_TO_L1_BYTES = auto()
+    GM_TO_DCACHE_BYTES = auto()  # The data cache of SIMT threads.
+    DCACHE_TO_GM_BYTES = auto()
+    DCACHE_READ_BYTES = auto()
+    DCACHE_WRITE_BYTES = auto()
     L1_READ_BYTES = auto()
     L1_WRITE_BYTES = auto()
     L0A_READ_BYTES = auto()
@@ -101,15 +117,17 @@ PIPES_OF = {
 
 L2_COUNTERS = tuple(each for each in Counter if each.name.startswith("L2_") and each.name.endswith("_BYTES"))
 L2_READ_REQUEST_BYTES = 128
-L2_WRITE_REQUEST_BYTES = 512
+L2_WRITE_REQUEST_BYTES: dict[Profiler, int] = {"910B": 512, "910A5": 128}
 
 
 def l2_hit_percent(
-    counters: Mapping[Counter, float], reads: bool = True, writes: bool = True
+    counters: Mapping[Counter, float], profiler: Profiler = "910B", reads: bool = True, writes: bool = True
 ) -> float | None:
     """Of requests; 0 where there were none, as on the board."""
     sides = [(Counter.L2_READ_HIT_BYTES, Counter.L2_READ_MISS_BYTES, L2_READ_REQUEST_BYTES)] * reads
-    sides += [(Counter.L2_WRITE_HIT_BYTES, Counter.L2_WRITE_MISS_BYTES, L2_WRITE_REQUEST_BYTES)] * writes
+    sides += [
+        (Counter.L2_WRITE_HIT_BYTES, Counter.L2_WRITE_MISS_BYTES, L2_WRITE_REQUEST_BYTES[profiler])
+    ] * writes
     if any(hit not in counters or miss not in counters for hit, miss, _ in sides):
         return None
     hits = sum(counters[hit] / size for hit, _, size in sides)

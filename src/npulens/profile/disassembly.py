@@ -12,8 +12,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.program import OPCODES, CrossCoreScope, DType, Kind, Memory, Mode, Opcode, Pipe, Program
+from npulens.program import OPCODES, Access, CrossCoreScope, DType, Kind, Memory, Mode, Opcode, Pipe, Program
 from npulens.program.layout import Table
+from npulens.program.registers import executions_of, span_of
 
 Rows = NDArray[np.integer]
 
@@ -28,7 +29,15 @@ _MNEMONICS = {
     Opcode.VECTORDUP: "MOVEV",
     Opcode.WAIT_CROSS_CORE: "WAIT_FLAG_DEV",
 }
-_COPY_SUFFIXES = {Mode.ND_TO_NZ: "_MULTI_ND2NZ", Mode.NZ_TO_ND: "_MULTI_NZ2ND", Mode.PADDED: "_ALIGN"}
+_COPY_SUFFIXES = {
+    Mode.ND_TO_NZ: "_MULTI_ND2NZ",
+    Mode.DN_TO_NZ: "_MULTI_DN2NZ",
+    Mode.NZ_TO_ND: "_MULTI_NZ2ND",
+    Mode.MULTI_DIMENSIONAL: "_NDDMA",
+    Mode.PADDED: "_ALIGN",
+}
+NAMING_MODES = int(sum(_COPY_SUFFIXES) | Mode.MUTEX | Mode.MX)
+"""Those that a mnemonic depends on."""
 _LOOKUP_SIZE = 1 << 20
 _DESCRIBED_OPERANDS = 3
 _INSTRUCTION_FIELDS = ("stack", "opcode", "pipe", "peer_pipe", "dtype", "result_dtype", "mode", "event")
@@ -75,8 +84,13 @@ def mnemonic(program: Program, index: int) -> str:
     opcode, operands = OPCODES[int(row["opcode"])], program.operands_of(index)
     if row["label"]:
         return program.name_of(index)
+    if int(row["mode"]) & Mode.MUTEX:
+        return "MUTEX_UNLOCK" if opcode.kind is Kind.SET else "MUTEX_LOCK"
+    if opcode is Opcode.MMAD and int(row["mode"]) & Mode.MX:
+        return "MMAD_MX"
     if opcode in (Opcode.COPY, Opcode.FIXPIPE) and len(operands) >= 2:
-        target, source = (_memory_name(operand) for operand in operands[:2])
+        read = operands[np.argmax(operands["access"] == Access.READ)]
+        target, source = _memory_name(operands[0]), _memory_name(read)
         if opcode is Opcode.FIXPIPE:
             return f"FIX_{source}_TO_{target}"
         suffix = next((text for mode, text in _COPY_SUFFIXES.items() if int(row["mode"]) & mode), "")
@@ -108,7 +122,13 @@ def _detail(program: Program, index: int) -> str:
         return f"PIPE:{peer if opcode is Opcode.SET_REGISTER else own},MUTEXID:{row['event']},"
     if opcode in (Opcode.SET_FLAG, Opcode.WAIT_FLAG):
         source, target = (own, peer) if opcode is Opcode.SET_FLAG else (peer, own)
-        return f"PIPE:{source},TRIGGERPIPE:{target},FLAGID:{row['event']},"
+        number = "MUTEXID" if row["mode"] & Mode.MUTEX else "FLAGID"
+        return f"PIPE:{source},TRIGGERPIPE:{target},{number}:{row['event']},"
+    if opcode is Opcode.SIMT_VF:
+        return f"Threads:{program.thread_blocks[row['m']]['thread_count']},"
+    if opcode is Opcode.SIMD_VF:
+        steps = program.register_steps[span_of(program.vector_functions[row["m"]])]
+        return f"Operations:{executions_of(steps).sum():.0f},"
     if opcode in (Opcode.SET_CROSS_CORE, Opcode.WAIT_CROSS_CORE):
         return f"PIPE:{own},SCOPE:{CrossCoreScope(row['count']).name},FLAGID:{row['event']},"
     operands = program.operands_of(index)[:_DESCRIBED_OPERANDS]
@@ -135,7 +155,8 @@ def _operand_parts(opcode: Opcode, operands: Table) -> list[str]:
     ]
     if opcode.kind is Kind.SCALAR:
         return [f"At:{places[0]}"]
-    parts = [*(f"Src:{place}" for place in places[1:]), f"Dst:{places[0]}"]
+    targets = max(1, int(np.count_nonzero(operands["access"] != Access.READ)))
+    parts = [*(f"Src:{place}" for place in places[targets:]), *(f"Dst:{place}" for place in places[:targets])]
     if opcode.kind is Kind.TRANSFER:
         # The GM side's bursts are the ones that cost time.
         side = next((each for each in operands[:2] if each["memory"] == Memory.GM), operands[0])

@@ -12,6 +12,7 @@ from npulens.chips import Chip
 from npulens.profile import work
 from npulens.profile.counters import BUSY, L2_COUNTERS, PIPES_OF, WAITING, Counter, l2_hit_percent
 from npulens.profile.critical_path import critical_path, critical_steps
+from npulens.profile.functions import function_counters
 from npulens.profile.hot_lines import hot_lines
 from npulens.profile.profile import Core, Limits, Profile, Source
 from npulens.program import (
@@ -30,6 +31,7 @@ from npulens.program import (
 )
 from npulens.program.layout import Table
 from npulens.sim import ExpectedError, Schedule, expected_error, unseen_scalar_share
+from npulens.sim.costs import fractal_cycles_of
 
 Column = NDArray[np.float64]
 Numbers = NDArray[np.integer]
@@ -43,7 +45,7 @@ _TRAFFIC: dict[Counter, tuple[Pipe | slice, Memory, int]] = {
     Counter.GM_READ_BYTES: (_ANY, Memory.GM, _READ),
     Counter.GM_WRITE_BYTES: (_ANY, Memory.GM, _WRITE),
     Counter.GM_TO_UB_BYTES: (Pipe.MTE2, Memory.UB, _WRITE),
-    Counter.UB_TO_GM_BYTES: (Pipe.MTE3, Memory.UB, _READ),
+    Counter.UB_TO_GM_BYTES: (Pipe.MTE3, Memory.UB, _READ),  # Less UB_TO_L1_BYTES, in the end.
     Counter.VECTOR_READ_BYTES: (Pipe.V, Memory.UB, _READ),
     Counter.VECTOR_WRITE_BYTES: (Pipe.V, Memory.UB, _WRITE),
     Counter.SCALAR_READ_BYTES: (Pipe.S, Memory.UB, _READ),
@@ -52,6 +54,9 @@ _TRAFFIC: dict[Counter, tuple[Pipe | slice, Memory, int]] = {
     Counter.L1_TO_GM_BYTES: (Pipe.MTE3, Memory.L1, _READ),
     Counter.L0C_TO_GM_BYTES: (Pipe.FIX, Memory.GM, _WRITE),
     Counter.L0C_TO_L1_BYTES: (Pipe.FIX, Memory.L1, _WRITE),
+    Counter.L0C_TO_UB_BYTES: (Pipe.FIX, Memory.UB, _WRITE),
+    Counter.L1_TO_UB_BYTES: (Pipe.MTE1, Memory.UB, _WRITE),
+    Counter.UB_TO_L1_BYTES: (Pipe.MTE3, Memory.L1, _WRITE),
     Counter.L1_READ_BYTES: (_ANY, Memory.L1, _READ),
     Counter.L1_WRITE_BYTES: (_ANY, Memory.L1, _WRITE),
     Counter.L0A_WRITE_BYTES: (_ANY, Memory.L0A, _WRITE),
@@ -67,18 +72,8 @@ _ISSUED = {
     Counter.MTE3_INSTRUCTIONS: Pipe.MTE3,
 }
 
-_SHARE_OF_DTYPE = {
-    DType.FP32: Counter.VECTOR_FP32_US,
-    DType.FP16: Counter.VECTOR_FP16_US,
-    DType.BF16: Counter.VECTOR_FP16_US,
-    DType.INT32: Counter.VECTOR_INT32_US,
-    DType.UINT32: Counter.VECTOR_INT32_US,
-    DType.INT16: Counter.VECTOR_INT16_US,
-    DType.UINT16: Counter.VECTOR_INT16_US,
-}
 _SHARES = list(work.LANES)
 _MISC = _SHARES.index(Counter.VECTOR_MISC_US)
-_SHARE_NUMBER = np.array([_SHARES.index(_SHARE_OF_DTYPE.get(each, _SHARES[_MISC])) for each in DType])
 _BITS = np.array([DTYPE_BITS[dtype] for dtype in DType])
 _ONLY_MOVES = np.isin(
     np.arange(len(Opcode)),
@@ -100,10 +95,17 @@ _VECTOR_ONLY = {
     *(Counter.VECTOR_READ_BYTES, Counter.VECTOR_WRITE_BYTES),
     *(Counter.SCALAR_READ_BYTES, Counter.SCALAR_WRITE_BYTES),
     *(Counter.CONFLICT_US, Counter.GROUP_CONFLICT_US, Counter.BANK_CONFLICT_US),
+    *(Counter.UB_TO_L1_BYTES, Counter.UB_FROM_L0C_BYTES),
+    *(counter for counter in Counter if any(unit in counter.name for unit in ("FUNCTION", "SIMT", "DCACHE"))),
 }
 _CUBE_ONLY = {
     counter for counter in Counter if any(unit in counter.name for unit in ("CUBE", "L0", "L1", "MTE1"))
+} - _VECTOR_ONLY
+_BETWEEN_CORES = {
+    *(Counter.L0C_TO_UB_BYTES, Counter.UB_FROM_L0C_BYTES, Counter.L1_TO_UB_BYTES, Counter.UB_TO_L1_BYTES)
 }
+_FUNCTIONS = (Opcode.SIMD_VF, Opcode.SIMT_VF)
+"""Their operands are footprints, not traffic: `function_counters` has what they moved and computed."""
 
 
 def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
@@ -112,7 +114,10 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         _count_traffic(totals, rows, core, program.operands)
         _count_instructions(totals, rows, core)
         _count_vector_work(totals, rows, core)
-        _count_cube_work(totals, rows, core)
+        _count_cube_work(totals, rows, core, chip)
+    columns = totals.columns | _timings(schedule)
+    for counter, values in function_counters(program, schedule, chip).items():
+        columns[counter] = columns.get(counter, 0) + values
     error = expected_error(program, chip)
     return Profile(
         kernel=program.kernel,
@@ -123,9 +128,7 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         duration_us=round(schedule.duration_us, 6),
         clock_mhz=schedule.clock_mhz,
         rated_clock_mhz=schedule.clock_mhz,
-        cores=tuple(
-            sorted(_cores(program, totals.columns | _timings(schedule)), key=lambda core: core.place)
-        ),
+        cores=tuple(sorted(_cores(program, columns, chip), key=lambda core: core.place)),
         lines=hot_lines(program, schedule),
         expected_error_percent=error.measured.mean_percent if error.measured else None,
         notes=tuple(_caveats(error, unseen_scalar_share(program, schedule, chip))),
@@ -155,6 +158,7 @@ class _Totals:
             *(Counter.CUBE_FLOAT_INSTRUCTIONS, Counter.CUBE_INTEGER_INSTRUCTIONS),
             *(Counter.CUBE_FLOAT_US, Counter.CUBE_INTEGER_US),
             *(Counter.L0A_READ_BYTES, Counter.L0B_READ_BYTES),
+            *(Counter.CUBE_OPERATIONS, Counter.UB_FROM_L0C_BYTES),
         )
         self.columns = {counter: np.zeros(core_count) for counter in counters}
 
@@ -178,7 +182,7 @@ def _sums(core: Numbers, classes: Numbers, class_count: int, weights: Numbers | 
 
 
 def _count_traffic(totals: _Totals, rows: Table, core: Numbers, operands: Table) -> None:
-    counts = rows["operand_count"].astype(np.intp)
+    counts = np.where(np.isin(rows["opcode"], _FUNCTIONS), 0, rows["operand_count"]).astype(np.intp)
     owner = np.repeat(np.arange(len(rows)), counts)
     if not len(owner):
         return
@@ -190,6 +194,9 @@ def _count_traffic(totals: _Totals, rows: Table, core: Numbers, operands: Table)
     for counter, (pipe, memory, direction) in _TRAFFIC.items():
         by_pipe = sums[:, pipe, memory, direction].reshape(len(sums), -1)
         totals.add(counter, int(core[owner[0]]), by_pipe.sum(axis=1))
+    shared = classes == np.ravel_multi_index((Pipe.FIX, Memory.UB, _WRITE), shape)
+    receivers = core[owner[shared]] + 1 + operands["sub_block"][index[shared]]
+    np.add.at(totals.columns[Counter.UB_FROM_L0C_BYTES], receivers, operands["size_bytes"][index[shared]])
 
 
 def _count_instructions(totals: _Totals, rows: Table, core: Numbers) -> None:
@@ -201,21 +208,20 @@ def _count_instructions(totals: _Totals, rows: Table, core: Numbers) -> None:
 
 def _count_vector_work(totals: _Totals, rows: Table, core: Numbers) -> None:
     """The shares hold repeats until `_cores` turns them into time."""
-    chosen = np.flatnonzero(KIND_OF[rows["opcode"]] == Kind.VECTOR)
+    chosen = np.flatnonzero((KIND_OF[rows["opcode"]] == Kind.VECTOR) & ~np.isin(rows["opcode"], _FUNCTIONS))
     if not len(chosen):
         return
     opcode, source, result, count = (
         rows[name][chosen] for name in ("opcode", "dtype", "result_dtype", "count")
     )
-    widest = np.where(_BITS[result] > _BITS[source], result, source)
-    share = np.where(_ONLY_MOVES[opcode], _MISC, _SHARE_NUMBER[widest])
+    share = np.where(_ONLY_MOVES[opcode], _MISC, work.share_numbers(source, result))
     repeats = np.where(opcode == Opcode.VMRGSORT, np.ceil(count / _PAIRS_PER_REPEAT), count)
     sums = _sums(core[chosen], share, len(_SHARES), repeats)
     for number, counter in enumerate(_SHARES):
         totals.add(counter, int(core[chosen[0]]), sums[:, number])
 
 
-def _count_cube_work(totals: _Totals, rows: Table, core: Numbers) -> None:
+def _count_cube_work(totals: _Totals, rows: Table, core: Numbers, chip: Chip) -> None:
     """The shares hold steps until `_cores` turns them into time."""
     chosen = rows["opcode"] == Opcode.MMAD
     if not chosen.any():
@@ -223,7 +229,7 @@ def _count_cube_work(totals: _Totals, rows: Table, core: Numbers) -> None:
     mmads, core = rows[chosen], core[chosen]
     bits = np.maximum(_BITS[mmads["dtype"]], 1)
     depth = work.FRACTAL_BYTES * 8 / _FRACTAL_ROWS / bits * np.where(mmads["mode"] & Mode.SPARSE, 2, 1)
-    passes = np.where((mmads["dtype"] == DType.FP32) & (mmads["mode"] & Mode.HF32 == 0), 2, 1)
+    passes = fractal_cycles_of(chip)[(mmads["mode"] & Mode.HF32 != 0).astype(int), mmads["dtype"]]
     left_fractals = np.ceil(mmads["m"] / _FRACTAL_ROWS) * np.ceil(mmads["k"] / depth)
     columns = np.ceil(mmads["n"] / _FRACTAL_ROWS)
     steps = left_fractals * columns * passes
@@ -236,6 +242,7 @@ def _count_cube_work(totals: _Totals, rows: Table, core: Numbers) -> None:
         Counter.CUBE_INTEGER_US: steps * integer,
         Counter.L0A_READ_BYTES: left_reads * work.FRACTAL_BYTES,
         Counter.L0B_READ_BYTES: steps * work.FRACTAL_BYTES,
+        Counter.CUBE_OPERATIONS: 2 * left_fractals * columns * depth * _FRACTAL_ROWS**2,
     }.items():
         totals.add(counter, int(core[0]), np.bincount(core - core[0], values).astype(np.float64))
 
@@ -258,12 +265,17 @@ def _timings(schedule: Schedule) -> dict[Counter, Column]:
     }
 
 
-def _cores(program: Program, columns: dict[Counter, Column]) -> Iterator[Core]:
+def _cores(program: Program, columns: dict[Counter, Column], chip: Chip) -> Iterator[Core]:
     foreign = {CoreKind.CUBE: set(_VECTOR_ONLY), CoreKind.VECTOR: set(_CUBE_ONLY)}
     for kind, pipes in PIPES_OF.items():
         foreign[kind] |= {table[pipe] for table in (BUSY, WAITING) for pipe in table if pipe not in pipes}
     if program.kind is KernelKind.COUPLED:
         foreign[CoreKind.CUBE] = {BUSY[Pipe.FIX], WAITING[Pipe.FIX]}
+    columns[Counter.UB_TO_GM_BYTES] = np.maximum(
+        columns[Counter.UB_TO_GM_BYTES] - columns[Counter.UB_TO_L1_BYTES], 0
+    )
+    if not chip.peaks.l0c_to_ub_gib_per_s:
+        columns = {counter: column for counter, column in columns.items() if counter not in _BETWEEN_CORES}
     places = program.cores[["block", "kind", "sub_block"]].tolist()
     values = np.column_stack(list(columns.values())).tolist()
     for (block, kind, sub_block), row in zip(places, values, strict=True):
@@ -273,7 +285,8 @@ def _cores(program: Program, columns: dict[Counter, Column]) -> Iterator[Core]:
         steps = counters[Counter.CUBE_FLOAT_US] + counters[Counter.CUBE_INTEGER_US]
         for share in (Counter.CUBE_FLOAT_US, Counter.CUBE_INTEGER_US):
             counters[share] *= counters[Counter.CUBE_US] / (steps or 1)
-        counters |= work.cube_operations(counters)
-        counters[Counter.L2_HIT_PERCENT] = l2_hit_percent(counters) or 0.0
+        if chip.profiler == "910B":  # It counts the cube's steps, not its operands.
+            counters |= work.cube_operations(counters)
+        counters[Counter.L2_HIT_PERCENT] = l2_hit_percent(counters, chip.profiler) or 0.0
         own = {counter: value for counter, value in counters.items() if counter not in foreign[kind]}
         yield Core(block, CoreKind(kind), sub_block, own)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import TYPE_CHECKING
 
-from npulens.chips.chip import Chip, Count, Peaks, Rate, Size
+from npulens.chips.chip import Chip, Count, Peaks, Profiler, Rate, Size
 from npulens.profile.counters import L2_COUNTERS, Counter, l2_hit_percent
 from npulens.profile.critical_path import CriticalPath
 from npulens.program import CoreKind, Frame, KernelKind, Pipe
@@ -74,10 +74,13 @@ class Limits:
     vector_cores: Count
     l2_bytes: Size
     peaks: Peaks
+    profiler: Profiler = "910B"
 
     @classmethod
     def of(cls, chip: Chip) -> Limits:
-        return cls(chip.clock_mhz, chip.cube_cores, chip.vector_cores, chip.l2_bytes, chip.peaks)
+        return cls(
+            chip.clock_mhz, chip.cube_cores, chip.vector_cores, chip.l2_bytes, chip.peaks, chip.profiler
+        )
 
     def core_count(self, kind: CoreKind) -> int:
         return self.cube_cores if kind == CoreKind.CUBE else self.vector_cores
@@ -117,10 +120,14 @@ class Profile:
         return self.source is not Source.BOARD
 
     @property
+    def profiler(self) -> Profiler:
+        return self.limits.profiler if self.limits else "910B"
+
+    @property
     def l2_hit_percent(self) -> float | None:
         """Of all cores' requests; where only each core's rate is known, the mean of those."""
         totals = {each: total for each in L2_COUNTERS if (total := self.total(each)) is not None}
-        percent = l2_hit_percent(totals)
+        percent = l2_hit_percent(totals, self.profiler)
         return self.mean(Counter.L2_HIT_PERCENT) if percent is None else percent
 
     def values(self, counter: Counter, kind: CoreKind | None = None) -> list[float]:

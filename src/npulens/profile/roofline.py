@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 
+from npulens.chips import Peaks
 from npulens.profile import work
 from npulens.profile.counters import Counter
 from npulens.profile.profile import Limits, Profile, Source
@@ -60,41 +61,31 @@ class Roofline:
 _C = Counter
 _CUBE, _VECTOR = CoreKind.CUBE, CoreKind.VECTOR
 _L0_WRITES = (_C.L0A_WRITE_BYTES, _C.L0B_WRITE_BYTES)
-_FIXPIPE_WRITES = (_C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES)
+_FIXPIPE_WRITES = (_C.L0C_TO_GM_BYTES, _C.L0C_TO_L1_BYTES, _C.L0C_TO_UB_BYTES)
 _UB_TRANSFERS = (_C.GM_TO_UB_BYTES, _C.UB_TO_GM_BYTES)
-
-_BUFFERS = (
-    ("L1 Read + Write", _CUBE, 512, (_C.L1_READ_BYTES, _C.L1_WRITE_BYTES)),
-    ("Write to L1", _CUBE, 256, (_C.L1_WRITE_BYTES,)),
-    ("Read from L1", _CUBE, 256, (_C.L1_READ_BYTES,)),
-    ("Write to L0A", _CUBE, 256, (_C.L0A_WRITE_BYTES,)),
-    ("Write to L0B", _CUBE, 128, (_C.L0B_WRITE_BYTES,)),
-    ("Read from L0C", _CUBE, 128, _FIXPIPE_WRITES),
-    ("UB Read + Write", _VECTOR, 512, _UB_TRANSFERS),
-    ("Read from UB", _VECTOR, 128, (_C.UB_TO_GM_BYTES,)),
-    ("Write to UB", _VECTOR, 128, (_C.GM_TO_UB_BYTES,)),
-    ("Vector Read UB", _VECTOR, 512, (_C.VECTOR_READ_BYTES,)),
-    ("Vector Write UB", _VECTOR, 512, (_C.VECTOR_WRITE_BYTES,)),
-)
-"""Name, kind of core, bytes per cycle, and the counters that add up to its bytes."""
 
 _LINKS = (
     ("GM to L1", _CUBE, (_C.GM_TO_L1_BYTES,)),
     ("L1 to GM", _CUBE, (_C.L1_TO_GM_BYTES,)),
     ("L0C to GM", _CUBE, (_C.L0C_TO_GM_BYTES,)),
     ("L0C to L1", _CUBE, (_C.L0C_TO_L1_BYTES,)),
+    ("L0C to UB", _CUBE, (_C.L0C_TO_UB_BYTES,)),
+    ("L1 to UB", _CUBE, (_C.L1_TO_UB_BYTES,)),
     ("GM/L1 to L0A", _CUBE, (_C.L0A_WRITE_BYTES,)),
     ("GM/L1 to L0B", _CUBE, (_C.L0B_WRITE_BYTES,)),
     ("GM to UB", _VECTOR, (_C.GM_TO_UB_BYTES,)),
     ("UB to GM", _VECTOR, (_C.UB_TO_GM_BYTES,)),
+    ("UB to L1", _VECTOR, (_C.UB_TO_L1_BYTES,)),
+    ("GM to data cache", _VECTOR, (_C.GM_TO_DCACHE_BYTES,)),
+    ("Data cache to GM", _VECTOR, (_C.DCACHE_TO_GM_BYTES,)),
 )
 _PIPES = (
-    ("MTE1", _CUBE, _L0_WRITES),
+    ("MTE1", _CUBE, (*_L0_WRITES, _C.L1_TO_UB_BYTES)),
     ("MTE2", _CUBE, (_C.GM_TO_L1_BYTES,)),
     ("MTE3", _CUBE, (_C.L1_TO_GM_BYTES,)),
     ("FIXP", _CUBE, _FIXPIPE_WRITES),
     ("MTE2", _VECTOR, (_C.GM_TO_UB_BYTES,)),
-    ("MTE3", _VECTOR, (_C.UB_TO_GM_BYTES,)),
+    ("MTE3", _VECTOR, (_C.UB_TO_GM_BYTES, _C.UB_TO_L1_BYTES)),
 )
 
 
@@ -110,6 +101,11 @@ def link_peak_gib_per_s(limits: Limits, counter: Counter) -> float | None:
         _C.L0B_WRITE_BYTES: peaks.to_l0b_gib_per_s,
         _C.GM_TO_UB_BYTES: peaks.gm_to_ub_gib_per_s,
         _C.UB_TO_GM_BYTES: peaks.ub_to_gm_gib_per_s,
+        _C.L0C_TO_UB_BYTES: peaks.l0c_to_ub_gib_per_s,
+        _C.L1_TO_UB_BYTES: peaks.l1_and_ub_gib_per_s,
+        _C.UB_TO_L1_BYTES: peaks.l1_and_ub_gib_per_s,
+        _C.GM_TO_DCACHE_BYTES: peaks.gm_to_ub_gib_per_s,  # Threads use the core's one port.
+        _C.DCACHE_TO_GM_BYTES: peaks.ub_to_gm_gib_per_s,
     }.get(counter)
 
 
@@ -136,14 +132,17 @@ def hbm_bytes(profile: Profile) -> float | None:
 
 def _units(profile: Profile, limits: Limits, duration_us: float) -> Iterator[Roof]:
     hertz = limits.clock_mhz * 1e6
-    if operations := profile.total(_C.CUBE_OPERATIONS):
-        per_step = max(work.step_operations(core.counters) for core in profile.cores)
-        yield Roof("cube", operations, per_step * hertz * limits.cube_cores, duration_us, _CUBE)
     repeats = sum(sum(work.vector_repeats(core.counters).values()) for core in profile.cores)
-    if repeats and (operations := profile.total(_C.VECTOR_OPERATIONS)):
-        yield Roof(
-            "vector", operations, operations / repeats * hertz * limits.vector_cores, duration_us, _VECTOR
-        )
+    simt = work.SIMT_OPERATIONS_PER_CYCLE
+    simt_cycles = sum(_sum(profile, (counter,)) / per_cycle for counter, per_cycle in simt.items())
+    for name, kind, counters, least_cycles in (
+        ("cube", _CUBE, (_C.CUBE_OPERATIONS,), _sum(profile, (_C.L0B_READ_BYTES,)) / work.FRACTAL_BYTES),
+        ("vector", _VECTOR, (_C.VECTOR_OPERATIONS,), repeats / limits.peaks.vector_repeats_per_cycle),
+        ("SIMT", _VECTOR, tuple(simt), simt_cycles),
+    ):
+        if least_cycles and (operations := _sum(profile, counters)):
+            peak = operations / least_cycles * hertz * limits.core_count(kind)
+            yield Roof(name, operations, peak, duration_us, kind)
 
 
 def _shared_paths(profile: Profile, limits: Limits, duration_us: float) -> Iterator[Roof]:
@@ -156,19 +155,34 @@ def _shared_paths(profile: Profile, limits: Limits, duration_us: float) -> Itera
             yield Roof(name, moved, tb_per_s * 1e12, duration_us, None, Level.GLOBAL)
 
 
+def _buffers(peaks: Peaks) -> tuple[tuple[str, CoreKind, float, tuple[Counter, ...]], ...]:
+    """Name, kind of core, bytes per cycle, and the counters that add up to its bytes."""
+    return (
+        ("L1 Read + Write", _CUBE, 512, (_C.L1_READ_BYTES, _C.L1_WRITE_BYTES)),
+        ("Write to L1", _CUBE, 256, (_C.L1_WRITE_BYTES,)),
+        ("Read from L1", _CUBE, 256, (_C.L1_READ_BYTES,)),
+        ("Write to L0A", _CUBE, 256, (_C.L0A_WRITE_BYTES,)),
+        ("Write to L0B", _CUBE, peaks.l0b_write_bytes_per_cycle, (_C.L0B_WRITE_BYTES,)),
+        ("Read from L0C", _CUBE, peaks.l0c_read_bytes_per_cycle, _FIXPIPE_WRITES),
+        ("UB Read + Write", _VECTOR, 512, _UB_TRANSFERS),
+        ("Read from UB", _VECTOR, 128, (_C.UB_TO_GM_BYTES,)),
+        ("Write to UB", _VECTOR, 128, (_C.GM_TO_UB_BYTES,)),
+        ("Vector Read UB", _VECTOR, 512, (_C.VECTOR_READ_BYTES,)),
+        ("Vector Write UB", _VECTOR, 512, (_C.VECTOR_WRITE_BYTES,)),
+    )
+
+
 def _core_paths(profile: Profile, limits: Limits, duration_us: float) -> Iterator[Roof]:
-    for name, kind, bytes_per_cycle, counters in _BUFFERS:
+    for name, kind, bytes_per_cycle, counters in _buffers(limits.peaks):
         if moved := _sum(profile, counters):
             peak = bytes_per_cycle * limits.clock_mhz * 1e6 * limits.core_count(kind)
             yield Roof(name, moved, peak, duration_us, kind, Level.BUFFER)
     for level, paths in ((Level.LINK, _LINKS), (Level.PIPE, _PIPES)):
         for name, kind, counters in paths:
-            if moved := _sum(profile, counters):
+            peaks = {each: peak for each in counters if (peak := link_peak_gib_per_s(limits, each) or 0)}
+            if moved := _sum(profile, tuple(peaks)):
                 # Links that share a pipe take turns, so their times add.
-                seconds = sum(
-                    _sum(profile, (each,)) / GIB / (link_peak_gib_per_s(limits, each) or 1)
-                    for each in counters
-                )
+                seconds = sum(_sum(profile, (each,)) / GIB / peak for each, peak in peaks.items())
                 yield Roof(name, moved, moved / seconds * limits.core_count(kind), duration_us, kind, level)
 
 

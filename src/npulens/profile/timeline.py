@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.chips import Chip
-from npulens.profile.disassembly import Rows, describe, distinct_rows, mnemonic, operand_column
+from npulens.profile.disassembly import NAMING_MODES, Rows, describe, distinct_rows, mnemonic, operand_column
 from npulens.program import (
     NONE,
     OPCODES,
@@ -24,7 +24,6 @@ from npulens.program import (
     KernelKind,
     Kind,
     Memory,
-    Mode,
     Opcode,
     Pipe,
     Program,
@@ -200,7 +199,7 @@ def timeline_of(program: Program, schedule: Schedule, chip: Chip) -> Timeline:
     target, source = (operand_column(program, rows, place, "memory") for place in (0, 1))
     site, which_site = distinct_rows(
         *(rows[name] for name in ("stack", "opcode", "label", "pipe", "peer_pipe")),
-        rows["mode"] & (Mode.ND_TO_NZ | Mode.NZ_TO_ND | Mode.PADDED),
+        rows["mode"] & NAMING_MODES,
         target,
         source,
     )
@@ -260,7 +259,9 @@ def _physical_cores(program: Program, schedule: Schedule, vectors: int) -> tuple
 
 
 def _lane(row: np.void) -> Lane:
-    return _LANE_OF_OPCODE.get(OPCODES[int(row["opcode"])], LANE_OF_PIPE[Pipe(int(row["pipe"]))])
+    opcode, pipe = OPCODES[int(row["opcode"])], Pipe(int(row["pipe"]))
+    holds_one_pipe = opcode is Opcode.WAIT_CROSS_CORE and pipe is not Pipe.S
+    return LANE_OF_PIPE[pipe] if holds_one_pipe else _LANE_OF_OPCODE.get(opcode, LANE_OF_PIPE[pipe])
 
 
 def _sizes(program: Program, source: Rows) -> Rows:

@@ -6,11 +6,17 @@ integers. A vector repeat is worth one operation for each of its lanes.
 
 from collections.abc import Mapping
 
+import numpy as np
+from numpy.typing import NDArray
+
 from npulens.profile.counters import Counter
+from npulens.program import DTYPE_BITS, DType
 
 FRACTAL_BYTES = 512
 FLOAT_STEP_OPERATIONS = 8192
 INTEGER_STEP_OPERATIONS = 16384
+
+SIMT_OPERATIONS_PER_CYCLE = {Counter.SIMT_FLOAT_OPERATIONS: 128, Counter.SIMT_INTEGER_OPERATIONS: 64}
 
 LANES = {
     Counter.VECTOR_FP32_US: 64,
@@ -21,7 +27,27 @@ LANES = {
 }
 """By the counter that holds the type's share of the vector unit's time."""
 
+_SHARE_OF_DTYPE = {
+    DType.FP32: Counter.VECTOR_FP32_US,
+    DType.FP16: Counter.VECTOR_FP16_US,
+    DType.BF16: Counter.VECTOR_FP16_US,
+    DType.INT32: Counter.VECTOR_INT32_US,
+    DType.UINT32: Counter.VECTOR_INT32_US,
+    DType.INT16: Counter.VECTOR_INT16_US,
+    DType.UINT16: Counter.VECTOR_INT16_US,
+}
+_SHARE_NUMBER = np.array(
+    [list(LANES).index(_SHARE_OF_DTYPE.get(each, Counter.VECTOR_MISC_US)) for each in DType]
+)
+_BITS = np.array([DTYPE_BITS[dtype] for dtype in DType])
+
 Counters = Mapping[Counter, float]
+
+
+def share_numbers(source: NDArray[np.uint8], result: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """The place in LANES of arithmetic on these types. A conversion counts as its wider one."""
+    numbers: NDArray[np.int64] = _SHARE_NUMBER[np.where(_BITS[result] > _BITS[source], result, source)]
+    return numbers
 
 
 def step_operations(counters: Counters) -> int:

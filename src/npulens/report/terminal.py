@@ -191,6 +191,8 @@ def _pipe_bars(profile: Profile, block: str) -> Iterator[RenderableType]:
         )
     yield Text("\nPipes, on an average core", "bold")
     yield indented(grid(rows, "llrr"))
+    if shares := wording.vector_shares(profile):
+        yield indented(Text(shares, "dim"))
     conflict_us, vector_us = profile.mean(Counter.CONFLICT_US), profile.mean(Counter.VECTOR_US)
     if conflict_us and vector_us and conflict_us > _NOTABLE_SHARE * vector_us:
         yield indented(Text(f"Of the vector time, {microseconds(conflict_us)} goes to UB conflicts.", "dim"))

@@ -196,6 +196,16 @@ def traffic(profile: Profile) -> str:
     return ", ".join(parts)
 
 
+def vector_shares(profile: Profile) -> str:
+    """Empty unless the kernel uses SIMT threads."""
+    threads_us, vector_us = profile.mean(Counter.SIMT_FUNCTION_US), profile.mean(Counter.VECTOR_US)
+    if not threads_us or not vector_us:
+        return ""
+    return (
+        f"SIMT threads take {threads_us / vector_us:.0%} of the vector time, their waits for memory included."
+    )
+
+
 def failure(profile: Profile) -> str:
     if profile.source is Source.NPULENS:
         return f"{profile.kernel or 'the program'} did not finish."

@@ -49,7 +49,7 @@ class _Tariff(NamedTuple):
 
     call_cycles: Cycles  # By origin and opcode.
     repeat_cycles: Cycles  # By opcode, and whether elements are wider than 16 bits.
-    fractal_cycles: Cycles  # By whether HF32 is on, and type.
+    fractal_cycles: Cycles
     bytes_per_cycle: Cycles  # By source and destination. A fill has its destination as its source.
     vector_latency_cycles: Cycles  # By opcode.
     loop_cycles: Cycles  # By core: what its loop turns add to each instruction.
@@ -85,17 +85,23 @@ def price_instructions(program: Program, chip: Chip, timing: Table, core_timing:
     )
 
 
+def fractal_cycles_of(chip: Chip) -> Cycles:
+    """By whether HF32 is on, and type."""
+    listed = chip.cube.fractal_cycles
+    table = np.tile([listed.get(dtype.name, np.nan) for dtype in DType], (2, 1))
+    table[1, DType.FP32] = listed.get("HF32", np.nan)
+    return table
+
+
 def _tariff(program: Program, chip: Chip) -> _Tariff:
     vector, cube, transfer = chip.vector, chip.cube, chip.transfer
-    fractal_cycles = np.tile([cube.fractal_cycles.get(dtype.name, np.nan) for dtype in DType], (2, 1))
-    fractal_cycles[1, DType.FP32] = cube.fractal_cycles.get("HF32", np.nan)
     # The recording does not say where a core's loop turns were, so they are spread evenly.
     turns_per_instruction = bare_turns(program) / np.maximum(program.cores["instruction_count"], 1)
     extra_latency_cycles = [vector.extra_latency_cycles.get(each.name, 0.0) for each in OPCODES]
     return _Tariff(
         call_cycles=_call_cycles(chip),
         repeat_cycles=np.array([vector.repeat_cycles.get(each.name, (np.nan, np.nan)) for each in OPCODES]),
-        fractal_cycles=fractal_cycles,
+        fractal_cycles=fractal_cycles_of(chip),
         bytes_per_cycle=_path_rates(chip),
         loop_cycles=turns_per_instruction * chip.scalar.loop_turn_cycles,
         vector_latency_cycles=vector.latency_cycles + np.array(extra_latency_cycles),

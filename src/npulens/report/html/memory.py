@@ -4,6 +4,8 @@
 HBM <-> L2 <-> L1        Cube -> L0C -> back to L1 or L2
          |      +-> L0B -+
          +---> UB <-> Vector
+
+An Ascend 950 adds paths between UB and the cube's memories, and a data cache for SIMT threads.
 """
 
 import math
@@ -139,6 +141,51 @@ _VECTOR = Side(
     ),
 )
 
+_WITH_THREADS = replace(
+    _VECTOR,
+    height=300,
+    boxes=(_VECTOR.boxes[0], Box("Data cache", 470, 162, 290, 116), replace(_VECTOR.boxes[1], height=248)),
+    routes=(
+        *_VECTOR.routes,
+        Route(
+            "GM to the data cache",
+            "vector",
+            ((310, 190), (466, 190)),
+            (398, 190),
+            _C.GM_TO_DCACHE_BYTES,
+            "GM to data cache",
+        ),
+        Route(
+            "The data cache to GM",
+            "vector",
+            ((470, 254), (314, 254)),
+            (398, 254),
+            _C.DCACHE_TO_GM_BYTES,
+            "Data cache to GM",
+        ),
+        Route("Threads' loads", "vector", ((760, 190), (946, 190)), (855, 190), _C.DCACHE_READ_BYTES),
+        Route("Threads' stores", "vector", ((950, 254), (764, 254)), (855, 254), _C.DCACHE_WRITE_BYTES),
+    ),
+)
+_BETWEEN = Side(
+    "",
+    40,
+    (),
+    (
+        Route(
+            "L0C to UB",
+            "fixpipe",
+            ((1115, -84), (1115, 13), (725, 13), (725, 80)),
+            (920, 13),
+            _C.L0C_TO_UB_BYTES,
+            "L0C to UB",
+        ),
+        Route("L1 to UB", "MTE1", ((530, -84), (530, 80)), (585, 15), _C.L1_TO_UB_BYTES, "L1 to UB"),
+        Route("UB to L1", "MTE3", ((490, 84), (490, -80)), (435, 15), _C.UB_TO_L1_BYTES, "UB to L1"),
+    ),
+)
+"""A strip between the two sides, whose routes reach into both."""
+
 
 def memory_diagram(profile: Profile, roofline: Roofline | None) -> Diagram | None:
     """None where no path's traffic is known. The idle side of a mix kernel is left out."""
@@ -149,12 +196,20 @@ def memory_diagram(profile: Profile, roofline: Roofline | None) -> Diagram | Non
         share = size_bytes / duration_us * 1e6 / peak if size_bytes and peak and duration_us else None
         return Flow(route, size_bytes, share)
 
+    def flows_of(side: Side) -> tuple[Flow, ...]:
+        return tuple(flow(route, route.counter and profile.total(route.counter)) for route in side.routes)
+
+    crossing = tuple(each for each in flows_of(_BETWEEN) if each.size_bytes)
+    has_threads = profile.total(_C.DCACHE_READ_BYTES) or profile.total(_C.DCACHE_WRITE_BYTES)
     sides, top = [], 0
-    for kind, side in ((CoreKind.CUBE, _CUBE), (CoreKind.VECTOR, _VECTOR)):
-        flows = tuple(flow(route, route.counter and profile.total(route.counter)) for route in side.routes)
-        if kind != idle_kind(profile) and any(each.size_bytes for each in flows):
+    for kind, side in ((CoreKind.CUBE, _CUBE), (CoreKind.VECTOR, _WITH_THREADS if has_threads else _VECTOR)):
+        flows = flows_of(side)
+        if crossing or (kind != idle_kind(profile) and any(each.size_bytes for each in flows)):
+            top += (_GAP + _BETWEEN.height) * bool(crossing and sides)
             sides.append(replace(side, top=top, flows=flows))
             top += side.height + _GAP
+    if crossing:
+        sides.append(replace(_BETWEEN, top=_CUBE.height + _GAP, flows=crossing))
     if not sides:
         return None
     shared = _shared(profile, top - _GAP)
