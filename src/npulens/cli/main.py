@@ -1,5 +1,7 @@
 """`npulens`: finds a command's module, and turns errors into messages and exit statuses."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -12,6 +14,7 @@ COMMANDS = ("run", "check", "analyze", "diff", "tune", "calibrate", "chips", "en
 """Each is a module of this package with a `command`, imported only when it is wanted."""
 
 INTERRUPTED = 130
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _Commands(click.Group):
@@ -39,6 +42,9 @@ def invoke(command: click.Command) -> None:
     """Run a command line to its exit."""
     # As an exception, a kill unwinds: child processes end and unfinished folders go.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Most objects are those of imported modules. Searching them for garbage took a sixth of a small run.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)
     try:
         sys.exit(command.main(prog_name=command.name, standalone_mode=False))
     except NpulensError as error:
