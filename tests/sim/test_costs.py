@@ -103,3 +103,24 @@ def test_an_instruction_without_a_cost_is_refused(chip):
         cycles_of(chip, lambda core: mmad(core, 16, 16, 16, DType.INT64))
     with pytest.raises(InputError, match="no timing for COPY from GM to L0C"):
         cycles_of(chip, lambda core: load(core, 0, 512, to=Memory.L0C))
+
+
+@pytest.mark.parametrize(
+    ("targets", "source", "cycles"),
+    [
+        ([Memory.UB], Memory.L0C, 8192 / 128),
+        ([Memory.UB, Memory.UB], Memory.L0C, 8192 / 128),  # One for each vector core, side by side.
+        ([Memory.L1], Memory.UB, 8192 / 128),
+        ([Memory.L0B], Memory.L1, 8192 / 256),
+        ([Memory.L0A_MX], Memory.L1, 8192 / 32),
+    ],
+)
+def test_the_paths_of_an_ascend_950(targets, source, cycles):
+    chip = load_chip("Ascend950PR_9589")
+
+    def copy(core):
+        written = [write(target, 0, 8192) for target in targets]
+        core.emit(Opcode.COPY, Pipe.MTE1, *written, read(source, 0, 8192 * len(targets)))
+
+    fixed_cycles = chip.transfer.local_head_cycles + chip.transfer.local_latency_cycles
+    assert cycles_of(chip, copy, CoreKind.CUBE) == round(cycles + fixed_cycles)

@@ -106,3 +106,28 @@ def test_jitter_is_bounded_and_centred(vary):
 def test_a_hit_ratio_must_be_a_share(chip):
     with pytest.raises(InputError, match="from 0 to 1"):
         run(chip, lambda core: load(core, 0, 512), l2_hit_ratio=1.5)
+
+
+def test_a_chip_with_sectors_moves_only_those_that_are_touched(vary):
+    chip = vary(peaks={"hbm_tb_per_s": 0.01}, memory={"fetch_bytes": 128, "unaligned_refetch_bytes": 0})
+
+    def columns(*offsets):
+        return lambda core: [load(core, offset, 128, rows=64, pitch_bytes=1024) for offset in offsets]
+
+    assert cycles(chip, columns(0)) == 64 * 128 / 10 + 400
+    assert cycles(chip, columns(2)) == 64 * 256 / 10 + 400
+    assert run(chip, columns(0, 128, 0)).cores["l2_read_hit_bytes"][0] == 64 * 128
+
+    def dirty_sector_then_a_stream(core):
+        store(core, 128, 128)
+        core.emit(Opcode.BARRIER, Pipe.ALL)
+        load(core, 1 << 20, 64 * KIB)
+
+    assert run(chip, dirty_sector_then_a_stream).cores["l2_evicted_bytes"][0] == 128
+
+
+def test_turns_at_one_address_stop_growing_at_the_chips_limit(vary):
+    readers = [lambda core: load(core, 0, 32 * KIB)] * 4
+    for most in (2, 4):
+        chip = vary(memory={"same_address_ns": 10, "same_address_most_cores": most})
+        assert cycles(chip, *readers) == 64 * most * 10 + 400

@@ -10,7 +10,18 @@ from npulens.advice.edits.rows import Indices, Mask, copied, on_cores, run_start
 from npulens.advice.edits.runs import runs_of
 from npulens.advice.rule import Gain, Rule, Suggestion
 from npulens.profile.critical_path import Cause
-from npulens.program import Access, CoreKind, GainBasis, KernelKind, Kind, Mode, Opcode, Pipe, Priority
+from npulens.program import (
+    Access,
+    CoreKind,
+    GainBasis,
+    KernelKind,
+    Kind,
+    Memory,
+    Mode,
+    Opcode,
+    Pipe,
+    Priority,
+)
 
 _ACCUMULATOR_BYTES = 4
 _FRACTAL_ROWS = 16
@@ -176,9 +187,12 @@ def synchronous_iterate(case: Case) -> Iterator[Suggestion]:
 
 
 def cube_vector_overlap(case: Case) -> Iterator[Suggestion]:
+    targets = case.program.operands["memory"][
+        case.rows["first_operand"][case.rows["opcode"] == Opcode.FIXPIPE]
+    ]
+    slots = "buffers in UB" if (targets == Memory.UB).any() else "slots of workspace"
     change = (
-        "Pass results through more slots of workspace, so that the cube fills one while the vector cores "
-        "read another."
+        f"Pass results through more {slots}, so that the cube fills one while the vector cores read another."
     )
     return _cube_running_ahead(case, Opcode.WAIT_CROSS_CORE, change)
 

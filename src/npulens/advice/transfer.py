@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.advice.case import Case
-from npulens.advice.edits.addresses import LINE_BYTES, aligned, staggered, wanted_alignment
+from npulens.advice.edits.addresses import aligned, staggered, wanted_alignment
 from npulens.advice.edits.rows import Mask, copied
 from npulens.advice.edits.runs import Runs, runs_of
 from npulens.advice.edits.sync import mended
@@ -137,8 +137,8 @@ def _merged_copies(case: Case, adjoining: bool) -> Iterator[tuple[Runs, Gain]]:
 
 
 def unaligned_transfer(case: Case) -> Iterator[Suggestion]:
-    transfers = case.transfers
-    operand, alignment = transfers.operand, wanted_alignment(transfers.operand["burst_bytes"])
+    transfers, line_bytes = case.transfers, case.chip.memory.fetch_bytes
+    operand, alignment = transfers.operand, wanted_alignment(transfers.operand["burst_bytes"], line_bytes)
     bad_pitch = (
         (operand["burst_count"] > 1)
         & (operand["burst_stride"] > operand["burst_bytes"])
@@ -151,13 +151,13 @@ def unaligned_transfer(case: Case) -> Iterator[Suggestion]:
     if bad_pitch.any():
         pitch = int(operand["burst_stride"][bad_pitch][0])
         evidence = f"Rows lie {pitch} bytes apart in GM"
-        change = f"Pad each row to {-(-pitch // LINE_BYTES) * LINE_BYTES} bytes."
+        change = f"Pad each row to {-(-pitch // line_bytes) * line_bytes} bytes."
     else:
         evidence = f"{np.mean(off):.0%} of the transfers start off a {alignment[off][0]}-byte boundary in GM"
         change = f"Make each block's share, and each tile, a multiple of {alignment[off][0]} bytes."
     yield Suggestion(
-        case.trial.price(aligned(case.program, tensors)),
-        f"{evidence}, so they straddle the {LINE_BYTES}-byte lines that L2 and HBM serve.",
+        case.trial.price(aligned(case.program, tensors, line_bytes)),
+        f"{evidence}, so they straddle the {line_bytes}-byte lines that L2 and HBM serve.",
         change,
         case.stacks(transfers.instruction[off]),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from rich.progress import track
 
 from npulens.api.target import AnyPath, choose_chip
-from npulens.chips import Chip
+from npulens.chips import DEFAULT_ARCH, Chip
 from npulens.chips.files import FORMAT
 from npulens.errors import InputError
 from npulens.report.calibration import Calibration, CaseErrors, FittedValue
@@ -29,6 +29,7 @@ from npulens.search.fitting import (
 from npulens.staging import replace_file, require_writable, scratch_folder
 
 ROUNDS = 8
+_SET_UP_TABLES = ("scalar.", "control.")
 UNDETERMINED = 0.5
 """A parameter that keeps more than this share of its prior's doubt is not determined by the cases."""
 
@@ -51,16 +52,10 @@ def calibrate(
     if output.exists():
         raise InputError(f"{output} exists. Remove it, or choose another --output.")
     require_writable(output.parent)
+    parameters = _parameters(base)
     with scratch_folder() as work:
         recorded = list(record_cases(file, path.parent, base, work))
 
-    factors = {each.name: each.prior_factor for each in read_parameters() if each.owner == base.arch}
-    # The chip as it is makes the prior. Boards differ most in their memory, so no prior is narrow.
-    parameters = [
-        Parameter(base.arch, name, value_of(base, name), max(factor, 1.3)) for name, factor in factors.items()
-    ]
-    if not parameters:
-        raise InputError(f"The model of {base.arch} has no fitted parameters.")
     start = np.log([each.prior for each in parameters])
     problem, logs, jacobian = _fit(Problem(recorded, parameters), start)
 
@@ -72,6 +67,22 @@ def calibrate(
     errors = _errors(replace(problem, noise=1.0), recorded, start, logs, jacobian)
     replace_file(output, _chip_file(base, chip, values, len(recorded)))
     return Calibration(base.name, output, errors, values)
+
+
+def _parameters(chip: Chip) -> list[Parameter]:
+    """Those that were fitted for its architecture, and those that were only assumed for want of cases."""
+    known = read_parameters()
+    if not any(each.owner == chip.arch for each in known):
+        raise InputError(f"The model of {chip.arch} has no fitted parameters.")
+    factors = {
+        each.name: each.prior_factor
+        for each in known
+        if each.owner == chip.arch or (each.owner == DEFAULT_ARCH and each.name.startswith(_SET_UP_TABLES))
+    }
+    # The chip as it is makes the prior. Boards differ most in their memory, so no prior is narrow.
+    return [
+        Parameter(chip.arch, name, value_of(chip, name), max(each, 1.3)) for name, each in factors.items()
+    ]
 
 
 def _fit(problem: Problem, logs: Logs) -> tuple[Problem, Logs, Vector]:

@@ -6,15 +6,13 @@ from npulens.advice.edits.rows import Indices, copied, place_in_run, run_starts
 from npulens.program import Program
 from npulens.program.regions import Integers
 
-LINE_BYTES = 512
 
-
-def wanted_alignment(burst_bytes: Indices) -> Integers:
+def wanted_alignment(burst_bytes: Indices, line_bytes: int) -> Integers:
     """A line, or for a shorter burst the power of two that keeps it within one."""
-    return np.asarray(np.minimum(2 ** np.ceil(np.log2(np.maximum(burst_bytes, 1))), LINE_BYTES), np.int64)
+    return np.asarray(np.minimum(2 ** np.ceil(np.log2(np.maximum(burst_bytes, 1))), line_bytes), np.int64)
 
 
-def aligned(program: Program, tensors: list[Indices]) -> Program:
+def aligned(program: Program, tensors: list[Indices], line_bytes: int) -> Program:
     """Pad each tensor, given as its rows of `operands`, so that every row and tile starts aligned."""
     program = copied(program)
     operands = program.operands
@@ -26,8 +24,10 @@ def aligned(program: Program, tensors: list[Indices]) -> Program:
         pitch = int(np.median(strides)) if len(strides) else int(offset.max() + own["size_bytes"].max())
         row, column = np.divmod(offset, pitch)
         columns, which = np.unique(column, return_inverse=True)
-        widths = _rounded_up(np.diff(columns, append=pitch), int(wanted_alignment(own["burst_bytes"]).max()))
-        new_pitch, free = _rounded_up(np.array([widths.sum(), free]), LINE_BYTES).tolist()
+        widths = _rounded_up(
+            np.diff(columns, append=pitch), int(wanted_alignment(own["burst_bytes"], line_bytes).max())
+        )
+        new_pitch, free = _rounded_up(np.array([widths.sum(), free]), line_bytes).tolist()
         operands["address"][rows] = free + row * new_pitch + (np.cumsum(widths) - widths)[which]
         for stride in ("burst_stride", "repeat_stride"):
             operands[stride][rows] = np.where(
