@@ -6,7 +6,7 @@
 
 namespace npulens {
 
-void sync_all(bool vectors_only, Pipe trigger);
+void sync_all(bool vectors_only, Pipe trigger, Pipe held = Pipe::kAll);
 
 // `flags` is the workspace in GM, and `scratch` the one in UB. Only vector cores take part.
 void sync_all_through_memory(Place flags, Place scratch, int32_t cores);
@@ -44,7 +44,8 @@ inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG{PIPE_ALL, PIPE_ALL};
 // On dav-2201 the wait stops all issue, whatever `waitPipe` is.
 template <bool isAIVOnly = true, const SyncAllConfig& config = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll() {
-  npulens::sync_all(isAIVOnly, isAIVOnly ? npulens::Pipe(config.triggerPipe) : npulens::Pipe::kAll);
+  npulens::sync_all(isAIVOnly, isAIVOnly ? npulens::Pipe(config.triggerPipe) : npulens::Pipe::kAll,
+                    npulens::Pipe(config.waitPipe));
 }
 
 template <bool isAIVOnly = true>

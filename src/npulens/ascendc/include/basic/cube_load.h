@@ -5,18 +5,23 @@
 
 namespace AscendC {
 
-template <class T>
+template <class T, bool enableSmallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params) {
-  npulens::copy_nd_to_nz(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(), params);
+  constexpr npulens::DType dtype = npulens::dtype_of<PrimT<T>>();
+  npulens::NdToNz shape(params, dtype);
+  shape.has_small_rows = enableSmallC0;
+  npulens::copy_nd_to_nz(dst.place(), src.place(), dtype, shape);
 }
 template <class T>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Nd2NzParams& params) {
-  npulens::copy_nd_to_nz(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(), params);
+  constexpr npulens::DType dtype = npulens::dtype_of<PrimT<T>>();
+  npulens::copy_nd_to_nz(dst.place(), src.place(), dtype, {params, dtype});
 }
 template <class T>
 void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& rows,
                  const Nd2NzParams& params) {
-  npulens::copy_padded_nd_to_nz(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(), rows, params);
+  constexpr npulens::DType dtype = npulens::dtype_of<PrimT<T>>();
+  npulens::copy_padded_nd_to_nz(dst.place(), src.place(), dtype, rows, {params, dtype});
 }
 template <class T>
 void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2NdParamsFull& params) {
@@ -48,13 +53,12 @@ void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadD
 }
 // `Params` is deduced so that a braced list never means this overload.
 template <class T, class Params, std::enable_if_t<std::is_same_v<Params, LoadData2DParamsV2>, int> = 0>
-void LoadData(const LocalTensor<T>&, const npulens::TensorView&, const Params&) {
-  npulens::unsupported("LoadData with LoadData2DParamsV2, which dav-2201 does not have");
+void LoadData(const LocalTensor<T>& dst, const npulens::TensorView& src, const Params& params) {
+  npulens::load_block(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(), params);
 }
 
-template <class T>
-void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
-                           const LoadData2dTransposeParams& params) {
+template <class T, class Params = LoadData2dTransposeParams>
+void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {
   npulens::load_transposed(dst.place(), src.place(), npulens::dtype_of<PrimT<T>>(), params);
 }
 
@@ -73,7 +77,13 @@ template <class T>
 void SetLoadDataPaddingValue(T value) {
   npulens::write_cube_registers().pad_word = npulens::word_of(value);
 }
-inline void SetLoadDataBoundary(uint32_t bytes) { npulens::write_cube_registers().l1_boundary_bytes = bytes; }
+inline void SetLoadDataBoundary(uint32_t bytes) {
+  if (bytes && npulens::chip().arch == 3510)
+    npulens::fault("bad-argument",
+                   "%s has no SetLoadDataBoundary. Split the load where it would wrap around.",
+                   npulens::chip().name);
+  npulens::write_cube_registers().l1_boundary_bytes = bytes;
+}
 inline void SetLoadDataRepeat(const LoadDataRepeatParam& params) {
   npulens::write_cube_registers().load_repeat = params;
 }

@@ -3,6 +3,10 @@
 
 #include "npulens/cube.h"
 
+#if __NPU_ARCH__ == 3510
+#include "basic/cube_3510.h"
+#endif
+
 namespace AscendC {
 
 template <class T, class U, class S>

@@ -3,7 +3,15 @@
 
 #include <stdint.h>
 
-enum QuantMode_t { NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, QF322B8_PRE, VQF322B8_PRE, REQ8, VREQ8 };
+// clang-format off
+enum QuantMode_t {
+  NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, QF322B8_PRE, VQF322B8_PRE, REQ8, VREQ8,
+  // Only on dav-3510:
+  QF322FP8_PRE, VQF322FP8_PRE, QF322HIF8_PRE, VQF322HIF8_PRE, QF322HIF8_PRE_HYBRID, VQF322HIF8_PRE_HYBRID,
+  QS322BF16_PRE, VQS322BF16_PRE, QF322F16_PRE, VQF322F16_PRE, QF322BF16_PRE, VQF322BF16_PRE, QF322F32_PRE,
+  VQF322F32_PRE
+};
+// clang-format on
 
 namespace AscendC {
 
@@ -11,11 +19,12 @@ using ::QuantMode_t;
 
 // ---- Copies that change the layout ----
 
-struct Nd2NzParams {
-  Nd2NzParams() = default;
-  constexpr Nd2NzParams(uint16_t matrices, uint16_t rows, uint16_t columns, uint16_t sourceMatrixStride,
-                        uint16_t sourcePitch, uint16_t columnBlockStride, uint16_t rowStride,
-                        uint16_t targetMatrixStride)
+template <class Length, class Stride>
+struct Nd2NzFields {
+  Nd2NzFields() = default;
+  constexpr Nd2NzFields(uint16_t matrices, uint16_t rows, Length columns, Stride sourceMatrixStride,
+                        Stride sourcePitch, uint16_t columnBlockStride, uint16_t rowStride,
+                        Length targetMatrixStride)
       : ndNum(matrices),
         nValue(rows),
         dValue(columns),
@@ -24,9 +33,17 @@ struct Nd2NzParams {
         dstNzC0Stride(columnBlockStride),
         dstNzNStride(rowStride),
         dstNzMatrixStride(targetMatrixStride) {}
-  uint16_t ndNum = 0, nValue = 0, dValue = 0, srcNdMatrixStride = 0, srcDValue = 0;
-  uint16_t dstNzC0Stride = 0, dstNzNStride = 0, dstNzMatrixStride = 0;
+  uint16_t ndNum = 0, nValue = 0;
+  Length dValue = 0;
+  Stride srcNdMatrixStride = 0, srcDValue = 0;
+  uint16_t dstNzC0Stride = 0, dstNzNStride = 0;
+  Length dstNzMatrixStride = 0;
 };
+#if __NPU_ARCH__ == 3510
+using Nd2NzParams = Nd2NzFields<uint32_t, uint64_t>;
+#else
+using Nd2NzParams = Nd2NzFields<uint16_t, uint16_t>;
+#endif
 
 struct Nz2NdParamsFull {
   Nz2NdParamsFull() = default;
@@ -74,12 +91,39 @@ using LoadData2dParams = LoadData2DParams;
 
 // Portable kernels name it in code that only dav-3510 runs.
 struct LoadData2DParamsV2 {
+  LoadData2DParamsV2() = default;
+  constexpr LoadData2DParamsV2(uint32_t firstRow, uint32_t firstColumn, uint16_t rows, uint16_t columns,
+                               int32_t sourceStride, uint16_t targetStride, bool transpose = false,
+                               uint8_t stream = 0)
+      : mStartPosition(firstRow),
+        kStartPosition(firstColumn),
+        mStep(rows),
+        kStep(columns),
+        srcStride(sourceStride),
+        dstStride(targetStride),
+        ifTranspose(transpose),
+        sid(stream) {}
   uint32_t mStartPosition = 0, kStartPosition = 0;
   uint16_t mStep = 0, kStep = 0;
   int32_t srcStride = 0;
   uint16_t dstStride = 0;
   bool ifTranspose = false;
   uint8_t sid = 0;
+};
+
+struct LoadData2DMxParams {
+  LoadData2DMxParams() = default;
+  constexpr LoadData2DMxParams(uint16_t firstRow, uint16_t firstColumn, uint8_t rows, uint8_t columns,
+                               uint16_t sourceStride, uint16_t targetStride)
+      : xStartPosition(firstRow),
+        yStartPosition(firstColumn),
+        xStep(rows),
+        yStep(columns),
+        srcStride(sourceStride),
+        dstStride(targetStride) {}
+  uint16_t xStartPosition = 0, yStartPosition = 0;
+  uint8_t xStep = 0, yStep = 0;
+  uint16_t srcStride = 0, dstStride = 0;
 };
 
 struct LoadData2dTransposeParams {
@@ -98,6 +142,17 @@ struct LoadData2dTransposeParams {
   uint8_t addrMode = 0;
 };
 
+// It counts the source in fractals, not in squares.
+struct LoadData2dTransposeParamsV2 : LoadData2dTransposeParams {
+  LoadData2dTransposeParamsV2() = default;
+  constexpr LoadData2dTransposeParamsV2(uint16_t start, uint8_t repeats, uint16_t sourceStride,
+                                        uint16_t targetGap, uint16_t fractalGap, uint16_t sourceFractalGap,
+                                        uint8_t descending = 0)
+      : LoadData2dTransposeParams(start, repeats, sourceStride, targetGap, fractalGap, descending),
+        srcFracGap(sourceFractalGap) {}
+  uint16_t srcFracGap = 0;
+};
+
 constexpr int32_t PAD_SIZE = 4;
 enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
 
@@ -108,10 +163,11 @@ inline constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG{true, true};
 
 struct LoadDataRepeatParam {
   LoadDataRepeatParam() = default;
-  constexpr LoadDataRepeatParam(uint16_t stride, uint8_t repeats, uint8_t alongK)
-      : repeatStride(stride), repeatTime(repeats), repeatMode(alongK) {}
+  constexpr LoadDataRepeatParam(uint16_t stride, uint8_t repeats, uint8_t alongK, uint16_t targetStride = 0)
+      : repeatStride(stride), repeatTime(repeats), repeatMode(alongK), dstStride(targetStride) {}
   uint16_t repeatStride = 0;
   uint8_t repeatTime = 1, repeatMode = 0;
+  uint16_t dstStride = 0;  // Of dav-3510.
 };
 
 }  // namespace AscendC

@@ -23,7 +23,13 @@ union asc_l13d_fmatrix_config {
 
 namespace npulens::raw {
 
-// Of fractals or, with more arguments, of an image's columns.
+// Of fractals, of a block of them on dav-3510 or, with more arguments, of an image's columns.
+template <class Target, bool transposes = false>
+void c_load(Target dst, L1 src, uint16_t m_start, uint16_t k_start, uint8_t m_step, uint8_t k_step,
+            int16_t src_stride, uint16_t dst_stride) {
+  load_block(dst.place, src.place, src.dtype,
+             {m_start, k_start, m_step, k_step, src_stride, dst_stride, transposes});
+}
 template <class Target>
 void c_load(Target dst, L1 src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap) {
   load_fractals(dst, src, start, repeats, src_stride, dst_gap, 0, false, false);
@@ -55,12 +61,14 @@ NPULENS_INTO(asc_copy_gm2l0b, load_fractals_from_gm, L0B)
 NPULENS_INTO(asc_copy_l12l0a, c_load, L0A)
 NPULENS_INTO(asc_copy_l12l0b, c_load, L0B)
 NPULENS_INTO(asc_copy_l12l0a_trans, load_squares, L0A)
-NPULENS_INTO(asc_copy_l12l0b_trans, load_squares, L0B)
 NPULENS_INTO(asc_fill_l1, c_fill, L1)
 NPULENS_INTO(asc_fill_l0a, c_fill, L0A)
 NPULENS_INTO(asc_fill_l0b, c_fill, L0B)
+#if __NPU_ARCH__ != 3510
+NPULENS_INTO(asc_copy_l12l0b_trans, load_squares, L0B)
 NPULENS_INTO(asc_copy_l0c2gm, c_store_results, Gm)
 NPULENS_INTO(asc_copy_l0c2l1, c_store_results, L1)
+#endif
 #undef NPULENS_INTO
 
 NPULENS_C_CALL(asc_copy_l12l0b_sparse, c_load_sparse)
@@ -74,11 +82,14 @@ inline void asc_enable_hf32_trans(uint32_t mode) { AscendC::SetHF32TransMode(mod
 NPULENS_ALIAS(asc_set_mmad_direction_m, AscendC::SetMMRowMajor)
 NPULENS_ALIAS(asc_set_mmad_direction_n, AscendC::SetMMColumnMajor)
 NPULENS_ALIAS(asc_set_l0c_copy_params, AscendC::SetFixpipeNz2ndFlag)
+NPULENS_ALIAS(asc_set_l0c2gm_nz2nd, AscendC::SetFixpipeNz2ndFlag)
 NPULENS_ALIAS(asc_set_l0c_copy_prequant, set_quant_pre)
 NPULENS_ALIAS(asc_set_l13d_size, set_l1_3d_size)
 
 inline void asc_set_l0c2gm_config(uint64_t /*relu_pre*/, uint64_t quant_pre, bool /*unit_flag*/) {
-  npulens::write_cube_registers().quant_words = npulens::on_chip(npulens::Memory::kFb, quant_pre);
+  // dav-3510 counts in units of 128 bytes.
+  npulens::write_cube_registers().quant_words =
+      npulens::on_chip(npulens::Memory::kFb, quant_pre * (npulens::is_dav_3510() ? 128 : 1));
 }
 inline void asc_set_l13d_rpt(const asc_load3d_v2_config& config) { set_l3d_rpt(config.config); }
 template <class T>
@@ -95,3 +106,7 @@ void asc_set_l13d_padding(T value) {
 NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix, FMATRIX_LEFT)
 NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix_b, FMATRIX_RIGHT)
 #undef NPULENS_FEATURE_MAP
+
+#if __NPU_ARCH__ == 3510
+#include "c_api/cube_3510.h"
+#endif

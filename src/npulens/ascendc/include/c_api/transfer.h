@@ -55,22 +55,25 @@ NPULENS_C_CALL(asc_copy_gm2ub_align, c_load_unaligned)
 NPULENS_C_CALL(asc_copy_ub2gm_align, c_store_unaligned)
 #endif
 NPULENS_COPY(asc_copy_ub2ub, Ub, Ub)
+NPULENS_COPY(asc_copy_ub2l1, L1, Ub)
 NPULENS_COPY(asc_copy_l12gm, Gm, L1)
 NPULENS_COPY(asc_copy_l12fb, Fb, L1)
 #undef NPULENS_COPY
-
-NPULENS_C_CALL(asc_copy_gm2l1, c_copy_to_l1)
 
 template <class T>
 void asc_set_copy_pad_val(T value) {
   AscendC::SetPadValue(value);
 }
 
+#if __NPU_ARCH__ != 3510
+NPULENS_C_CALL(asc_copy_gm2l1, c_copy_to_l1)
+
 template <class... Fields>
 void asc_copy_gm2l1_nd2nz(npulens::raw::L1 dst, npulens::raw::Gm src, Fields... fields) {
   npulens::raw::load_nd_as_nz(dst, src, 0, fields...);
 }
 NPULENS_SYNCED(asc_copy_gm2l1_nd2nz)
+#endif
 
 template <class... Bursts>
 void asc_copy_l12bt(uint64_t dst, npulens::raw::L1 src, uint16_t widens, uint16_t count, Bursts... bursts) {

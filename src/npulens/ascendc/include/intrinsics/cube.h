@@ -51,13 +51,13 @@ void fill_blocks(Target dst, uint64_t config, Value value) {
   fill(dst.place, dst.dtype, config & kField, config >> 16 & kField, config >> 32 & kField, word_of(value));
 }
 
-// `dtype` is that of A and B where their pointers cannot say it.
+// `dtype` is that of A and B where their pointers cannot say it. On dav-3510, `k_aligned` turns GEMV off.
 template <DType dtype = DType::kNone, Mode mode = Mode::kNone>
 void multiply(L0C c, L0A a, L0B b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool k_aligned,
               bool from_bias_table, bool from_zero) {
   if (dtype != DType::kNone) a.dtype = b.dtype = dtype;
   AscendC::MmadParams params(m, n, k, unit_flag, from_bias_table, from_zero);
-  params.kDirectionAlign = k_aligned;
+  (chip().arch == 3510 ? params.disableGemv : params.kDirectionAlign) = k_aligned;
   mmad(c, a, b, params, nullptr, mode);
 }
 template <DType dtype = DType::kNone>
@@ -83,7 +83,7 @@ void store_results(Target dst, L0C src, uint8_t, uint16_t n, uint16_t m, uint32_
   AscendC::DataCopyCO12DstParams params(n, m, dst_stride, src_stride, QuantMode_t(quant_mode), relu,
                                         splits_channels, to_row_major);
   params.unitFlag = unit_flag;
-  fixpipe(dst, src, params);
+  fixpipe(dst, src, result_move(params, dst.dtype));
 }
 
 // `config` holds the width, the height, and the padding at the left, right, top and bottom.
@@ -126,7 +126,8 @@ void set_padding(T value) {
 }
 inline void set_l1_3d_size(uint64_t bytes) { AscendC::SetLoadDataBoundary(bytes); }
 inline void set_l3d_rpt(uint64_t config) {
-  AscendC::SetLoadDataRepeat({uint16_t(config), uint8_t(config >> 16), uint8_t(config >> 24 & 1)});
+  AscendC::SetLoadDataRepeat(
+      {uint16_t(config), uint8_t(config >> 16), uint8_t(config >> 24 & 1), uint16_t(config >> 32)});
 }
 inline void set_nd_para(uint64_t config) { AscendC::SetFixpipeNz2ndFlag(config, config >> 16, config >> 32); }
 inline void set_quant_pre(uint64_t word) { AscendC::SetFixpipePreQuantFlag(word); }

@@ -41,7 +41,7 @@ inline void store_unaligned(Gm dst, Ub src, uint8_t, uint16_t bursts, uint32_t b
 // After the stream id come the fields of Nd2NzParams.
 template <class... Fields>
 void load_nd_as_nz(L1 dst, Gm src, uint8_t, Fields... fields) {
-  copy_nd_to_nz(dst.place, src.place, src.dtype, AscendC::Nd2NzParams(fields...));
+  copy_nd_to_nz(dst.place, src.place, src.dtype, {AscendC::Nd2NzParams(fields...), src.dtype});
 }
 
 }  // namespace npulens::raw
@@ -75,7 +75,8 @@ inline void copy_cbuf_to_bt(uint64_t dst, npulens::raw::L1 src, uint16_t widens,
   using namespace npulens;
   const Place table = on_chip(Memory::kBt, dst);
   const AscendC::DataCopyParams params(bursts, length, src_gap, dst_gap);
-  widens ? copy_bias(table, DType::kFp32, src.place, DType::kFp16, params)
+  widens ? copy_bias(table, DType::kFp32, src.place, src.dtype == DType::kBf16 ? src.dtype : DType::kFp16,
+                     params)
          : copy_blocks(table, src.place, src.dtype, params);
 }
 

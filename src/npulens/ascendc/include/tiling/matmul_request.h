@@ -100,14 +100,14 @@ struct MatrixType {
 struct Request {
   matmul_tiling::PlatformInfo space;
   uint64_t bias_table_bytes = 0;
-  MatrixType a, b, c, bias;
+  MatrixType a, b, c, bias, a_scales, b_scales;
   Shape shape;
   Shape single, single_min, single_max, single_alignment;
   Shape base, base_min, base_max;
   int32_t core_count = 1, cube_cores = 0;
   bool splits_k = false;
   bool has_quant_vector = false;
-  bool sparse = false;
+  bool sparse = false, scaled = false;
   matmul_tiling::MatrixTraverse traverse = matmul_tiling::MatrixTraverse::NOSET;
   ::TCubeTiling given;  // Fields that pass through: the original shape, isBias and the batch layouts.
 };

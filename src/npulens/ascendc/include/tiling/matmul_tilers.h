@@ -58,6 +58,12 @@ class MatmulApiTilingBase {
   int32_t SetBiasType(TPosition position, CubeFormat format, DataType dtype) {
     return set(request_.bias, {position, format, dtype});
   }
+  int32_t SetScaleAType(TPosition position, CubeFormat format, bool isScaleTrans = false) {
+    return set(request_.a_scales, {position, format, DataType::DT_FLOAT8_E8M0, isScaleTrans});
+  }
+  int32_t SetScaleBType(TPosition position, CubeFormat format, bool isScaleTrans = true) {
+    return set(request_.b_scales, {position, format, DataType::DT_FLOAT8_E8M0, isScaleTrans});
+  }
   int32_t EnableBias(bool isBias = false) { return set(request_.given.isBias, int32_t{isBias}); }
   int32_t SetBias(bool isBias = false) { return EnableBias(isBias); }
   int32_t SetSparse(bool isSparse = false) { return set(request_.sparse, isSparse); }
@@ -94,7 +100,12 @@ class MatmulApiTilingBase {
                              MatrixTraverse traverse = MatrixTraverse::NOSET, bool vectorNd2Nz = false) {
     SetMatmulConfigParams({configType, l1CachesUb, schedule, traverse, vectorNd2Nz});
   }
-  int32_t SetMadType(MatrixMadType type) { return type == MatrixMadType::MXMODE ? -1 : 0; }
+  int32_t SetMadType(MatrixMadType type) {
+    request_.scaled = type == MatrixMadType::MXMODE;
+    return request_.scaled && request_.space.socVersion != platform_ascendc::SocVersion::ASCEND950 ? -1 : 0;
+  }
+  // Banks of L1 are not modelled, so there is nothing to gain.
+  bool EnableL1BankConflictOptimise() { return false; }
   int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }  // Reserved.
 
   int64_t GetTiling(::TCubeTiling& tiling, const char* file = __builtin_FILE(), int line = __builtin_LINE());

@@ -12,10 +12,22 @@ namespace {
 std::string type_name(DType dtype) {
   std::string name = name_of(dtype);
   for (char& letter : name) letter = std::tolower(letter);
+  if (dtype == DType::kHif8) return "hifloat8";
   return dtype == DType::kBf16 ? "bfloat16" : name[0] == 'f' ? "float" + name.substr(2) : name;
 }
 
+const char* position_name(Memory memory) {
+  return memory == Memory::kBt ? "BIAS" : memory == Memory::kFb ? "FIXBUF" : name_of(memory);
+}
+
 std::string element_text(Place place, DType dtype, size_t index) {
+  constexpr uint64_t kBitsKeptInFb = 0x0000'7FE0'FFFF'E0FF;
+  if (place.memory() == Memory::kFb && dtype == DType::kUint64)
+    return std::to_string(place.as<uint64_t>()[index] & kBitsKeptInFb);
+  if (dtype >= DType::kFp8E4M3 && dtype <= DType::kFp4E1M2) {
+    const uint32_t bit = index * bits_in(dtype);
+    return std::to_string(small_float_values(dtype)[place.data[bit / 8] >> bit % 8]);
+  }
   std::string text;
   const bool known = with_type<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, half,
                                bfloat16_t, float, double>(
@@ -33,7 +45,7 @@ void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements, cons
   permitted_range(memory, extent_of(dumped), Access::kRead);
   std::printf("DumpTensor: desc=%u, addr=0x%" PRIx64 ", data_type=%s, position=%s, dump_size=%u\n", tag,
               memory == Memory::kGm ? uint64_t(place.data) : offset_of(place.data), type_name(dtype).c_str(),
-              name_of(memory), elements);
+              position_name(memory), elements);
   if (timing_only) return void(std::puts("(no values under --timing-only)"));
   const uint32_t dimensions = std::max<uint32_t>(shape.shapeDim, 1);
   const size_t shown = shape.shapeDim ? AscendC::GetShapeSize(shape) : elements;

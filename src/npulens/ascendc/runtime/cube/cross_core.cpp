@@ -75,14 +75,14 @@ void require_index(const char* name, int64_t index, uint32_t count) {
     fault("bad-argument", "%s is %d, but must be from 0 to %d.", name, int(index), int(count) - 1);
 }
 
-void meet(CrossCoreScope scope, Pipe pipe, uint32_t set_event, uint32_t wait_event) {
+void meet(CrossCoreScope scope, Pipe pipe, uint32_t set_event, uint32_t wait_event, Pipe held = Pipe::kAll) {
   set_cross_core(scope, pipe, set_event);
-  wait_cross_core(wait_event);
+  wait_cross_core(wait_event, held);
 }
 
 }  // namespace
 
-void sync_all(bool vectors_only, Pipe trigger) {
+void sync_all(bool vectors_only, Pipe trigger, Pipe held) {
   const bool is_vector = has_vector_unit(), is_mix = running.kernel_kind == KernelKind::kMix;
   if (vectors_only && !is_vector) return;
   if (!vectors_only && is_vector && !is_mix)
@@ -90,7 +90,7 @@ void sync_all(bool vectors_only, Pipe trigger) {
   require_all_blocks_running();
   if (trigger == Pipe::kAll) barrier(Pipe::kAll);
   const Pipe pipe = trigger == Pipe::kAll ? Pipe::kMte3 : trigger;
-  if (vectors_only) return meet(CrossCoreScope::kSameKind, pipe, kVectorsMeet, kVectorsMeet);
+  if (vectors_only) return meet(CrossCoreScope::kSameKind, pipe, kVectorsMeet, kVectorsMeet, held);
   if (is_vector) return meet(CrossCoreScope::kBlock, pipe, kVectorsArrive, kVectorsLeave);
   if (is_mix) wait_cross_core(kVectorsArrive);
   meet(CrossCoreScope::kSameKind, Pipe::kFix, kCubesMeet, kCubesMeet);

@@ -20,6 +20,13 @@ struct SparseIndices {
   std::vector<uint8_t> bytes = std::vector<uint8_t>(chip().capacity_bytes(Memory::kL0B) / kPerByte);
 };
 
+inline void require_dav_3510(const char* what) {
+  if (!is_dav_3510()) fault("bad-argument", "%s needs dav-3510, which %s is not.", what, chip().name);
+}
+inline void refuse_on_dav_3510(const char* what, const char* remedy) {
+  if (is_dav_3510()) fault("bad-argument", "%s has no %s. %s", chip().name, what, remedy);
+}
+
 inline void require_range(const char* name, uint32_t value, uint32_t lowest, uint32_t highest) {
   if (value < lowest || value > highest)
     fault("bad-argument", "%s is %u, but must be from %u to %u.", name, value, lowest, highest);
@@ -57,6 +64,13 @@ void transpose(T* __restrict target, const T* __restrict source) {
   }
 }
 
+// Brings elements that lie `stride` bytes apart next to each other.
+inline void copy_elements(uint8_t* target, const uint8_t* source, int64_t stride, uint32_t count,
+                          uint32_t element_bytes) {
+  for (uint32_t i = 0; i < count; ++i, source += stride)
+    for (uint32_t byte = 0; byte < element_bytes; ++byte) *target++ = source[byte];
+}
+
 inline void unpack_int4(int8_t* __restrict target, const uint8_t* __restrict source, uint32_t bytes) {
   for (uint32_t i = 0; i < bytes; ++i) {
     target[2 * i] = int8_t(source[i] << 4) >> 4;
@@ -70,6 +84,13 @@ void transpose_square(uint8_t* target, int64_t target_stride, const uint8_t* sou
                       DType dtype);
 inline uint32_t fractals_per_square(DType dtype) {
   return bits_in(dtype) == 32 ? 2 : elements_per_block(dtype) / kFractalRows;
+}
+// Its sides, in fractals.
+struct Square {
+  uint32_t down = 1, across = 1;
+};
+inline Square square_of(DType dtype) {
+  return bits_in(dtype) == 32 ? Square{1, 2} : Square{fractals_per_square(dtype), 1};
 }
 
 }  // namespace npulens

@@ -90,7 +90,8 @@ class Image {
   // Writes the fractal at (row, column) of the window. What lies outside the window is padding.
   void read_fractal(uint8_t* target, const Selection& rows, const Selection& columns, uint32_t row,
                     uint32_t column) const {
-    const uint32_t height = column < columns.count ? std::min(kFractalRows, rows.count - row) : 0;
+    const uint32_t height =
+        column < columns.count && row < rows.count ? std::min(kFractalRows, rows.count - row) : 0;
     const bool is_plain = is_matrix(rows, columns);
     if (!is_plain || height < kFractalRows)
       std::fill_n(reinterpret_cast<uint32_t*>(target), kFractalBytes / 4, registers_.pad_word);
@@ -134,20 +135,33 @@ class Image {
   uint32_t planes_, tail_bytes_;
 };
 
-// Where a window's fractals go. Transposed, 32-bit fractals go in pairs, which make a square.
+// Where a window's fractals go. Transposed, they go in squares, of two unless elements have 16 bits.
 struct Tiling {
   uint32_t row_stride, column_stride;  // Between squares, or fractals, that are neighbours in the window.
   uint32_t pair_stride;
-  uint32_t bytes;
+  uint32_t run_bytes, runs = 1, run_stride = 0;  // All that is written.
 };
 
-Tiling tiling_of(uint32_t rows, uint32_t columns, DType dtype, Memory memory, bool transposes) {
-  const uint32_t pair = transposes ? fractals_per_square(dtype) : 1;
-  const uint32_t down = ceil_div(rows, kFractalRows), across = ceil_div(columns, pair);
-  const uint32_t square_bytes = pair * kFractalBytes, row_bytes = across * kFractalBytes;
+Tiling tiling_of(uint32_t rows, uint32_t columns, Square square, Memory memory, bool transposes) {
+  const uint32_t down = ceil_div(rows, kFractalRows), across = ceil_div(columns, square.across);
+  const uint32_t square_bytes = square.across * kFractalBytes, row_bytes = across * kFractalBytes;
   if (transposes && memory == Memory::kL0A)
     return {square_bytes, down * square_bytes, kFractalBytes, down * across * square_bytes};
-  return {pair * row_bytes, kFractalBytes, row_bytes, down * pair * row_bytes};
+  return {square.across * row_bytes, kFractalBytes, row_bytes, down * square.across * row_bytes};
+}
+
+// dav-3510 writes an NZ matrix, whose columns of fractals are `stride` apart, or adjacent if that is 0.
+Tiling nz_tiling_of(uint32_t rows, uint32_t columns, Square square, uint32_t stride, bool transposes) {
+  const uint32_t down = ceil_div(rows, square.down * kFractalRows), across = ceil_div(columns, square.across);
+  const uint32_t run_bytes = (transposes ? across * square.down : down) * kFractalBytes;
+  const uint32_t pitch = stride ? stride * kFractalBytes : run_bytes;
+  if (!transposes) return {kFractalBytes, pitch, 0, run_bytes, across, pitch};
+  return {square.across * pitch,
+          square.down * kFractalBytes,
+          square.across > 1 ? pitch : kFractalBytes,
+          run_bytes,
+          down * square.across,
+          pitch};
 }
 
 bool is_empty(const Filter& filter, const Load3dOptions& options) {
@@ -177,7 +191,7 @@ void load_3d(Place target, Place source, DType dtype, const Filter& filter, cons
              const Load3dOptions& options) {
   require_operands(target, source, dtype);
   const bool transposes = options.enTranspose || target.memory() == Memory::kL0B;
-  if (transposes && bits_in(dtype) < 16)
+  if (transposes && bits_in(dtype) < (is_dav_3510() ? 8 : 16))
     fault("bad-argument",
           "A 3D LoadData cannot transpose %s, or bring it into L0B. Use LoadDataWithTranspose.",
           name_of(dtype));
@@ -195,26 +209,31 @@ void load_3d(Place target, Place source, DType dtype, const Filter& filter, cons
     columns.repeat(repeat.repeatTime, columns.count, repeat.repeatStride);
   else
     rows.repeat(repeat.repeatTime, round_up(rows.count, kFractalRows), repeat.repeatStride * kFractalRows);
-  const Tiling tiling = tiling_of(rows.count, columns.count, dtype, target.memory(), transposes);
-  if (!issue_load(region(target, Access::kWrite, tiling.bytes), image, dtype, rows, columns,
-                  transposes ? Mode::kTranspose : Mode::kNone))
+  const Square square = transposes ? square_of(dtype) : Square{};
+  const Tiling tiling = is_dav_3510()
+                            ? nz_tiling_of(rows.count, columns.count, square, repeat.dstStride, transposes)
+                            : tiling_of(rows.count, columns.count, square, target.memory(), transposes);
+  if (!issue_load(region(target, Access::kWrite, tiling.run_bytes, tiling.runs, tiling.run_stride), image,
+                  dtype, rows, columns, transposes ? Mode::kTranspose : Mode::kNone))
     return;
 
-  const uint32_t pair = transposes ? fractals_per_square(dtype) : 1;
-  alignas(64) uint8_t square[2 * kFractalBytes];
-  for (uint32_t row = 0; row < rows.count; row += kFractalRows)
-    for (uint32_t column = 0; column < columns.count; column += pair) {
+  const uint32_t height = square.down * kFractalRows;
+  alignas(64) uint8_t fractals[2 * kFractalBytes];
+  for (uint32_t row = 0; row < rows.count; row += height)
+    for (uint32_t column = 0; column < columns.count; column += square.across) {
       uint8_t* to =
-          target.data + row / kFractalRows * tiling.row_stride + column / pair * tiling.column_stride;
-      for (uint32_t i = 0; i < pair; ++i)
-        image.read_fractal(transposes ? square + i * kFractalBytes : to, rows, columns, row, column + i);
-      if (transposes) transpose_square(to, tiling.pair_stride, square, kFractalBytes, dtype);
+          target.data + row / height * tiling.row_stride + column / square.across * tiling.column_stride;
+      for (uint32_t i = 0; i < square.down * square.across; ++i)
+        image.read_fractal(transposes ? fractals + i * kFractalBytes : to, rows, columns,
+                           row + i % square.down * kFractalRows, column + i % square.across);
+      if (transposes) transpose_square(to, tiling.pair_stride, fractals, kFractalBytes, dtype);
     }
 }
 
 // The first version writes one row or one column of fractals, and is not told how many channels there are.
 void load_3d(Place target, Place source, DType dtype, const Filter& filter, const FractalWalk& walk) {
   require_operands(target, source, dtype);
+  refuse_on_dav_3510("LoadData with LoadData3DParamsV1", "Use LoadData3DParamsV2.");
   if (target.memory() == Memory::kL0B) unsupported("LoadData with LoadData3DParamsV1 into L0B");
   Load3dOptions options;
   options.channelSize = walk.cSize ? elements_per_block(dtype) / 4 : UINT16_MAX / 64 * 64;

@@ -5,6 +5,7 @@
 //   M     wait for the loads; Mmad; free that half of L0
 //
 // A chunk is one base block in the Norm template, and stepM or stepN by stepKa or stepKb of them in MDL.
+// MX scales pass through L1 in chunks of their own, and follow their base block into L0.
 #include "matmul/engine.h"
 
 #include <algorithm>
@@ -50,7 +51,7 @@ void Engine::plan(const Job& job, Side side, Stream& stream) {
   stream.tiles = stream.k_steps = 1;
   stream.kept_slots = 0;
   uint32_t slots = input.depth;
-  if (job.loads_runs() && !input.sparse) {
+  if (input.loads_runs) {
     stream.k_steps = std::min(input.step_k, k_steps);
     if (input.step_k >= k_steps && input.padded(input.base) == input.base)
       stream.tiles = std::min<uint32_t>(input.step, ceil_div(input.length, input.base));
@@ -59,11 +60,10 @@ void Engine::plan(const Job& job, Side side, Stream& stream) {
     stream.kept_slots = slots - 2;
   }
   stream.slot_bytes =
-      input.in_l1() ? 0 : input.padded_bytes(stream.tiles * input.base, stream.k_steps * job.tiling.baseK);
+      input.in_l1() ? 0 : input.padded_bytes(stream.tiles * input.base, stream.k_steps * input.base_k);
   stream.slot_count = slots;
-  stream.l0_buffers =
-      l0_buffers_for(input.l0, input.padded_bytes(input.base, job.tiling.baseK), input.l0_buffers,
-                     side == Side::kA ? "baseM or baseK" : "baseN or baseK");
+  stream.l0_buffers = l0_buffers_for(input.l0, input.padded_bytes(input.base, input.base_k), input.l0_buffers,
+                                     side == Side::kA ? "baseM or baseK" : "baseN or baseK");
 
   OnChip::Offer& offer = shared.offers[int(side)];
   const bool offered = input.kind.shared && offer.matrix == input.place.data && offer.owner != this;
@@ -76,27 +76,29 @@ void Engine::begin(const Job& job) {
   const TCubeTiling& t = job.tiling;
   plan(job, Side::kA, a_);
   plan(job, Side::kB, b_);
+  if (job.kind->is_scaled()) plan(job, Side::kScalesA, a_scales_), plan(job, Side::kScalesB, b_scales_);
+  Stream* const streams[] = {&a_, &b_, &a_scales_, &b_scales_};
   const uint32_t columns = InputView(job, Side::kB).padded(t.baseN);
-  const uint64_t a_bytes = uint64_t{a_.slot_bytes} * a_.slot_count,
-                 b_bytes = uint64_t{b_.slot_bytes} * b_.slot_count;
+  uint64_t input_bytes = 0;
+  for (const Stream* stream : streams) input_bytes += uint64_t{stream->slot_bytes} * stream->slot_count;
   const uint32_t bias_bytes =
       job.bias.data ? round_up(bytes_of(job.kind->bias.dtype, columns), kBiasBurstBytes) : 0;
   const uint32_t scale_bytes = job.quant_vector.data ? columns * sizeof(uint64_t) : 0;
-  l1_.reserve(shared.l1_space, a_bytes + b_bytes + bias_bytes + scale_bytes,
+  l1_.reserve(shared.l1_space, input_bytes + bias_bytes + scale_bytes,
               "Lower depthA1 or depthB1, or use a smaller base block.");
-  a_.address = l1_.address;
-  b_.address = a_.address + a_bytes;
-  bias_address_ = b_.address + b_bytes;
+  bias_address_ = l1_.address;
+  for (Stream* stream : streams)
+    stream->address = std::exchange(bias_address_, bias_address_ + stream->slot_bytes * stream->slot_count);
   scales_address_ = bias_address_ + bias_bytes;
 
-  l0c_tile_bytes_ = round_up(t.baseM, kFractalRows) * columns * kAccumulatorBytes;
+  l0c_tile_bytes_ = rows_in_l0c(job, t.baseM) * columns * kAccumulatorBytes;
   l0c_buffers_ = l0_buffers_for(Memory::kL0C, l0c_tile_bytes_, t.dbL0C == 2 ? 2 : 1, "baseM or baseN");
   if (job.bias.data) l0_buffers_for(Memory::kBt, columns * kAccumulatorBytes, 1, "baseN");
   if (job.kind->c.memory != Memory::kL0C)
     l0c_.reserve(shared.l0c_space, l0c_tile_bytes_ * l0c_buffers_, "Use a smaller baseM or baseN.");
 }
 
-// Null for an input that the kernel has put in L1 itself.
+// Null for an input that the kernel has put in L1 itself, or that the product does not have.
 Block* Engine::bring_to_l1(const Job& job, Stream& stream, uint32_t tile, uint32_t k_step, uint32_t& loads) {
   if (!stream.slot_bytes) return nullptr;
   Scoreboard& l1 = on_chip_state().l1;
@@ -111,7 +113,19 @@ Block* Engine::bring_to_l1(const Job& job, Stream& stream, uint32_t tile, uint32
   return &block;
 }
 
-Place Engine::bring_to_l0(const Job& job, const Stream& stream, Block* block, uint32_t tile,
+void Engine::load(const Job& job, const Stream& stream, Place l0, uint32_t tile, uint32_t k_step) {
+  Scoreboard& l1 = on_chip_state().l1;
+  const InputView input(job, stream.side);
+  Block* const block = stream.block;
+  const Chunk chunk =
+      block ? input.chunk(l1.place_of(*block), block->tag.outer, stream.tiles, block->tag.k, stream.k_steps)
+            : input.whole_in_l1();
+  load_to_l0(input, l0, chunk, Job::part(tile, input.base, input.length),
+             Job::part(k_step, input.base_k, input.k_length));
+  if (block) l1.note_read(*block);
+}
+
+Place Engine::bring_to_l0(const Job& job, const Stream& stream, const Stream& scales, uint32_t tile,
                           uint32_t k_step) {
   OnChip& shared = on_chip_state();
   const InputView input(job, stream.side);
@@ -133,12 +147,8 @@ Place Engine::bring_to_l0(const Job& job, const Stream& stream, Block* block, ui
   if (!resident) {
     shared.l0_emptied.await(whole ? std::max(l0.emptied_tickets[0], l0.emptied_tickets[1])
                                   : l0.emptied_tickets[half]);
-    const Chunk chunk = block ? input.chunk(shared.l1.place_of(*block), block->tag.outer, stream.tiles,
-                                            block->tag.k, stream.k_steps)
-                              : input.whole_in_l1();
-    load_to_l0(input, place_of(half), chunk, Job::part(tile, input.base, input.length),
-               Job::part(k_step, job.tiling.baseK, job.tiling.singleCoreK));
-    if (block) shared.l1.note_read(*block);
+    load(job, stream, place_of(half), tile, k_step);
+    if (job.kind->is_scaled()) load(job, scales, place_of(half), tile, k_step);
   }
   occupy(half, tag);
   if (whole) occupy(1, {});
@@ -162,12 +172,17 @@ void Engine::preload(const Job& job, const Tile& tile, uint32_t& loads) {
 void Engine::bring_bias(const Job& job, Span columns) {
   OnChip& shared = on_chip_state();
   const DType dtype = job.kind->bias.dtype;
-  Block& block = shared.l1.claim(bias_address_, scales_address_ - bias_address_);
-  copy_row_to_l1(shared.l1.place_of(block), job.bias + bytes_of(dtype, columns.first), dtype, columns.count);
-  shared.l1.await_filled(block);
+  Place row = job.bias + bytes_of(dtype, columns.first);
+  Block* block = nullptr;
+  if (row.memory() != Memory::kL1) {
+    block = &shared.l1.claim(bias_address_, scales_address_ - bias_address_);
+    copy_row_to_l1(shared.l1.place_of(*block), row, dtype, columns.count);
+    shared.l1.await_filled(*block);
+    row = shared.l1.place_of(*block);
+  }
   shared.l0_emptied.await(shared.bias_table_ticket);
-  load_bias_table(shared.l1.place_of(block), dtype, accumulator_of(job.kind->a.dtype), columns.count);
-  shared.l1.note_read(block);
+  load_bias_table(row, dtype, accumulator_of(job.kind->a.dtype), columns.count);
+  if (block) shared.l1.note_read(*block);
 }
 
 Place Engine::bring_scales(const Job& job, Span columns) {
@@ -219,17 +234,19 @@ void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fe
     const uint32_t k_step = tile.k_steps.first + (start + done) % step_count;
     const bool first = done == 0, last = done + 1 == step_count;
     uint32_t loads = 0;
-    Block* const a_block = bring_to_l1(job, a_, tile.row, k_step, loads);
-    Block* const b_block = bring_to_l1(job, b_, tile.column, k_step, loads);
-    for (const Block* block : {a_block, b_block})
+    a_.block = bring_to_l1(job, a_, tile.row, k_step, loads);
+    b_.block = bring_to_l1(job, b_, tile.column, k_step, loads);
+    a_scales_.block = bring_to_l1(job, a_scales_, tile.row, k_step, loads);
+    b_scales_.block = bring_to_l1(job, b_scales_, tile.column, k_step, loads);
+    for (const Block* block : {a_.block, b_.block, a_scales_.block, b_scales_.block})
       if (block) shared.l1.await_filled(*block);
     const bool biased = first && !accumulates && job.bias.data && tile.k_steps.first == 0;
     if (biased) bring_bias(job, columns);
     if (first) preload(job, tile, loads);
     library_call(costs.step + loads * costs.load);
 
-    const Place a = bring_to_l0(job, a_, a_block, tile.row, k_step);
-    const Place b = bring_to_l0(job, b_, b_block, tile.column, k_step);
+    const Place a = bring_to_l0(job, a_, a_scales_, tile.row, k_step);
+    const Place b = bring_to_l0(job, b_, b_scales_, tile.column, k_step);
     if (last || (k_step + 1) % a_.k_steps == 0 || (k_step + 1) % b_.k_steps == 0) shared.l1.emptied.signal();
 
     order(Pipe::kMte1, Pipe::kM);

@@ -26,7 +26,7 @@ struct OnChip {
     const void* owner = nullptr;
     const uint8_t* matrix = nullptr;
     uint64_t generation = 0;
-  } offers[2];
+  } offers[4];  // By Side.
 
   // Waits for every flag that is still set.
   void drain();
@@ -53,6 +53,7 @@ class Engine {
     uint32_t kept_slots;  // The first base blocks of a K that does not fit stay in slots of their own.
     uint32_t l0_buffers;
     uint64_t generation;
+    Block* block;  // The chunk that this step along K uses.
   };
   struct Region {
     uint32_t address = 0, bytes = 0;
@@ -61,13 +62,15 @@ class Engine {
 
   void plan(const Job& job, Side side, Stream& stream);
   Block* bring_to_l1(const Job& job, Stream& stream, uint32_t tile, uint32_t k_step, uint32_t& loads);
-  Place bring_to_l0(const Job& job, const Stream& stream, Block* block, uint32_t tile, uint32_t k_step);
+  void load(const Job& job, const Stream& stream, Place l0, uint32_t tile, uint32_t k_step);
+  Place bring_to_l0(const Job& job, const Stream& stream, const Stream& scales, uint32_t tile,
+                    uint32_t k_step);
   void preload(const Job& job, const Tile& tile, uint32_t& loads);
   void bring_bias(const Job& job, Span columns);
   Place bring_scales(const Job& job, Span columns);
   Place claim_l0c(const Job& job, bool accumulates, bool unit_flagged);
 
-  Stream a_{}, b_{};
+  Stream a_{}, b_{}, a_scales_{}, b_scales_{};
   Region l1_, l0c_;
   uint32_t bias_address_ = 0, scales_address_ = 0;
   uint32_t l0c_tile_bytes_ = 0, l0c_buffers_ = 1, next_l0c_ = 0;

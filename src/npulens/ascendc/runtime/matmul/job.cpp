@@ -31,21 +31,30 @@ void validate(const Kind& kind, const Problem& problem) {
 #undef POSITIVE
   if (!problem.a.place.data) fault("bad-argument", "Matmul has no A. Call SetTensorA first.");
   if (!problem.b.place.data) fault("bad-argument", "Matmul has no B. Call SetTensorB first.");
+  if (kind.is_scaled() && !(problem.a_scales.place.data && problem.b_scales.place.data))
+    fault("bad-argument", "This Matmul has scales. Call SetTensorScaleA and SetTensorScaleB first.");
   if (kind.sparse && (!problem.sparse_index.data || !problem.b.transposed))
     fault("bad-argument", "A sparse Matmul needs SetSparseIndex, and B transposed.");
 
   for (const MatrixKind* matrix : {&kind.a, &kind.b, &kind.c}) {
     const CubeFormat extra = matrix == &kind.a ? CubeFormat::VECTOR : CubeFormat::ND_ALIGN;
-    if (matrix->format != CubeFormat::ND && matrix->format != CubeFormat::NZ && matrix->format != extra)
-      unsupported("a Matmul matrix in a CubeFormat other than ND, NZ, VECTOR for A or ND_ALIGN for C");
+    if (matrix->format == CubeFormat::COLUMN_MAJOR && is_dav_3510()) {
+      if (matrix->memory != Memory::kGm || kind.is_scaled())
+        fault("bad-argument",
+              "A Matmul matrix in the format COLUMN_MAJOR must be in GM, and have no scales.");
+    } else if (matrix->format != CubeFormat::ND && matrix->format != CubeFormat::NZ &&
+               matrix->format != extra)
+      unsupported(
+          "a Matmul matrix in a CubeFormat other than ND, NZ, VECTOR for A, ND_ALIGN for C or, on dav-3510, "
+          "COLUMN_MAJOR");
   }
   if (kind.a.format == CubeFormat::VECTOR && (t.singleCoreM != 1 || problem.a.transposed))
     fault("bad-argument", "An A in the format VECTOR is one row, not transposed, but singleCoreM is %d.",
           t.singleCoreM);
   const MatmulConfig& config = kind.fixed.cfg;
-  if (config.intraBlockPartSum || config.isCO1Shared || config.enableRelu)
-    unsupported(
-        "intraBlockPartSum, isCO1Shared or enableRelu in a MatmulConfig, which dav-2201 does not have");
+  if (config.intraBlockPartSum || config.isCO1Shared)
+    unsupported("intraBlockPartSum or isCO1Shared in a MatmulConfig");
+  if (config.enableRelu && !is_dav_3510()) unsupported("enableRelu in a MatmulConfig before dav-3510");
 
   const DType dtype = kind.a.dtype;
   if (dtype == DType::kInt4 && problem.a.transposed)
@@ -56,7 +65,8 @@ void validate(const Kind& kind, const Problem& problem) {
   const auto unit = [&](const MatrixKind& matrix, bool is_inner) {
     return is_inner && matrix.format == CubeFormat::NZ ? wide : kFractalRows;
   };
-  const uint32_t k_unit = (k_is_inner ? fractal_columns(dtype) : wide) * (kind.sparse ? 2 : 1);
+  const uint32_t k_unit =
+      kind.is_scaled() ? kScaledRun : (k_is_inner ? fractal_columns(dtype) : wide) * (kind.sparse ? 2 : 1);
   if (t.baseM < t.singleCoreM) require_multiple("baseM", t.baseM, unit(kind.a, problem.a.transposed), dtype);
   if (t.baseN < t.singleCoreN) require_multiple("baseN", t.baseN, unit(kind.b, !problem.b.transposed), dtype);
   if (t.baseK < t.singleCoreK) require_multiple("baseK", t.baseK, k_unit, dtype);
@@ -64,6 +74,7 @@ void validate(const Kind& kind, const Problem& problem) {
 
 uint32_t pitch_of(const MatrixKind& matrix, uint32_t rows, uint32_t columns) {
   if (matrix.format == CubeFormat::NZ) return round_up(rows, kFractalRows);
+  if (matrix.format == CubeFormat::COLUMN_MAJOR) return rows;
   if (matrix.format == CubeFormat::ND_ALIGN) return round_up(columns, fractal_columns(matrix.dtype));
   return columns;
 }
@@ -89,6 +100,7 @@ uint64_t locate(const MatrixKind& matrix, const Axes& axes, uint64_t member_elem
 }
 
 uint64_t elements_of(const MatrixKind& matrix, uint32_t rows, uint32_t columns) {
+  if (matrix.format == CubeFormat::COLUMN_MAJOR) return uint64_t{rows} * columns;
   if (matrix.format != CubeFormat::NZ) return uint64_t{rows} * pitch_of(matrix, rows, columns);
   return round_up(rows, kFractalRows) * round_up(columns, fractal_columns(matrix.dtype));
 }
@@ -102,6 +114,10 @@ Job::Job(const Kind& kind, const Problem& problem) : Problem(problem), kind(&kin
   a_pitch = a.transposed ? pitch_of(kind.a, t.Ka, t.M) : pitch_of(kind.a, t.M, t.Ka);
   b_pitch = b.transposed ? pitch_of(kind.b, t.N, stored_kb) : pitch_of(kind.b, t.Kb, t.N);
   c_pitch = pitch_of(kind.c, t.M, c_columns ? c_columns : t.N);
+  // The rows of a scaled input in UB are whole blocks.
+  for (const auto& [matrix, pitch] : {std::pair(&kind.a, &a_pitch), std::pair(&kind.b, &b_pitch)})
+    if (kind.is_scaled() && matrix->memory == Memory::kUb && matrix->format == CubeFormat::ND)
+      *pitch = round_up(*pitch, fractal_columns(matrix->dtype));
 }
 
 uint32_t Job::packed_pitch(uint32_t rows, uint32_t columns) const {
@@ -137,6 +153,7 @@ std::vector<Tile> Job::tiles() const {
 
 Job Job::batch_member(const Batches& batches, uint32_t index, Output& output) const {
   const TCubeTiling& t = tiling;
+  if (kind->is_scaled()) unsupported("a batch of Matmul products with scales");
   const uint32_t count = std::max(batches.a_count, batches.b_count);
   const uint32_t m = t.singleCoreM, n = t.singleCoreN, k = t.singleCoreK;
   const auto axes = [](int32_t b, int32_t s, int32_t heads, int32_t groups, int32_t d) {

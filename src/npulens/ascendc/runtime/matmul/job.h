@@ -8,6 +8,7 @@
 namespace npulens::matmul {
 
 constexpr uint32_t kFractalRows = 16, kFractalBytes = 512, kAccumulatorBytes = 4;
+constexpr uint32_t kScaledRun = 64;  // Values along K for each pair of MX scales.
 
 inline uint64_t bytes_of(DType dtype, uint64_t elements) { return ceil_div(elements * bits_in(dtype), 8); }
 // Elements in one 32-byte row of a fractal.

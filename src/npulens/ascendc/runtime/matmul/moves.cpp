@@ -1,6 +1,7 @@
 #include "matmul/moves.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "highlevel/matmul/callbacks.h"
 #include "npulens/cube.h"
@@ -21,11 +22,26 @@ void call_back(Call call) {
 }
 
 void copy_rows(Place l1, Place gm, DType dtype, uint32_t rows, uint32_t columns, uint32_t gm_pitch,
-               uint32_t l1_pitch) {
-  const uint32_t packing = dtype == DType::kInt4 ? 2 : 1;
-  copy_nd_to_nz(
-      l1, gm, dtype,
-      AscendC::Nd2NzParams(1, rows, ceil_div(columns, packing), 0, gm_pitch / packing, l1_pitch, 1, 0));
+               uint32_t l1_pitch, bool is_column_major = false) {
+  const uint32_t packing = bits_in(dtype) == 4 ? 2 : 1;
+  NdToNz shape(WideNd2NzParams(1, rows, ceil_div(columns, packing), 0, gm_pitch / packing, l1_pitch, 1, 0),
+               dtype);
+  shape.is_column_major = is_column_major;
+  copy_nd_to_nz(l1, gm, dtype, shape);
+}
+
+// An MX product runs on to a multiple of 64 along K, so what the copy leaves of that must be zeros.
+void clear_k_tail(const InputView& input, const Chunk& chunk) {
+  const DType dtype = input.kind.dtype;
+  const uint32_t width = fractal_columns(dtype), padded = input.padded_k(chunk.k.count);
+  if (input.k_is_inner) {
+    const uint32_t copied = ceil_div(chunk.k.count, width);
+    fill(chunk.place + copied * chunk.pitch * kBlockBytes, dtype, 1, (padded / width - copied) * chunk.pitch,
+         0, 0);
+  } else {
+    fill(chunk.place + chunk.k.count * kBlockBytes, dtype, ceil_div(chunk.outer.count, width),
+         padded - chunk.k.count, chunk.k.count, 0);
+  }
 }
 
 Place sparse_indices_of(const Chunk& chunk) {
@@ -69,19 +85,64 @@ void load_squares(const InputView& input, Place l0, Place corner, uint32_t pitch
 }
 
 QuantMode_t conversion_for(const Job& job) {
-  const DType from = accumulator_of(job.kind->a.dtype), to = job.kind->c.dtype;
-  if (to == from) return NoQuant;
-  if (from == DType::kFp32 && bits_in(to) == 16) return to == DType::kFp16 ? F322F16 : F322BF16;
-  if (bits_in(to) != 8 && to != DType::kFp16)
-    fault("bad-argument", "A Matmul of %s matrices cannot give a C of %s.", name_of(job.kind->a.dtype),
-          name_of(to));
-  const bool per_column = job.quant_vector.data;
-  if (!per_column && !job.has_quant_scalar)
+  struct Scaling {
+    DType from, to;
+    QuantMode_t by_scalar, by_vector;
+  };
+  constexpr Scaling kScalings[] = {
+      {DType::kInt32, DType::kFp16, DEQF16, VDEQF16},
+      {DType::kInt32, DType::kInt8, REQ8, VREQ8},
+      {DType::kFp32, DType::kInt8, QF322B8_PRE, VQF322B8_PRE},
+      {DType::kInt32, DType::kBf16, QS322BF16_PRE, VQS322BF16_PRE},
+      {DType::kFp32, DType::kFp8E4M3, QF322FP8_PRE, VQF322FP8_PRE},
+      {DType::kFp32, DType::kHif8, QF322HIF8_PRE, VQF322HIF8_PRE},
+      {DType::kFp32, DType::kFp16, QF322F16_PRE, VQF322F16_PRE},
+      {DType::kFp32, DType::kBf16, QF322BF16_PRE, VQF322BF16_PRE},
+      {DType::kFp32, DType::kFp32, QF322F32_PRE, VQF322F32_PRE},
+  };
+  const DType input = job.kind->a.dtype, from = accumulator_of(input), to = job.kind->c.dtype;
+  const bool per_column = job.quant_vector.data, has_scale = per_column || job.has_quant_scalar;
+  // Of float sums that stay floats, only those of eight-bit inputs take a scale.
+  if (!has_scale || bits_in(input) != 8 || from != DType::kFp32) {
+    if (to == from) return NoQuant;
+    if (from == DType::kFp32 && bits_in(to) == 16) return to == DType::kFp16 ? F322F16 : F322BF16;
+  }
+  for (const Scaling& each : kScalings) {
+    if (each.from != from || each.to != (to == DType::kUint8 ? DType::kInt8 : to)) continue;
+    if (each.by_scalar > VREQ8 && !is_dav_3510()) break;
+    if (has_scale) return per_column ? each.by_vector : each.by_scalar;
     fault("bad-argument", "A Matmul of %s matrices needs SetQuantScalar or SetQuantVector for a C of %s.",
-          name_of(job.kind->a.dtype), name_of(to));
-  if (to == DType::kFp16) return per_column ? VDEQF16 : DEQF16;
-  if (from == DType::kFp32) return per_column ? VQF322B8_PRE : QF322B8_PRE;
-  return per_column ? VREQ8 : REQ8;
+          name_of(input), name_of(to));
+  }
+  fault("bad-argument", "A Matmul of %s matrices cannot give a C of %s.", name_of(input), name_of(to));
+}
+
+// One Fixpipe serves both vector cores, unless it converts.
+void store_halves(TypedPlace target, TypedPlace sums, Place scales, ResultMove move) {
+  if (move.quant_mode == NoQuant) return fixpipe(target, sums, move);
+  const bool by_rows = std::exchange(move.split, Split::kNone) == Split::kRows;
+  (by_rows ? move.rows : move.columns) /= 2;
+  const uint32_t skipped = by_rows ? move.rows * kFractalRows : move.columns * move.source_stride;
+  for (move.sub_block = 0; move.sub_block < 2; ++move.sub_block) {
+    fixpipe(target, sums, scales, move);
+    sums.place = sums.place + skipped * kAccumulatorBytes;
+    if (scales.data && !by_rows) scales = scales + move.columns * sizeof(uint64_t);
+  }
+}
+
+const Input& input_of(const Job& job, Side side) {
+  const Input* const inputs[] = {&job.a, &job.b, &job.a_scales, &job.b_scales};
+  return *inputs[int(side)];
+}
+
+const MatrixKind& kind_of(const Kind& kind, Side side) {
+  const MatrixKind* const kinds[] = {&kind.a, &kind.b, &kind.a_scales, &kind.b_scales};
+  return *kinds[int(side)];
+}
+
+AscendC::CO2Layout layout_of(CubeFormat format) {
+  if (format == CubeFormat::COLUMN_MAJOR) return AscendC::CO2Layout::COLUMN_MAJOR;
+  return format == CubeFormat::NZ ? AscendC::CO2Layout::NZ : AscendC::CO2Layout::ROW_MAJOR;
 }
 
 uint32_t c_fractal_columns(const Job& job) {
@@ -97,10 +158,9 @@ void set_atomic(AtomicOp op, DType dtype) {
 
 }  // namespace
 
-InputView::InputView(const Job& job, Side side)
-    : Input(side == Side::kA ? job.a : job.b), kind(side == Side::kA ? job.kind->a : job.kind->b) {
+InputView::InputView(const Job& job, Side side) : Input(input_of(job, side)), kind(kind_of(*job.kind, side)) {
   const TCubeTiling& t = job.tiling;
-  const bool is_a = side == Side::kA;
+  const bool is_a = side == Side::kA || side == Side::kScalesA;
   l0 = is_a ? Memory::kL0A : Memory::kL0B;
   k_is_inner = is_a != transposed;
   sparse = !is_a && job.kind->sparse;
@@ -111,6 +171,34 @@ InputView::InputView(const Job& job, Side side)
   step = is_a ? t.stepM : t.stepN, step_k = is_a ? t.stepKa : t.stepKb;
   depth = is_a ? t.depthA1 : t.depthB1;
   l0_buffers = is_a ? t.dbL0A : t.dbL0B;
+  holds_scales = side >= Side::kScalesA;
+  is_column_major = kind.format == CubeFormat::COLUMN_MAJOR;
+  loads_runs = job.loads_runs() && !sparse;
+  k_unit = job.kind->is_scaled() ? kScaledRun : k_is_inner ? fractal_columns(kind.dtype) : square;
+  if (holds_scales) count_in_scales(job);
+}
+
+void InputView::count_in_scales(const Job& job) {
+  const TCubeTiling& t = job.tiling;
+  const bool is_a = l0 == Memory::kL0A, is_vector = kind.format == CubeFormat::VECTOR;
+  is_column_major = k_is_inner && kind.format == CubeFormat::ND;
+  const bool is_by_k = kind.format == CubeFormat::ND && !k_is_inner;
+  pitch = is_by_k ? (is_a ? t.M : t.N) : ceil_div(is_a ? t.Ka : t.Kb, kScaledRun);
+  if (kind.memory == Memory::kUb && kind.format == CubeFormat::ND)
+    pitch = round_up(pitch, is_by_k ? kBlockBytes : kFractalRows);
+  k_is_inner = is_vector;
+  k_unit = is_vector ? kFractalRows : 1;
+  k_length = ceil_div(k_length, kScaledRun), base_k = ceil_div(base_k, kScaledRun);
+  loads_runs &= !is_vector;
+  if (!loads_runs) return;
+  // Each byte of mxTypePara says for how many chunks L1 holds scales: along K for A and B, then along M and
+  // N.
+  const auto factor = [&](int byte) { return std::max(t.mxTypePara >> 8 * (byte + !is_a) & 0x7f, 1); };
+  step_k *= factor(0), step *= factor(2), depth *= factor(0) * factor(2);
+}
+
+uint32_t rows_in_l0c(const Job& job, uint32_t rows) {
+  return is_dav_3510() ? InputView(job, Side::kA).padded(rows) : round_up(rows, kFractalRows);
 }
 
 Chunk InputView::chunk_of(Place l1, Span outer, Span k) const {
@@ -124,7 +212,7 @@ Chunk InputView::chunk(Place l1, uint32_t index, uint32_t tiles, uint32_t k_inde
 
 void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk) {
   const bool is_a = input.l0 == Memory::kL0A;
-  if (const CopyIn own = is_a ? job.kind->copy_a : job.kind->copy_b) {
+  if (const CopyIn own = is_a ? job.kind->copy_a : job.kind->copy_b; own && !input.holds_scales) {
     const AscendC::LocalTensor<int8_t> l1(chunk.place, input.padded_bytes(chunk.outer.count, chunk.k.count),
                                           is_a ? AscendC::TPosition::A1 : AscendC::TPosition::B1);
     Span rows{chunk.outer.first / input.base, chunk.outer.count},
@@ -138,7 +226,11 @@ void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk) {
   const DType dtype = input.kind.dtype;
   const Span k = input.sparse ? Span{chunk.k.first / 2, chunk.k.count / 2} : chunk.k;
   const Span rows = input.k_is_inner ? chunk.outer : k, columns = input.k_is_inner ? k : chunk.outer;
-  if (input.kind.format == CubeFormat::NZ) {
+  if (job.kind->is_scaled() && !input.holds_scales) clear_k_tail(input, chunk);
+  if (input.is_column_major) {
+    copy_rows(chunk.place, input.place + bytes_of(dtype, uint64_t{columns.first} * input.pitch + rows.first),
+              dtype, rows.count, columns.count, input.pitch, chunk.pitch, true);
+  } else if (input.kind.format == CubeFormat::NZ) {
     const uint32_t width = fractal_columns(dtype);
     const Place corner =
         input.place + (uint64_t{columns.first / width} * input.pitch + rows.first) * kBlockBytes;
@@ -149,8 +241,8 @@ void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk) {
     const auto row_start = [&](uint64_t row) {
       return input.place + bytes_of(dtype, (rows.first + row) * input.pitch + columns.first);
     };
-    // The instruction's row pitch has 16 bits.
-    const uint32_t together = input.pitch <= UINT16_MAX ? rows.count : 1;
+    // Before dav-3510, the instruction's row pitch has 16 bits.
+    const uint32_t together = input.pitch <= UINT16_MAX || is_dav_3510() ? rows.count : 1;
     if (together < rows.count && !job.config().intrinsicsCheck)
       fault("bad-argument",
             "The rows of Matmul's %s are %u elements apart, but the most is 65535. Set intrinsicsCheck in "
@@ -183,8 +275,18 @@ void load_to_l0(const InputView& input, Place l0, const Chunk& chunk, Span outer
   const Place column = chunk.place + columns.first / width * chunk.pitch * kBlockBytes;
   const Place corner = column + rows.first * kBlockBytes;
   const uint32_t outer_count = input.padded(outer.count), k_count = input.padded_k(k.count);
-  if (input.kind.format == CubeFormat::VECTOR) {
+  if (input.holds_scales) {
+    const uint32_t blocks = k_count / input.k_unit;
+    load_scales(scales_of(l0), corner,
+                AscendC::LoadData2DMxParams(0, 0, outer_count / kFractalRows, blocks, chunk.pitch, blocks));
+  } else if (input.kind.format == CubeFormat::VECTOR) {
     load_fractals(l0, corner, dtype, kFractalRows, 1, ceil_div(bytes_of(dtype, k.count), kFractalBytes));
+  } else if (is_dav_3510() && !input.sparse) {
+    const uint32_t down = (input.k_is_inner ? outer_count : k_count) / kFractalRows;
+    const uint32_t across = (input.k_is_inner ? k_count : outer_count) / width;
+    load_block(l0, corner, dtype,
+               AscendC::LoadData2DParamsV2(0, 0, down, across, chunk.pitch / kFractalRows,
+                                           outer_count / kFractalRows, !input.k_is_inner));
   } else if (input.sparse) {
     const uint32_t fractals = outer_count / kFractalRows * ceil_div(k.count, kSparseGroupK);
     load_sparse(l0, chunk.place, sparse_indices_of(chunk),
@@ -202,7 +304,7 @@ void load_to_l0(const InputView& input, Place l0, const Chunk& chunk, Span outer
 
 void load_bias_table(Place l1, DType dtype, DType accumulator, uint32_t elements) {
   copy_bias(on_chip(Memory::kBt, 0), accumulator, l1, dtype,
-            {1, ceil_div(bytes_of(dtype, elements), kBiasBurstBytes), 0, 0});
+            {1, round_up(bytes_of(dtype, elements), kBiasBurstBytes) / burst_unit_bytes(Memory::kBt), 0, 0});
 }
 
 void set_hf32(bool on, bool rounds_away) {
@@ -215,15 +317,20 @@ void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n,
   const DType dtype = job.kind->a.dtype;
   // One row would have Mmad read A as a plain vector, and B's padding decides where its fractals lie.
   if (m == 1 && job.kind->a.format != CubeFormat::VECTOR) m = kFractalRows;
+  if (const uint32_t padded = rows_in_l0c(job, m); padded >= m + kFractalRows) m = padded;
+  if (job.kind->is_scaled()) k = round_up(k, kScaledRun);
   if (const uint32_t padded = InputView(job, Side::kB).padded(n); padded >= n + kFractalRows) n = padded;
   AscendC::MmadParams params(m, n, k, uint8_t(unit_flag), start == Start::kBias, start == Start::kZero);
   params.kDirectionAlign = job.a.transposed;
-  mmad({c, accumulator_of(dtype)}, {a, dtype}, {b, dtype}, params, nullptr,
-       job.kind->sparse ? Mode::kSparse : Mode::kNone);
+  mmad({c, accumulator_of(dtype)}, {a, dtype}, {b, job.kind->b.dtype}, params, nullptr,
+       job.kind->sparse        ? Mode::kSparse
+       : job.kind->is_scaled() ? Mode::kMx
+                               : Mode::kNone);
 }
 
 uint64_t offset_in_c(const Job& job, uint32_t pitch, uint32_t row, uint32_t column) {
   const bool nz = job.kind->c.format == CubeFormat::NZ;
+  if (job.kind->c.format == CubeFormat::COLUMN_MAJOR) std::swap(row, column);
   return bytes_of(job.kind->c.dtype, nz ? uint64_t{column} * pitch + row * c_fractal_columns(job)
                                         : uint64_t{row} * pitch + column);
 }
@@ -231,14 +338,21 @@ uint64_t offset_in_c(const Job& job, uint32_t pitch, uint32_t row, uint32_t colu
 void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales,
                 bool unit_flagged) {
   const DType dtype = job.kind->c.dtype;
-  const Span rows = job.rows(tile), columns = job.columns(tile);
+  Span rows = job.rows(tile), columns = job.columns(tile);
   const bool nz = job.kind->c.format == CubeFormat::NZ;
-  const uint32_t pitch = output.sequential ? job.packed_pitch(rows.count, columns.count) : job.c_pitch;
+  const uint32_t padded_rows = rows_in_l0c(job, rows.count), fractals = ceil_div(columns.count, kFractalRows);
+  const Split split = job.kind->split;
+  const uint32_t row_parts = split == Split::kRows ? 2 : 1, column_parts = split == Split::kColumns ? 2 : 1;
+  if (split != Split::kNone && output.place.memory() != Memory::kUb)
+    fault("bad-argument", "The SplitM and SplitN policies need C in UB.");
+  rows.count = round_up(rows.count, row_parts);
+  if (split == Split::kColumns) columns.count = round_up(columns.count, 2 * kFractalRows);
+  const bool packed = output.sequential || split != Split::kNone;
+  const uint32_t pitch =
+      packed ? job.packed_pitch(rows.count / row_parts, columns.count / column_parts) : job.c_pitch;
   const Place target =
-      output.sequential ? output.place : output.place + offset_in_c(job, pitch, rows.first, columns.first);
-  const uint32_t stride = nz ? bytes_of(dtype, pitch * c_fractal_columns(job)) / kBlockBytes : pitch;
-  const uint32_t padded_rows = round_up(rows.count, kFractalRows),
-                 fractals = ceil_div(columns.count, kFractalRows);
+      packed ? output.place : output.place + offset_in_c(job, pitch, rows.first, columns.first);
+  const uint32_t stride = nz ? pitch * c_fractal_columns(job) : pitch;
   if (output.atomic > uint8_t(AtomicOp::kMin))
     fault("bad-argument", "enAtomic is %u, but must be from 0 to 3.", output.atomic);
   if (output.atomic) set_atomic(AtomicOp(output.atomic), dtype);
@@ -247,7 +361,7 @@ void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0
     const AscendC::DataCopyOutParams params{uint16_t(fractals),
                                             uint16_t(rows.count * kBlocksPerRow),
                                             uint16_t((padded_rows - rows.count) * kBlocksPerRow),
-                                            stride,
+                                            nz ? stride / fractal_columns(dtype) : stride,
                                             uint16_t(columns.count),
                                             unit_flagged,
                                             job.quant_scalar,
@@ -258,12 +372,20 @@ void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0
   } else {
     // NZ has room for the padding of a last, short fractal, and gets it.
     const uint32_t unit = nz ? std::min(c_fractal_columns(job), kFractalRows) : 1;
-    const AscendC::FixpipeParamsV220 params(round_up(columns.count, unit), rows.count, padded_rows, stride,
-                                            false, conversion_for(job), job.quant_scalar, 1, 0, 0,
-                                            uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff),
-                                            nz && job.config().isEnableChannelSplit);
-    fixpipe({target, dtype}, {l0c, accumulator_of(job.kind->a.dtype)}, scales,
-            nz ? AscendC::CO2Layout::NZ : AscendC::CO2Layout::ROW_MAJOR, params);
+    ResultMove move{layout_of(job.kind->c.format),
+                    rows.count,
+                    uint32_t(round_up(columns.count, unit)),
+                    padded_rows,
+                    stride,
+                    conversion_for(job),
+                    job.quant_scalar,
+                    job.config().enableRelu,
+                    uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff),
+                    nz && job.config().isEnableChannelSplit};
+    move.split = split, move.sub_block = output.sub_block;
+    const TypedPlace sums{l0c, accumulator_of(job.kind->a.dtype)};
+    split == Split::kNone ? fixpipe({target, dtype}, sums, scales, move)
+                          : store_halves({target, dtype}, sums, scales, move);
   }
   if (output.atomic) set_atomic(AtomicOp::kNone, dtype);
 }

@@ -7,7 +7,7 @@ namespace npulens::matmul {
 
 constexpr uint32_t kBiasBurstBytes = 64;
 
-enum class Side { kA, kB };
+enum class Side { kA, kB, kScalesA, kScalesB };
 
 // Part of an input in L1: an NZ matrix of the input as it is stored. `outer` is along M for A, N for B.
 struct Chunk {
@@ -16,16 +16,15 @@ struct Chunk {
   uint32_t pitch;  // Rows from one column of fractals to the next.
 };
 
-// A or B, with the tiling's fields for that side under one set of names.
+// A or B, with the tiling's fields for that side under one set of names. MX scales are seen as a matrix
+// with a row for each pair of them along K, whose NZ form is what the load into L0 takes.
 struct InputView : Input {
   InputView(const Job& job, Side side);
 
   bool in_l1() const { return place.memory() == Memory::kL1; }
   // Lengths as they lie in L1 and L0, where a transposing load takes whole squares.
   uint32_t padded(uint32_t outer) const { return round_up(outer, k_is_inner ? kFractalRows : square); }
-  uint32_t padded_k(uint32_t k) const {
-    return round_up(k, k_is_inner ? fractal_columns(kind.dtype) : square);
-  }
+  uint32_t padded_k(uint32_t k) const { return round_up(k, k_unit); }
   uint64_t padded_bytes(uint32_t outer, uint32_t k) const {
     return bytes_of(kind.dtype, uint64_t{padded(outer)} * padded_k(k));
   }
@@ -35,15 +34,21 @@ struct InputView : Input {
 
   const MatrixKind& kind;
   Memory l0;
-  bool k_is_inner, sparse;
-  uint32_t pitch, square, length, k_length, base, base_k, step, step_k, depth;
+  bool k_is_inner, sparse, holds_scales, is_column_major;
+  bool loads_runs;  // A chunk may be several base blocks.
+  uint32_t pitch, square, k_unit, length, k_length, base, base_k, step, step_k, depth;
   int32_t l0_buffers;
 
  private:
+  void count_in_scales(const Job& job);
   Chunk chunk_of(Place l1, Span outer, Span k) const;
 };
 
-inline DType accumulator_of(DType input) { return bits_in(input) <= 8 ? DType::kInt32 : DType::kFp32; }
+inline DType accumulator_of(DType input) {
+  return input == DType::kInt8 || input == DType::kInt4 ? DType::kInt32 : DType::kFp32;
+}
+// Of a tile with this many of its own: as many as A has in L0.
+uint32_t rows_in_l0c(const Job& job, uint32_t rows);
 
 void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk);
 void copy_row_to_l1(Place l1, Place gm, DType dtype, uint32_t elements);

@@ -24,7 +24,7 @@ struct Remote {
   std::deque<Link> replies;
 };
 
-// GM through which UB and the cube core exchange data: C, A, B, the bias and the scales each have a piece.
+// GM through which UB and the cube core exchange data: C and each input have a piece.
 Place staging(uint32_t object, uint32_t piece) {
   static std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, void*> pieces;
   void*& memory = pieces[{running.block, running.sub_block, object, piece}];
@@ -32,6 +32,14 @@ Place staging(uint32_t object, uint32_t piece) {
   if (!memory) fault("limit", "There is no device memory left for Matmul's workspace.");
   return memory;
 }
+
+bool reaches_ub() { return is_coupled() || is_dav_3510(); }
+
+// With a split policy both vector cores make each call, and the first one's does the work.
+Turn turn_for(const Kind& kind, Turn otherwise) {
+  return kind.split == Split::kNone ? otherwise : Turn::kPaired;
+}
+bool only_follows(const Kind& kind) { return kind.split != Split::kNone && running.sub_block; }
 
 struct ObjectCount {
   uint32_t value = 0;
@@ -110,6 +118,14 @@ struct State {
         },
         turn);
     if (replies && reply == Reply::kAwaited) await_all();
+  }
+
+  // The same for work that writes straight into UB, which the vector core must have finished with.
+  template <class Work>
+  void fill_ub(Reply reply, Work work, Turn turn) {
+    if (role == Role::kClient) order(Pipe::kV, Pipe::kMte3), order(Pipe::kMte2, Pipe::kMte3);
+    on_cube(reply, work, turn);
+    if (is_coupled()) order(Pipe::kV, Pipe::kMte3);
   }
 
   void await_one() {
@@ -211,10 +227,14 @@ void Object::set_input(Operand operand, Place place, uint64_t bytes, bool transp
   }
   if (operand == Operand::kA) problem_.a = {place, transposed};
   if (operand == Operand::kB) problem_.b = {place, transposed};
+  if (operand == Operand::kScalesA) problem_.a_scales = {place, transposed};
+  if (operand == Operand::kScalesB) problem_.b_scales = {place, transposed};
   if (operand == Operand::kBias) problem_.bias = place;
   if (operand == Operand::kQuantVector) problem_.quant_vector = place;
   restart();
 }
+
+uint8_t Object::receiver() { return state().role == Role::kClient ? running.sub_block : sub_block_; }
 
 void Object::await_reply(const char* call) {
   State& s = state();
@@ -241,7 +261,8 @@ bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
     s.job = std::make_shared<Job>(kind_, problem_);
     s.tiles = s.job->tiles();
     s.iterated = s.fetched = 0;
-    s.buffered = !sync && s.role == Role::kClient && workspace_.data && kind_.c.memory == Memory::kUb;
+    s.buffered = !sync && s.role == Role::kClient && workspace_.data && kind_.c.memory == Memory::kUb &&
+                 kind_.split == Split::kNone;
   }
   if (s.iterated == s.tiles.size()) return false;
   const Tile tile = s.tiles[s.iterated++];
@@ -249,11 +270,12 @@ bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
     // A lone tile may be added to by the next Iterate, so it cannot be promised to Fixpipe.
     const bool fetch_follows = s.tiles.size() > 1;
     s.on_cube(
-        [=, job = s.job](Remote& cube) {
+        [=, job = s.job, idle = only_follows(kind_)](Remote& cube) {
+          if (idle) return;
           if (starts) cube.engine.begin(*job);
           cube.engine.compute(*job, tile, accumulates, fetch_follows, accumulator);
         },
-        Turn::kKeepsCube);
+        turn_for(kind_, Turn::kKeepsCube));
   } else if (starts) {
     s.await_all();
     s.replies_due = s.tiles.size();
@@ -292,7 +314,7 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
   if (!s.job || !s.iterated) fault("bad-argument", "GetTensorC has no tile to fetch. Call Iterate first.");
   const DType dtype = kind_.c.dtype;
   const bool to_ub = output.place.memory() == Memory::kUb;
-  if (to_ub || also_to_ub.data) s.require_client("An output in UB");
+  if ((to_ub || also_to_ub.data) && !reaches_ub()) s.require_client("An output in UB");
   const auto bytes_in_tile = [&](const Tile& tile) {
     return s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count);
   };
@@ -307,14 +329,17 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
   s.fetched = s.iterated;
   const Tile tile = s.tiles[s.iterated - 1];
   const Place ub = to_ub ? output.place : also_to_ub;
-  if (ub.data && is_coupled()) {
+  if (ub.data && reaches_ub()) {
     Job in_ub = *s.job;
     in_ub.c_pitch = in_ub.packed_pitch(in_ub.tiling.singleCoreM, in_ub.tiling.singleCoreN);
-    return s.on_cube([&](Remote& cube) {
-      if (!to_ub) cube.engine.fetch(*s.job, tile, output);
-      cube.engine.fetch(in_ub, tile, {ub, 0, output.sequential || !to_ub || reply != Reply::kAwaited});
-      order(Pipe::kV, Pipe::kMte3);
-    });
+    const Output part{ub, 0, output.sequential || !to_ub || reply != Reply::kAwaited, receiver()};
+    return s.fill_ub(
+        Reply::kAwaited,
+        [=, job = s.job, idle = only_follows(kind_)](Remote& cube) {
+          if (!to_ub) cube.engine.fetch(*job, tile, output);
+          if (!idle) cube.engine.fetch(in_ub, tile, part);
+        },
+        turn_for(kind_, Turn::kAny));
   }
   const Place staged = ub.data ? staging(s.number, 0) : Place{};
   s.on_cube(ub.data ? Reply::kAwaited : reply, [=, job = s.job](Remote& cube) {
@@ -336,8 +361,10 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
   if (s.role == Role::kIdle) return;
   s.restarts = true;
   const bool paired = kind_.a.shared && kind_.b.shared;
+  const Turn turn = paired ? Turn::kPaired : Turn::kAny;
+  const bool straight_to_ub = output.place.memory() == Memory::kUb && reaches_ub();
   if (!computes || (paired && running.sub_block))
-    return s.on_cube(reply, [](Remote&) {}, paired ? Turn::kPaired : Turn::kAny);
+    return straight_to_ub ? s.fill_ub(reply, [](Remote&) {}, turn) : s.on_cube(reply, [](Remote&) {}, turn);
 
   Job job(kind_, problem_);
   if (output.place.memory() == Memory::kL1) {
@@ -350,19 +377,22 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
       order(Pipe::kFix, Pipe::kMte1);
     });
   }
-  if (output.place.memory() == Memory::kUb) {
-    s.require_client("An output in UB");
+  if (output.place.memory() == Memory::kUb)
     job.c_pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
-    if (is_coupled()) {
-      s.on_cube([&](Remote& cube) { cube.engine.run(job, {output.place}); });
-      return order(Pipe::kV, Pipe::kMte3);
-    }
+  if (straight_to_ub) {
+    if (kind_.split != Split::kNone && job.tiles().size() > 1)
+      unsupported("IterateAll of several base blocks with the SplitM or SplitN policy");
+    const Output share{output.place, 0, false, receiver()};
+    s.fill_ub(reply, [=](Remote& cube) { cube.engine.run(job, share); }, turn);
+  } else if (output.place.memory() == Memory::kUb) {
+    s.require_client("An output in UB");
     const Place staged = staging(s.number, 0);
     s.on_cube(Reply::kAwaited, [=](Remote& cube) { cube.engine.run(job, {staged}); });
     return copy_to_ub(output.place, staged, kind_.c.dtype,
                       job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+  } else {
+    s.on_cube(reply, [=](Remote& cube) { cube.engine.run(job, output); }, turn);
   }
-  s.on_cube(reply, [=](Remote& cube) { cube.engine.run(job, output); }, paired ? Turn::kPaired : Turn::kAny);
   if (s.follows_cube && reply != Reply::kNone) set_cross_core(CrossCoreScope::kBlock, Pipe::kFix, s.number);
 }
 

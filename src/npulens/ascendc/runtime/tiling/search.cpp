@@ -25,6 +25,8 @@ constexpr int64_t kFractalRows = 16;
 constexpr int64_t kBlockBits = 256;
 constexpr int64_t kAccumulatorBytes = 4;
 constexpr int64_t kQuantScaleBytes = 8;
+constexpr int64_t kScaledRun = 64, kValuesPerScale = 32;  // Along K, in an MX product.
+constexpr int32_t kNoScaleCache = 0x01010101;             // An mxTypePara.
 constexpr int64_t kShortSide = 128, kLongSide = 256;  // The base block that the vendor's guide recommends.
 constexpr int64_t kEfficientRowBytes = 256;           // A shorter row costs GM as much as one of this size.
 
@@ -48,9 +50,14 @@ int32_t or_else(int32_t value, int64_t fallback) { return is_set(value) ? value 
 int64_t bits_of(const MatrixType& matrix) {
   switch (matrix.dtype) {
     case DataType::DT_INT4:
+    case DataType::DT_FLOAT4_E2M1:
+    case DataType::DT_FLOAT4_E1M2:
       return 4;
     case DataType::DT_INT8:
     case DataType::DT_UINT8:
+    case DataType::DT_HIFLOAT8:
+    case DataType::DT_FLOAT8_E5M2:
+    case DataType::DT_FLOAT8_E4M3FN:
       return 8;
     case DataType::DT_FLOAT16:
     case DataType::DT_BF16:
@@ -61,7 +68,8 @@ int64_t bits_of(const MatrixType& matrix) {
       return 32;
     default:
       throw Unmet("data type " + to_string(static_cast<int>(matrix.dtype)) +
-                  " is not one that the cube takes. Use half, bfloat16, float, int8 or int4");
+                  " is not one that the cube takes. Use half, bfloat16, float, int8 or int4, or on dav-3510 "
+                  "a float of 8 or 4 bits");
   }
 }
 
@@ -90,9 +98,10 @@ class Search {
   explicit Search(const Request& request)
       : request_(request),
         bits_(bits_of(request.a)),
-        m_(make_axis("M", &Shape::m, request.given.M, request.a.transposed, !on_chip(request.a))),
+        m_(make_axis("M", &Shape::m, request.given.M, request.a.transposed,
+                     !on_chip(request.a) && !on_chip(request.a_scales))),
         n_(make_axis("N", &Shape::n, request.given.N, !request.b.transposed,
-                     !on_chip(request.a) && !on_chip(request.b))),
+                     !on_chip(request.a) && !on_chip(request.b) && !on_chip(request.b_scales))),
         k_(make_axis("K", &Shape::k, request.given.Ka, true, request.splits_k)) {
     if (bits_of(request.b) != bits_) throw Unmet("A and B must have the same data type");
     if (request.core_count < 1) throw Unmet("SetDim needs at least one core");
@@ -113,6 +122,7 @@ class Search {
     t.dbL0C = buffers_in(request_.space.l0CSize, accumulator_bytes(base));
     t.shareL0CSize = t.dbL0C * accumulator_bytes(base);
     t.batchM = t.batchN = t.singleBatchM = t.singleBatchN = 1;
+    if (request_.scaled) t.mxTypePara = kNoScaleCache;
     fill_l1(t);
     // One member of a batch loads while the last is multiplied.
     if (t.BatchNum > 1 && 2 * t.shareL1Size <= int64_t(request_.space.l1Size))
@@ -125,6 +135,9 @@ class Search {
   static int32_t buffers_in(int64_t capacity, int64_t bytes) { return 2 * bytes <= capacity ? 2 : 1; }
   static int64_t accumulator_bytes(Shape base) { return int64_t{base.m} * base.n * kAccumulatorBytes; }
   int64_t bytes(int64_t rows, int64_t columns) const { return rows * columns * bits_ / 8; }
+  int64_t l1_bytes(int64_t rows, int64_t k) const {
+    return bytes(rows, k) + (request_.scaled ? rows * k / kValuesPerScale : 0);
+  }
   bool c_goes_to_ub() const {
     return request_.c.position != TPosition::GM && request_.c.position != TPosition::CO1;
   }
@@ -136,6 +149,7 @@ class Search {
     if (length <= 0) throw Unmet(std::string(name) + " is not positive. Give it to SetShape or SetOrgShape");
     int64_t unit = innermost ? std::max(kFractalRows, kBlockBits / bits_) : kFractalRows;
     if (field == &Shape::k && request_.sparse) unit *= 2;
+    if (field == &Shape::k && request_.scaled) unit = kScaledRun;
     return {name, length, unit, divisible, field};
   }
 
@@ -231,7 +245,8 @@ class Search {
     base.n = base_side(n_, single.n, side_beside(base.m));
     base.m = base_side(m_, single.m, side_beside(base.n));
     int64_t k_limit = std::min(space.l0ASize / base.m, space.l0BSize / base.n) / 2 * 8 / bits_;
-    k_limit = std::min<int64_t>(k_limit, l1_for_inputs(base) / (base.m + base.n) * 8 / bits_);
+    k_limit = std::min<int64_t>(
+        k_limit, l1_for_inputs(base) / (base.m + base.n) * kScaledRun / l1_bytes(1, kScaledRun));
     base.k = base_side(k_, single.k, single.k <= k_limit ? k_limit : power_of_two_below(k_limit));
     return base;
   }
@@ -264,7 +279,7 @@ class Search {
     require("L0C", accumulator_bytes(base), request_.space.l0CSize);
     require("L0A", bytes(base.m, base.k), request_.space.l0ASize);
     require("L0B", bytes(base.n, base.k), request_.space.l0BSize);
-    require("L1", bytes(base.m + base.n, base.k) + l1_beside_inputs(base), request_.space.l1Size);
+    require("L1", l1_bytes(base.m + base.n, base.k) + l1_beside_inputs(base), request_.space.l1Size);
     if (request_.given.isBias)
       require("the bias table", base.n * kAccumulatorBytes, request_.bias_table_bytes);
     if (c_goes_to_ub())
@@ -292,8 +307,8 @@ class Search {
   void fill_l1(::TCubeTiling& t) const {
     const Shape base{t.baseM, t.baseN, t.baseK};
     const int64_t capacity = l1_for_inputs(base), k_steps = ceil_div(t.singleCoreK, t.baseK);
-    const Side a{ceil_div(t.singleCoreM, t.baseM), bytes(t.baseM, t.baseK)};
-    const Side b{ceil_div(t.singleCoreN, t.baseN), bytes(t.baseN, t.baseK)};
+    const Side a{ceil_div(t.singleCoreM, t.baseM), l1_bytes(t.baseM, t.baseK)};
+    const Side b{ceil_div(t.singleCoreN, t.baseN), l1_bytes(t.baseN, t.baseK)};
     // When both stream, A comes two base blocks at a time, or more if their rows are short, and B gets
     // half of L1. That is what the vendor publishes of its own tiler's answer.
     const auto a_options =

@@ -193,7 +193,7 @@ struct MatmulType {
   static constexpr TPosition pos = position, srcPos = source;
   static constexpr CubeFormat format = cubeFormat;
   static constexpr LayoutMode layout = layoutMode;
-  static constexpr bool isTrans = transposes, ibShare = shared, isSparse = false;
+  static constexpr bool isTrans = transposes, ibShare = shared, isSparse = false, hasScales = false;
 };
 
 template <TPosition position, TPosition indexPosition, CubeFormat cubeFormat, class Element,
@@ -201,6 +201,16 @@ template <TPosition position, TPosition indexPosition, CubeFormat cubeFormat, cl
 struct SparseMatmulType : MatmulType<position, cubeFormat, Element, transposes, layoutMode, shared> {
   static constexpr TPosition indexPos = indexPosition;
   static constexpr bool isSparse = true;
+};
+
+template <TPosition position, TPosition scalesPosition, CubeFormat cubeFormat, class Element,
+          bool transposes = false, TPosition source = TPosition::GM, CubeFormat scalesFormat = cubeFormat,
+          bool transposesScales = transposes, TPosition scalesSource = source>
+struct MatmulTypeWithScale
+    : MatmulType<position, cubeFormat, Element, transposes, LayoutMode::NONE, false, source> {
+  static constexpr TPosition scalePosition = scalesPosition, srcScalePos = scalesSource;
+  static constexpr CubeFormat scaleFormat = scalesFormat;
+  static constexpr bool isScaleTrans = transposesScales, hasScales = true;
 };
 
 template <class T>
@@ -228,8 +238,9 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
     while (4 * steps * block_bytes <= bytes) steps *= 2;
     return steps;
   };
-  const int64_t a_bytes = npulens::bytes_in<typename A::T>(config.basicM * config.basicK);
-  const int64_t b_bytes = npulens::bytes_in<typename B::T>(config.basicN * config.basicK);
+  const int64_t row_bytes =
+      npulens::bytes_in<typename A::T>(config.basicK) + (A::hasScales ? config.basicK / 32 : 0);
+  const int64_t a_bytes = config.basicM * row_bytes, b_bytes = config.basicN * row_bytes;
   const int64_t bias_and_scale_bytes = config.basicN * (sizeof(float) + sizeof(uint64_t));
   tiling.stepKb = steps_in(l1Size / 2, b_bytes);
   tiling.stepKa = steps_in(l1Size - 2 * tiling.stepKb * b_bytes - bias_and_scale_bytes, a_bytes);

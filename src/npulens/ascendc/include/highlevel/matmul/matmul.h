@@ -10,15 +10,21 @@ namespace AscendC {
 
 namespace Impl::Detail {
 
-#define NPULENS_POLICY(Name, part)                                     \
+#define NPULENS_POLICY(Name, part, halves)                             \
   template <const auto&, class...>                                     \
   struct Name {                                                        \
     static constexpr auto kTriangle = npulens::matmul::Triangle::part; \
+    static constexpr auto kSplit = npulens::Split::halves;             \
   };
-NPULENS_POLICY(MatmulPolicy, kNone)
-NPULENS_POLICY(NBuffer33MatmulPolicy, kNone)
-NPULENS_POLICY(TrianUpperMatmulPolicy, kUpper)
-NPULENS_POLICY(TrianLowerMatmulPolicy, kLower)
+NPULENS_POLICY(MatmulPolicy, kNone, kNone)
+NPULENS_POLICY(NBuffer33MatmulPolicy, kNone, kNone)
+NPULENS_POLICY(TrianUpperMatmulPolicy, kUpper, kNone)
+NPULENS_POLICY(TrianLowerMatmulPolicy, kLower, kNone)
+#if __NPU_ARCH__ == 3510
+NPULENS_POLICY(MatmulWithScalePolicy, kNone, kNone)
+NPULENS_POLICY(SplitMMatmulPolicy, kNone, kRows)
+NPULENS_POLICY(SplitNMatmulPolicy, kNone, kColumns)
+#endif
 #undef NPULENS_POLICY
 
 }  // namespace Impl::Detail
@@ -30,6 +36,28 @@ namespace npulens::matmul {
 template <class Type>
 constexpr MatrixKind kind_of() {
   return {memory_at(Type::pos), Type::format, dtype_of<typename Type::T>(), Type::layout, Type::ibShare};
+}
+
+template <class Type>
+constexpr MatrixKind kind_of_scales() {
+  if constexpr (Type::hasScales)
+    return {memory_at(Type::scalePosition), Type::scaleFormat, DType::kUint16, LayoutMode::NONE, false};
+  else
+    return {};
+}
+
+template <class A, class B>
+constexpr bool can_multiply() {
+  using T = typename A::T;
+  using U = typename B::T;
+#if __NPU_ARCH__ == 3510
+  const bool fp8 = is_one_of<T, fp8_e4m3fn_t, fp8_e5m2_t> && is_one_of<U, fp8_e4m3fn_t, fp8_e5m2_t>;
+  const bool fp4 = is_one_of<T, fp4x2_e2m1_t, fp4x2_e1m2_t> && is_one_of<U, fp4x2_e2m1_t, fp4x2_e1m2_t>;
+  if (A::hasScales || B::hasScales) return A::hasScales && B::hasScales && (fp8 || fp4);
+  return fp8 || (std::is_same_v<T, U> && is_one_of<T, half, bfloat16_t, float, int8_t, hifloat8_t>);
+#else
+  return !A::hasScales && std::is_same_v<T, U> && is_one_of<T, half, bfloat16_t, float, int8_t, int4b_t>;
+#endif
 }
 
 constexpr MatmulApiStaticTiling as_static_tiling(const MatmulApiStaticTiling& tiling) { return tiling; }
@@ -59,21 +87,25 @@ class Matmul : public npulens::matmul::Object {
   using DstT = typename C_TYPE::T;
   using BiasT = typename BIAS_TYPE::T;
   using Reply = npulens::matmul::Reply;
-  static_assert(std::is_same_v<SrcAT, SrcBT> &&
-                    npulens::is_one_of<SrcAT, half, bfloat16_t, float, int8_t, int4b_t>,
-                "On dav-2201, A and B of a Matmul are both half, bfloat16_t, float, int8_t or int4b_t.");
+  using Policy = MATMUL_POLICY<MM_CFG, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>;
+  static_assert(
+      npulens::matmul::can_multiply<A_TYPE, B_TYPE>(),
+      "A and B of a Matmul are both half, bfloat16_t, float or int8_t; on dav-2201 also int4b_t; on "
+      "dav-3510 also hifloat8_t or fp8, and with scales fp8 or fp4.");
 
-  static constexpr npulens::matmul::Kind kKind{
-      npulens::matmul::kind_of<A_TYPE>(),
-      npulens::matmul::kind_of<B_TYPE>(),
-      npulens::matmul::kind_of<C_TYPE>(),
-      npulens::matmul::kind_of<BIAS_TYPE>(),
-      npulens::matmul::as_static_tiling(MM_CFG),
-      B_TYPE::isSparse,
-      MATMUL_POLICY<MM_CFG, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>::kTriangle,
-      MM_CB::DataCopyOutPtr,
-      MM_CB::CopyA1Ptr,
-      MM_CB::CopyB1Ptr};
+  static constexpr npulens::matmul::Kind kKind{npulens::matmul::kind_of<A_TYPE>(),
+                                               npulens::matmul::kind_of<B_TYPE>(),
+                                               npulens::matmul::kind_of<C_TYPE>(),
+                                               npulens::matmul::kind_of<BIAS_TYPE>(),
+                                               npulens::matmul::kind_of_scales<A_TYPE>(),
+                                               npulens::matmul::kind_of_scales<B_TYPE>(),
+                                               npulens::matmul::as_static_tiling(MM_CFG),
+                                               B_TYPE::isSparse,
+                                               Policy::kTriangle,
+                                               Policy::kSplit,
+                                               MM_CB::DataCopyOutPtr,
+                                               MM_CB::CopyA1Ptr,
+                                               MM_CB::CopyB1Ptr};
 
  public:
   Matmul() : Object(kKind) {}
@@ -86,6 +118,14 @@ class Matmul : public npulens::matmul::Object {
   template <template <class> class Tensor>
   void SetTensorB(const Tensor<SrcBT>& b, bool isTranspose = false) {
     set(Operand::kB, b, isTranspose);
+  }
+  template <template <class> class Tensor>
+  void SetTensorScaleA(const Tensor<fp8_e8m0_t>& scales, bool isTranspose = false) {
+    set(Operand::kScalesA, scales, isTranspose);
+  }
+  template <template <class> class Tensor>
+  void SetTensorScaleB(const Tensor<fp8_e8m0_t>& scales, bool isTranspose = true) {
+    set(Operand::kScalesB, scales, isTranspose);
   }
   template <template <class> class Tensor>
   void SetBias(const Tensor<BiasT>& bias) {

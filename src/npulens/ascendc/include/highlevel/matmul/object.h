@@ -4,6 +4,7 @@
 
 #include "highlevel/matmul/callbacks.h"
 #include "highlevel/matmul/config.h"
+#include "npulens/cube.h"
 
 namespace npulens::matmul {
 
@@ -20,11 +21,15 @@ enum class Triangle { kNone, kUpper, kLower };
 // What the template arguments say.
 struct Kind {
   MatrixKind a, b, c, bias;
+  MatrixKind a_scales, b_scales;  // Of an MX product. An element is the two scales of 64 values along K.
   MatmulApiStaticTiling fixed;
   bool sparse;
   Triangle triangle;
+  Split split;
   CopyOut copy_out;
   CopyIn copy_a, copy_b;
+
+  bool is_scaled() const { return a_scales.dtype != DType::kNone; }
 };
 
 struct Input {
@@ -36,7 +41,7 @@ struct Input {
 struct Problem {
   TCubeTiling tiling;
   int32_t c_columns = 0;  // Where C's rows are not N long.
-  Input a, b;
+  Input a, b, a_scales, b_scales;
   Place bias, sparse_index, quant_vector;
   uint64_t quant_scalar = 0;
   bool has_quant_scalar = false;
@@ -48,6 +53,7 @@ struct Output {
   Place place;
   uint8_t atomic = 0;  // An AtomicOp.
   bool sequential = false;
+  uint8_t sub_block = 0;  // Whose UB, if it is there.
 };
 
 struct Batches {
@@ -96,7 +102,7 @@ class Object {
   void WaitGetTensorC();
 
  protected:
-  enum class Operand { kA, kB, kBias, kQuantVector };
+  enum class Operand { kA, kB, kBias, kQuantVector, kScalesA, kScalesB };
   void set_input(Operand operand, Place place, uint64_t bytes, bool transposed = false);
 
   // `accumulator` is the caller's own L0C tensor, or empty.
@@ -115,6 +121,8 @@ class Object {
  private:
   State& state();
   void restart();
+  // The vector core in whose UB results land.
+  uint8_t receiver();
   void await_reply(const char* call);
 
   const Kind& kind_;

@@ -1,0 +1,84 @@
+#include "cube/conversions.h"
+
+namespace npulens {
+namespace {
+
+template <class Sum>
+Sum keep(Sum sum, QuantWord) {
+  return sum;
+}
+template <class Narrow>
+Narrow cast(float sum, QuantWord) {
+  return sum;
+}
+half dequantise(int32_t sum, QuantWord word) {
+  constexpr float kLargestHalf = 65504;
+  return std::clamp(word.scaled(sum), -kLargestHalf, kLargestHalf);
+}
+template <class Sum, class Result>
+Result scale(Sum sum, QuantWord word) {
+  return word.scaled(sum);
+}
+template <class Sum>
+uint8_t quantise(Sum sum, QuantWord word) {
+  const float scaled = word.scaled(sum);
+  const int32_t nine_bits = scaled == scaled ? __builtin_rintf(std::clamp(scaled, -256.f, 255.f)) : 0;
+  const int32_t value = nine_bits + word.offset();
+  return word.is_signed() ? std::clamp(value, INT8_MIN, INT8_MAX) : std::clamp(value, 0, UINT8_MAX);
+}
+
+// Converts rows of 16 accumulators into rows of 16 results.
+template <class Sum, auto convert>
+void convert_rows(uint8_t* target, const uint8_t* source, uint32_t rows, const QuantWord* words, bool relu) {
+  auto* __restrict results = reinterpret_cast<decltype(convert(Sum{}, {}))*>(target);
+  const Sum* __restrict sums = reinterpret_cast<const Sum*>(source);
+  for (uint32_t row = 0; row < rows; ++row, sums += kColumns, results += kColumns)
+    for (uint32_t i = 0; i < kColumns; ++i) results[i] = convert(relu && sums[i] < 0 ? 0 : sums[i], words[i]);
+}
+
+template <class Sum, class Result, auto convert>
+constexpr Conversion conversion(QuantMode_t mode, const char* name, bool is_per_column = false) {
+  return {mode, name, dtype_of<Sum>(), dtype_of<Result>(), is_per_column, convert_rows<Sum, convert>};
+}
+
+constexpr Conversion kConversions[] = {
+    conversion<float, float, keep<float>>(NoQuant, "NoQuant"),
+    conversion<int32_t, int32_t, keep<int32_t>>(NoQuant, "NoQuant"),
+    conversion<float, half, cast<half>>(F322F16, "F322F16"),
+    conversion<float, bfloat16_t, cast<bfloat16_t>>(F322BF16, "F322BF16"),
+    conversion<int32_t, half, dequantise>(DEQF16, "DEQF16"),
+    conversion<int32_t, half, dequantise>(VDEQF16, "VDEQF16", true),
+    conversion<float, int8_t, quantise<float>>(QF322B8_PRE, "QF322B8_PRE"),
+    conversion<float, int8_t, quantise<float>>(VQF322B8_PRE, "VQF322B8_PRE", true),
+    conversion<int32_t, int8_t, quantise<int32_t>>(REQ8, "REQ8"),
+    conversion<int32_t, int8_t, quantise<int32_t>>(VREQ8, "VREQ8", true),
+#define NPULENS_SCALED(mode, Sum, Result)                   \
+  conversion<Sum, Result, scale<Sum, Result>>(mode, #mode), \
+      conversion<Sum, Result, scale<Sum, Result>>(V##mode, "V" #mode, true)
+    NPULENS_SCALED(QF322FP8_PRE, float, fp8_e4m3fn_t),
+    NPULENS_SCALED(QF322HIF8_PRE, float, hifloat8_t),
+    NPULENS_SCALED(QS322BF16_PRE, int32_t, bfloat16_t),
+    NPULENS_SCALED(QF322F16_PRE, float, half),
+    NPULENS_SCALED(QF322BF16_PRE, float, bfloat16_t),
+    NPULENS_SCALED(QF322F32_PRE, float, float),
+#undef NPULENS_SCALED
+};
+
+}  // namespace
+
+const Conversion& conversion_of(DType target, DType source, QuantMode_t mode) {
+  if (mode == QF322HIF8_PRE_HYBRID || mode == VQF322HIF8_PRE_HYBRID)
+    unsupported("Fixpipe with hybrid rounding");
+  const Conversion* fitting = nullptr;
+  for (const Conversion& each : kConversions) {
+    if (each.mode > VREQ8 && !is_dav_3510()) break;
+    if (each.source != source || each.target != (target == DType::kUint8 ? DType::kInt8 : target)) continue;
+    if (each.mode == mode) return each;
+    if (!fitting) fitting = &each;
+  }
+  if (!fitting) fault("bad-argument", "Fixpipe cannot turn %s into %s.", name_of(source), name_of(target));
+  fault("bad-argument", "Fixpipe's quantPre does not turn %s into %s. Use QuantMode_t::%s.", name_of(source),
+        name_of(target), fitting->name);
+}
+
+}  // namespace npulens
