@@ -3,7 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from npulens.advice import api_use, banks, counters, cube, memory, pipeline, tiling, transfer
+from npulens.advice import (
+    api_use,
+    banks,
+    counters,
+    cube,
+    memory,
+    pipeline,
+    tiling,
+    transfer,
+    vector_functions,
+)
 from npulens.advice.case import Case
 from npulens.advice.rule import QUIET_PERCENT, Rule, Subject
 from npulens.advice.trial import Run, trial_of
@@ -20,6 +30,7 @@ RULES = (
     *memory.RULES,
     *banks.RULES,
     *api_use.RULES,
+    *vector_functions.RULES,
     *pipeline.RULES,
     *tiling.RULES,
     *cube.RULES,
@@ -100,7 +111,7 @@ def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:
             notes.append(f"The rule {rule.name} failed on this kernel, which is a bug in npulens: {error!r}")
             continue
         for suggestion in suggestions:
-            if suggestion.gain:
+            if suggestion.gain or suggestion.gain is None:
                 finding = rule.finding(suggestion)
                 findings.setdefault((finding.rule, finding.stack), finding)
             elif suggestion.is_notable:

@@ -13,7 +13,7 @@ from npulens.advice.edits.sync import mended
 from npulens.advice.edits.tiles import REPEAT_BYTES
 from npulens.advice.rule import QUIET_PERCENT, Rule, Suggestion
 from npulens.profile.critical_path import Cause
-from npulens.program import GainBasis, Kind, Memory, Mode, Opcode, Origin, Pipe, Priority, Program
+from npulens.program import GainBasis, Memory, Mode, Opcode, Origin, Pipe, Priority, Program
 from npulens.program.regions import span_counts
 from npulens.sim.loops import bare_turns, unseen_scalar_share
 
@@ -130,11 +130,7 @@ def queue_overhead(case: Case) -> Iterator[Suggestion]:
 
 
 def short_vector(case: Case) -> Iterator[Suggestion]:
-    short = (
-        (case.kinds == Kind.VECTOR)
-        & (case.rows["count"] < case.chip.vector.latency_cycles)
-        & ~case.in_library
-    )
+    short = case.on_tensors & (case.rows["count"] < case.chip.vector.latency_cycles) & ~case.in_library
     for chosen in case.costliest_sites(
         short & (case.rows["operand_count"] > 1) & (case.rows["mode"] & Mode.INDEXED == 0)
     ):
@@ -174,9 +170,9 @@ def counter_mode(case: Case) -> Iterator[Suggestion]:
 
 def repeated_mask(case: Case) -> Iterator[Suggestion]:
     calls = np.flatnonzero((case.rows["opcode"] == Opcode.SET_MASK) & ~case.in_library)
-    if not case.matters(calls):
+    if case.chip.registers or not case.matters(calls):
         return
-    masked = np.flatnonzero((case.kinds == Kind.VECTOR) & (case.rows["mode"] & Mode.SETS_MASK == 0))
+    masked = np.flatnonzero(case.on_tensors & (case.rows["mode"] & Mode.SETS_MASK == 0))
     targets = case.program.operands[case.rows["first_operand"][masked]]
     changes = run_starts(case.evidence.core_of[masked], targets["mask"], targets["size_bytes"])
     repeated = calls[~np.append(changes, True)[np.searchsorted(masked, calls)]]
@@ -192,6 +188,8 @@ def repeated_mask(case: Case) -> Iterator[Suggestion]:
 
 def slow_reduce(case: Case) -> Iterator[Suggestion]:
     """A reduction of a whole tensor to one value, without its index."""
+    if case.chip.registers:  # Its reductions are as quick as an Add.
+        return
     written, read = (case.evidence.owner[each] for each in case.flows)
     opcode, stack = case.rows["opcode"], case.rows["stack"]
     to_one_value = np.array([each.api.rpartition("::")[2] in _REDUCE_CALLS for each in case.program.stacks])[
@@ -245,7 +243,7 @@ def _neighbours(case: Case) -> tuple[Indices, Indices]:
         (rows["opcode"] == Opcode.BARRIER) & (rows["pipe"] == Pipe.V)
     )
     others = np.flatnonzero(~passes)
-    is_call = ((case.kinds == Kind.VECTOR) & ~case.in_library & (rows["origin"] == Origin.USER))[others]
+    is_call = (case.on_tensors & ~case.in_library & (rows["origin"] == Origin.USER))[others]
     paired = is_call[:-1] & is_call[1:] & ~run_starts(case.evidence.core_of[others])[1:]
     return others[:-1][paired], others[1:][paired]
 

@@ -19,6 +19,8 @@ _MOST_REGIONS = 32
 
 
 def buffer_conflict(case: Case) -> Iterator[Suggestion]:
+    if case.chip.registers:  # There, placement hardly matters.
+        return
     conflicting = _conflicting(case, strided=False)
     share = _share_of_vector_time(case, conflicting)
     on_path = case.percent(conflicting, (Cause.BANK_CONFLICT,))
@@ -123,7 +125,9 @@ def _has_even_stride(case: Case, rows: Indices) -> Mask:
 
 
 def _conflicting(case: Case, strided: bool) -> Indices:
-    indices = np.flatnonzero(case.trial.sample.schedule.instructions["conflict_cycles"] > 0)
+    indices = np.flatnonzero(
+        case.on_tensors & (case.trial.sample.schedule.instructions["conflict_cycles"] > 0)
+    )
     owner, rows = operand_rows(case.program, indices)
     by_stride = indices[np.unique(owner[_has_even_stride(case, rows)])]
     return by_stride if strided else np.setdiff1d(indices, by_stride)

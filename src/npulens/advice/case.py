@@ -18,7 +18,7 @@ from npulens.checker import Evidence
 from npulens.checker.redundant import Removal, removable_syncs
 from npulens.chips import Chip
 from npulens.profile.critical_path import CAUSES, Cause, critical_steps
-from npulens.program import DTYPE_BITS, NONE, Access, DType, Memory, Mode, Opcode, Pipe, Program, Stack
+from npulens.program import DTYPE_BITS, NONE, Access, DType, Kind, Memory, Mode, Opcode, Pipe, Program, Stack
 from npulens.program.layout import Table
 from npulens.program.regions import Integers, distinct_rows
 
@@ -92,6 +92,12 @@ class Case:
     @cached_property
     def kinds(self) -> NDArray[np.uint8]:
         return self.program.kinds()
+
+    @cached_property
+    def on_tensors(self) -> Mask:
+        """By instruction: whether it is a vector call that repeats over tensors, and no function's."""
+        found: Mask = self.kinds == Kind.VECTOR
+        return found & ~np.isin(self.rows["opcode"], (Opcode.SIMD_VF, Opcode.SIMT_VF))
 
     @cached_property
     def site(self) -> Integers:

@@ -25,7 +25,8 @@ NO_GAIN = Gain(0.0, GainBasis.SIMULATED)
 
 @dataclass(frozen=True)
 class Suggestion:
-    gain: Gain
+    gain: Gain | None
+    """None for a cost that the timing model leaves out."""
     evidence: str
     change: str
     stacks: tuple[Stack, ...] = ()
@@ -42,14 +43,15 @@ class Rule(Generic[Subject]):
 
     def finding(self, suggestion: Suggestion) -> Finding:
         stacks = list({stack.line: stack for stack in suggestion.stacks if stack.line}.values())
+        gain = suggestion.gain
         return Finding(
             self.name,
             Severity.ADVICE,
             f"{suggestion.evidence}\n{suggestion.change}",
             stacks[0] if stacks else None,
             tuple(stacks[1:]),
-            gain_percent=round(float(suggestion.gain.percent), 1),
-            gain_basis=suggestion.gain.basis,
+            gain_percent=None if gain is None else round(float(gain.percent), 1),
+            gain_basis=None if gain is None else gain.basis,
             priority=self.priority,
         )
 

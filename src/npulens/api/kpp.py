@@ -27,7 +27,7 @@ from npulens.sim import DeadlockError, schedule_program
 
 PathLike = str | os.PathLike[str]
 
-_FAMILIES = {"Ascend910_95": "Ascend950PR_9589"}
+_FAMILIES = dict.fromkeys(("ascend910_95", "ascend950"), "Ascend950PR_9589")
 """msKPP's names for whole families, and the SoC that stands for each."""
 
 _built_in_chip = cache(chips.load_chip)
@@ -193,7 +193,7 @@ def _load(name: PathLike) -> chips.Chip:
     with _at_script_line():
         if not isinstance(name, str) or name.endswith(".toml"):
             return chips.read_chip_file(Path(name))
-        return _built_in_chip(_FAMILIES.get(name, name))
+        return _built_in_chip(_FAMILIES.get(name.lower(), name))
 
 
 def _warn(finding: Finding) -> None:

@@ -1,6 +1,6 @@
 """Turn a Recording into a Program, with the waits that a kernel would need between its instructions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from npulens.kpp.mistakes import ModelError
 from npulens.kpp.ordering import rank_steps
 from npulens.kpp.placement import Placement, is_operand
 from npulens.kpp.recording import Recording
+from npulens.kpp.registers import Operation, body_of
 from npulens.kpp.steps import Accesses, Column, Steps, accesses_of, steps_of
 from npulens.kpp.sync import lane_of
 from npulens.program import (
@@ -31,6 +32,9 @@ from npulens.program import (
     Stack,
 )
 from npulens.program.layout import INSTRUCTION, Table
+from npulens.program.registers import as_functions
+
+_NAMED = (Opcode.CUSTOM, Opcode.SIMD_VF)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +77,18 @@ def lower(recording: Recording, chip: Chip, name: str, debug: bool = False) -> M
     program = Program(
         name, kind, int(cores["block"].max()) + 1, cores, instructions, operands, stacks, labels
     )
-    return Model(program, steps, row, core_kinds, tuple(warnings))
+    calls = row[steps.column(lambda form: form.role == Role.VECTOR_FUNCTION, bool)]
+    return Model(
+        _with_functions(program, calls, recording.functions), steps, row, core_kinds, tuple(warnings)
+    )
+
+
+def _with_functions(program: Program, calls: Column, functions: list[list[Operation]]) -> Program:
+    numbers: dict[tuple[Operation, ...], int] = {}
+    program.instructions["m"][calls] = [numbers.setdefault(tuple(each), len(numbers)) for each in functions]
+    program.instructions["count"][calls] = [len(each) for each in functions]
+    rows, steps = as_functions([body_of(each) for each in numbers])
+    return replace(program, vector_functions=rows, register_steps=steps)
 
 
 def _dependencies(steps: Steps, accesses: Accesses, links: Links, debug: bool) -> tuple[Column, Edges]:
@@ -109,7 +124,7 @@ def _templates(steps: Steps) -> tuple[Table, tuple[Stack, ...], tuple[str, ...]]
         {
             **_columns(form),
             "stack": stacks.setdefault(Stack((line,), form.name), len(stacks)),
-            "label": labels.setdefault(form.name, len(labels)) if form.opcode == Opcode.CUSTOM else 0,
+            "label": labels.setdefault(form.name, len(labels)) if form.opcode in _NAMED else 0,
         }
         for form, line in steps.calls
     ]
@@ -164,7 +179,6 @@ def _instructions(
     for column, value in (("opcode", Opcode.BARRIER), ("origin", Origin.COMPILER), ("link", NONE)):
         instructions[column][barriers] = value
     instructions["link"][row[flags.later]] = row[flags.earlier]
-    np.maximum.at(instructions["count"], row[steps.in_registers()], steps.register_cycle.astype(np.uint32))
     instructions["first_operand"] = np.cumsum(instructions["operand_count"], dtype=np.uint32)
     instructions["first_operand"] -= instructions["operand_count"]
     return instructions, row

@@ -8,7 +8,7 @@ from types import FrameType
 
 from npulens.kpp.form import Form, Role
 from npulens.kpp.mistakes import ModelWarning, mistake
-from npulens.kpp.registers import VECTOR_FUNCTION, RegisterUnits
+from npulens.kpp.registers import VECTOR_FUNCTION, Operation, RegisterUnits
 from npulens.program import Frame
 
 NO_CORE = ""
@@ -32,8 +32,9 @@ class Recording:
     """The `set_value` and `expect_value` of the loads that have one, by step."""
     validity: dict[int, bool] = field(default_factory=dict)
     """The last `set_valid` or `set_invalid`, by buffer."""
-    register_cycles: "array[int]" = field(default_factory=lambda: array("i"))
-    """For each register instruction, when it ends within its vector function."""
+    functions: list[list[Operation]] = field(default_factory=list)
+    register_rows: "array[int]" = field(default_factory=lambda: array("i"))
+    """For each register instruction, its place among the operations of its vector function."""
     uncalled: dict[object, tuple[str, str, int]] = field(default_factory=dict)
     """Instructions that were built and are yet to be called, each with its name, file and line."""
     scope: RegisterUnits | None = None
@@ -49,7 +50,7 @@ class Recording:
 
     def add(self, form: Form, frame: FrameType, places: list[int]) -> None:
         if form.in_registers:
-            form = self._dispatch(form, frame)
+            form = self._dispatch(form, frame, places)
         # A code object is slow to hash and a line number slow to find, so neither is in the key.
         key = (form, id(frame.f_code), frame.f_lasti)
         call = self._call_numbers.get(key)
@@ -60,17 +61,16 @@ class Recording:
         self.steps.append(call)
         self.places.fromlist(places)
 
-    def _dispatch(self, form: Form, frame: FrameType) -> Form:
+    def _dispatch(self, form: Form, frame: FrameType, places: list[int]) -> Form:
         if self.scope is None:
             raise mistake(f"{form.name} works on VEC registers, so it belongs inside `with VecScope(...)`.")
         step = len(self.steps)
         if step != self.scope.next_step or step == self.core_changes[-1][0]:
             self.add(VECTOR_FUNCTION, frame, [])
-            self.scope.start_function()
+            self.functions.append(self.scope.start_function())
         self.scope.next_step = len(self.steps) + 1
-        form = self.scope.dispatch(form)
-        self.register_cycles.append(self.scope.cycle)
-        return form
+        self.register_rows.append(len(self.scope.operations))
+        return self.scope.dispatch(form, places)
 
 
 current: ContextVar[Recording | None] = ContextVar("recording", default=None)

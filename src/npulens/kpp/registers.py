@@ -1,50 +1,74 @@
-"""How the register instructions of a VecScope share cycles.
+"""The register instructions of a VecScope, as steps for the chip's model of vector functions.
 
-To the scalar unit a run of them is one instruction, a vector function. Inside it, one cycle has room for
-two loads and two computations, while a store takes the UB ports for itself. So an add runs as
-
-    cycle 1: load, load, add     cycle 2: store     cycle 3: load, load, add     cycle 4: store
-
-A 950 board takes about 29 cycles, plus 2.07 for each vector added.
+To the scalar unit a run of them is one instruction. msKPP's tables put loads on two lanes in turn, and
+computations on two others.
 """
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from npulens.kpp.form import Form, Role
-from npulens.kpp.layout import cached
-from npulens.program import Opcode
+from npulens.kpp.layout import REGISTERS, cached
+from npulens.program import DType, Opcode
+from npulens.program.layout import Table
+from npulens.program.register_ops import RegisterOp
+from npulens.program.step_builder import OPERATIONS_OF, StepBuilder, site_of
 
-START_CYCLES = 29
 LOAD, EXECUTE, STORE = "RVECLD", "RVECEX", "RVECST"
-VECTOR_FUNCTION = Form("VF", Role.VECTOR_FUNCTION, "PIPE-VEC", Opcode.CUSTOM, outputs=0)
+VECTOR_FUNCTION = Form("VF", Role.VECTOR_FUNCTION, "PIPE-VEC", Opcode.SIMD_VF, outputs=0)
 
-_NEEDS = {STORE: {STORE, f"{LOAD}0", f"{LOAD}1"}}
+_ACCESSES = {LOAD: RegisterOp.VLD, STORE: RegisterOp.VST}
+
+
+class Operation(NamedTuple):
+    op: RegisterOp
+    dtype: DType
+    sources: tuple[int, ...]
 
 
 @dataclass(slots=True)
 class RegisterUnits:
     next_step: int = -1
     """The step that would continue the current vector function."""
-    cycle: int = 0
-    busy: set[str] = field(default_factory=set)
+    operations: list[Operation] = field(default_factory=list)
+    """Of that function."""
+    writers: dict[int, int] = field(default_factory=dict)
+    """The site that last wrote each register, by its place."""
     turns: dict[str, int] = field(default_factory=lambda: {LOAD: 0, EXECUTE: 0})
 
-    def start_function(self) -> None:
-        self.cycle = START_CYCLES + 1
-        self.busy.clear()
+    def start_function(self) -> list[Operation]:
+        self.operations, self.writers = [], {}
+        return self.operations
 
-    def dispatch(self, form: Form) -> Form:
-        """Move on to the cycle that has room for an instruction, and give it its unit."""
+    def dispatch(self, form: Form, places: list[int]) -> Form:
+        """Add an instruction to the function, and give it its lane."""
+        ops, dtype = _meaning(form)
+        sources = tuple(self.writers[place] for place in places[form.outputs :] if place in self.writers)
+        for op in ops:
+            self.operations.append(Operation(op, dtype, sources))
+            sources = (site_of(len(self.operations) - 1),)
+        if form.operands[0].memory == REGISTERS:
+            self.writers[places[0]] = sources[0]
         lane = form.lane
         if lane in self.turns:
             self.turns[lane] ^= 1
             lane += "0" if self.turns[lane] else "1"
-        needs = _NEEDS.get(lane) or {lane}
-        if self.busy & needs:
-            self.cycle += 1
-            self.busy.clear()
-        self.busy |= needs
         return _on_lane(form, lane)
+
+
+def body_of(operations: tuple[Operation, ...]) -> Table:
+    builder = StepBuilder()
+    for op, dtype, sources in operations:
+        builder.add(op, dtype, *sources)
+    return builder.steps()
+
+
+@cached
+def _meaning(form: Form) -> tuple[tuple[RegisterOp, ...], DType]:
+    name, dtype = form.name.removeprefix("RV_"), DType.__members__.get(form.operands[0].dtype, DType.NONE)
+    if op := _ACCESSES.get(form.lane) or RegisterOp.__members__.get(name):
+        return (op,), dtype
+    return OPERATIONS_OF.get(Opcode[name]) or (RegisterOp.VMOV,), dtype
 
 
 @cached

@@ -32,8 +32,8 @@ class Steps:
     """A number for each hardware pipe of each core."""
     carrier: Column
     """The step that stands for it in the Program: itself, or the vector function around it."""
-    register_cycle: Column
-    """For each step whose carrier is another, when it ends within that one."""
+    register_row: Column
+    """For each step whose carrier is another, its place among that one's operations."""
 
     def __len__(self) -> int:
         return len(self.call)
@@ -91,8 +91,8 @@ def steps_of(recording: Recording) -> Steps:
     is_function = np.array([form.role == Role.VECTOR_FUNCTION for form in forms], bool)[call]
     in_registers = np.array([form.in_registers for form in forms], bool)[call]
     carrier = np.where(in_registers, np.maximum.accumulate(np.where(is_function, own, 0)), own)
-    cycles = np.array(recording.register_cycles, np.int32)
-    return Steps(recording.calls, names, call, core, core * PIPE_COUNT + pipe, carrier, cycles)
+    rows = np.array(recording.register_rows, np.int32)
+    return Steps(recording.calls, names, call, core, core * PIPE_COUNT + pipe, carrier, rows)
 
 
 def accesses_of(recording: Recording, steps: Steps) -> Accesses:

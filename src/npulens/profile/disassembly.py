@@ -12,9 +12,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from npulens.profile.vector_functions import operations_text
 from npulens.program import OPCODES, Access, CrossCoreScope, DType, Kind, Memory, Mode, Opcode, Pipe, Program
 from npulens.program.layout import Table
-from npulens.program.registers import executions_of, span_of
 
 Rows = NDArray[np.integer]
 
@@ -127,8 +127,8 @@ def _detail(program: Program, index: int) -> str:
     if opcode is Opcode.SIMT_VF:
         return f"Threads:{program.thread_blocks[row['m']]['thread_count']},"
     if opcode is Opcode.SIMD_VF:
-        steps = program.register_steps[span_of(program.vector_functions[row["m"]])]
-        return f"Operations:{executions_of(steps).sum():.0f},"
+        line = program.stack_of(index).line
+        return f"Function:{line.function if line else ''},Ops:{operations_text(program, row['m'])},"
     if opcode in (Opcode.SET_CROSS_CORE, Opcode.WAIT_CROSS_CORE):
         return f"PIPE:{own},SCOPE:{CrossCoreScope(row['count']).name},FLAGID:{row['event']},"
     operands = program.operands_of(index)[:_DESCRIBED_OPERANDS]

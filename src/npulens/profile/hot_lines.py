@@ -12,7 +12,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from npulens.chips import Chip
 from npulens.profile.profile import HotLine
+from npulens.profile.vector_functions import move_to_operations
 from npulens.program import KIND_OF, CoreKind, Frame, Kind, Pipe, Program
 from npulens.sim.schedule import Schedule
 
@@ -21,8 +23,9 @@ _WORKS = np.isin(KIND_OF, (Kind.SCALAR, Kind.TRANSFER, Kind.VECTOR, Kind.CUBE, K
 _MAX_TEXT = 200
 
 
-def hot_lines(program: Program, schedule: Schedule) -> tuple[HotLine, ...]:
+def hot_lines(program: Program, schedule: Schedule, chip: Chip) -> tuple[HotLine, ...]:
     cycles, calls = _by_stack(program, schedule)
+    move_to_operations(program, chip, cycles, calls)
     cores_of_kind = np.maximum(np.bincount(program.cores["kind"], minlength=len(CoreKind)), 1)
     mean_us = cycles / cores_of_kind[:, None] / schedule.clock_mhz
     stacks_of: dict[Frame, list[int]] = {}

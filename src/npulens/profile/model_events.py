@@ -18,7 +18,9 @@ from npulens.kpp.form import Role
 from npulens.kpp.lowering import Model
 from npulens.kpp.steps import Column, Steps
 from npulens.program import Origin, Program
+from npulens.sim.register_pipeline import run_functions
 from npulens.sim.schedule import Schedule, Stall
+from npulens.sim.vector_functions import register_unit_of
 
 WAITS_IN_A_HANDOVER = 3
 
@@ -55,13 +57,21 @@ def events_of(model: Model, schedule: Schedule, chip: Chip) -> ModelEvents:
         first[is_set] = last[is_set] - 1
         start[pipe], end[pipe] = first, last
 
-    inner = steps.in_registers()
-    function_cycles = model.program.instructions["count"][model.row[inner]]
-    end[inner] = end[steps.carrier[inner]] - function_cycles + steps.register_cycle
-    start[inner] = end[inner] - 1
+    if len(inner := steps.in_registers()):
+        end[inner] = end[steps.carrier[inner]] - _cycles_before_end(model, inner, chip)
+        start[inner] = end[inner] - 1
     end -= start
     start -= start.min() if len(start) else 0
     return ModelEvents(steps, start, end, schedule.clock_mhz)
+
+
+def _cycles_before_end(model: Model, inner: Column, chip: Chip) -> Column:
+    """How long before its function's end each register instruction has been issued."""
+    program = model.program
+    times = run_functions(program.vector_functions, program.register_steps, register_unit_of(chip))
+    function = program.instructions["m"][model.row[inner]]
+    row = program.vector_functions["first_step"][function] + model.steps.register_row
+    return _whole(times.cycles[function]) - times.step_starts[row].astype(np.int64) - 1
 
 
 def _whole(cycles: Column) -> Column:

@@ -129,7 +129,7 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         clock_mhz=schedule.clock_mhz,
         rated_clock_mhz=schedule.clock_mhz,
         cores=tuple(sorted(_cores(program, columns, chip), key=lambda core: core.place)),
-        lines=hot_lines(program, schedule),
+        lines=hot_lines(program, schedule, chip),
         expected_error_percent=error.measured.mean_percent if error.measured else None,
         notes=tuple(_caveats(error, unseen_scalar_share(program, schedule, chip))),
         limits=Limits.of(chip),

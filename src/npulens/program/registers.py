@@ -1,5 +1,7 @@
 """What a vector function executed. A SIMD_VF instruction's `m` is a row of VECTOR_FUNCTION.
 
+Its `count` and its `n` are both the number of operations. An edit that scales `count` scales the work.
+
 A function is a run of *steps*: operations, and the loops around them. Consecutive turns of a loop that do
 the same are one *stretch*. In `Duplicate(m); for (64 turns) { Load(x); Max(m, m, x); }` the first turn
 differs, since its `m` comes from outside:

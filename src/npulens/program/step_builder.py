@@ -6,11 +6,47 @@ from contextlib import contextmanager
 import numpy as np
 
 from npulens.program.layout import Table
+from npulens.program.opcodes import OPCODES
 from npulens.program.register_ops import RegisterOp
 from npulens.program.registers import LOOP, MOST_SOURCES, REGISTER_STEP
 from npulens.program.vocabulary import DType
 
-_MOST_SITES = np.iinfo(REGISTER_STEP["site"]).max
+_MOST_SITES = int(np.iinfo(np.uint16).max)
+
+_SPELT_OUT = {
+    "VADDDEQRELU": "VADD VCVT VMULS VCVT VRELU",
+    "VADDRELU": "VADD VRELU",
+    "VADDRELUCONV": "VADD VRELU VCVT",
+    "VBRCB": "",
+    "VCMPV": "VCMP",
+    "VCMPVS": "VCMPS",
+    "VCONV": "VCVT",
+    "VCONVDEQ": "VCVT VMULS VCVT",
+    "VCONVVDEQ": "VCVT VMUL VCVT",
+    "VCOPY": "",
+    "VECTORDUP": "",
+    "VGATHER": "VGATHER2",
+    "VMADDRELU": "VMADD VRELU",
+    "VMLA": "VMULA",
+    "VMULCONV": "VMUL VCVT",
+    "VREC": "VDIV",
+    "VREDUCE": "VSQZ",
+    "VREDUCEV2": "VSQZ",
+    "VRSQRT": "VSQRT VDIV",
+    "VSUBRELU": "VSUB VRELU",
+    "VSUBRELUCONV": "VSUB VRELU VCVT",
+}
+OPERATIONS_OF = {
+    opcode: tuple(RegisterOp[name] for name in _SPELT_OUT.get(opcode.name, opcode.name).split())
+    for opcode in OPCODES
+    if opcode.name in _SPELT_OUT or opcode.name in RegisterOp.__members__
+}
+"""What a tensor call does between its loads and its store. Sorts and transposes work on UB itself."""
+
+
+def site_of(row: int) -> int:
+    """The site that a StepBuilder gives its row. Numbers are reused long after their results are ready."""
+    return row % _MOST_SITES + 1
 
 
 class StepBuilder:
@@ -19,7 +55,7 @@ class StepBuilder:
 
     def add(self, op: RegisterOp, dtype: DType, *sources: int, **columns: object) -> int:
         """Give the step's site, by which later steps name it among their `sources`."""
-        site = len(self._rows) % _MOST_SITES + 1
+        site = site_of(len(self._rows))
         usual = {"result_dtype": dtype, "registers": 1, "results": 1, "site": site}
         padded = (*sources, *[0] * MOST_SOURCES)[:MOST_SOURCES]
         self._rows.append({"op": op, "dtype": dtype, "sources": padded} | usual | columns)

@@ -62,14 +62,14 @@ class _Pipeline(NamedTuple):
     window: Cycles  # When each of its places is free.
     slots: Table  # By Unit and cycle, in a ring.
     results: Cycles  # By site: when its latest results are ready, newest first.
-    ends: Cycles
+    starts: Cycles
 
 
 class FunctionTimes(NamedTuple):
     cycles: Cycles
     """By function, without the cost of calling it."""
-    step_ends: Cycles
-    """By step outside loops: when it is complete, from the start of its function."""
+    step_starts: Cycles
+    """By step outside loops: when it starts, from the start of its function."""
 
 
 def run_functions(functions: Table, steps: Table, unit: RegisterUnit) -> FunctionTimes:
@@ -84,11 +84,11 @@ def run_functions(functions: Table, steps: Table, unit: RegisterUnit) -> Functio
         window=np.zeros(unit.window),
         slots=np.zeros((len(Unit), _HORIZON_CYCLES), _SLOT),
         results=np.zeros((int(steps["site"].max(initial=0)) + 1, REMEMBERED_RESULTS)),
-        ends=np.zeros(len(steps)),
+        starts=np.zeros(len(steps)),
     )
     cycles = np.zeros(len(functions))
     _run.select(len(steps) * _RUNS_PER_STEP)(functions, steps, step_costs(steps, unit), pipeline, cycles)
-    return FunctionTimes(cycles, pipeline.ends)
+    return FunctionTimes(cycles, pipeline.starts)
 
 
 @hot_loop("the model of vector functions", compile_above=10_000, allocates=False)
@@ -111,7 +111,7 @@ def _run(functions: Table, steps: Table, costs: Table, p: _Pipeline, cycles: Cyc
                 _open_loop(p, depth, row, int(steps[row]["variant"]) != 0)
                 row, depth = row + 1, depth + int(steps[row]["length"] > 0)
             else:
-                p.ends[row] = _execute(p, steps, costs, row) - start
+                p.starts[row] = _execute(p, steps, costs, row) - start
                 row += 1
         cycles[function] = state["finish"] + state["extrapolated"] - start
 
@@ -145,7 +145,7 @@ def _turns_again(p: _Pipeline, depth: int, trips: int) -> bool:
 
 
 def _execute(p: _Pipeline, steps: Table, costs: Table, row: int) -> float:
-    """Give the cycle in which the operation is complete."""
+    """Give the cycle in which the operation starts."""
     step, cost, state = steps[row], costs[row], p.state[0]
     unit, place = int(cost["unit"]), int(p.window.argmin())
     state["operations"] += 1
@@ -176,7 +176,7 @@ def _execute(p: _Pipeline, steps: Table, costs: Table, row: int) -> float:
     elif unit == Unit.STORE.value:
         state["stores_done"] = max(state["stores_done"], end)
     state["finish"] = max(state["finish"], end)
-    return float(end)
+    return float(start)
 
 
 def _close_gates(p: _Pipeline, scope: int) -> None:

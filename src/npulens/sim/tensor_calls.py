@@ -12,38 +12,8 @@ from npulens.program import OPCODES, Access, DType, Mode, Program
 from npulens.program.layout import Table
 from npulens.program.regions import distinct_rows
 from npulens.program.register_ops import RegisterOp
-from npulens.program.step_builder import StepBuilder
+from npulens.program.step_builder import OPERATIONS_OF, StepBuilder
 from npulens.sim.banks import BLOCK_BYTES, BLOCKS_PER_REPEAT, MAX_OPERANDS
-
-_SPELT_OUT = {
-    "VADDDEQRELU": "VADD VCVT VMULS VCVT VRELU",
-    "VADDRELU": "VADD VRELU",
-    "VADDRELUCONV": "VADD VRELU VCVT",
-    "VBRCB": "",
-    "VCMPV": "VCMP",
-    "VCMPVS": "VCMPS",
-    "VCONV": "VCVT",
-    "VCONVDEQ": "VCVT VMULS VCVT",
-    "VCONVVDEQ": "VCVT VMUL VCVT",
-    "VCOPY": "",
-    "VECTORDUP": "",
-    "VGATHER": "VGATHER2",
-    "VMADDRELU": "VMADD VRELU",
-    "VMLA": "VMULA",
-    "VMULCONV": "VMUL VCVT",
-    "VREC": "VDIV",
-    "VREDUCE": "VSQZ",
-    "VREDUCEV2": "VSQZ",
-    "VRSQRT": "VSQRT VDIV",
-    "VSUBRELU": "VSUB VRELU",
-    "VSUBRELUCONV": "VSUB VRELU VCVT",
-}
-OPERATIONS_OF = {
-    opcode: tuple(RegisterOp[name] for name in _SPELT_OUT.get(opcode.name, opcode.name).split())
-    for opcode in OPCODES
-    if opcode.name in _SPELT_OUT or opcode.name in RegisterOp.__members__
-}
-"""Between the loads and the store. Sorts and transposes are not here, since they still work on UB itself."""
 
 
 class TensorCalls(NamedTuple):

@@ -37,10 +37,14 @@ def price_vector_functions(
     if (steps["bank_passes"] > 1).any():
         steps["bank_passes"] = 1
         clean_cycles = np.minimum(run_functions(functions, steps, unit).cycles, cycles)
-    conflict_cycles = (cycles - clean_cycles)[function_of]
-    costs["occupancy_cycles"][calls] = np.maximum(cycles + unit.call_cycles - unit.overlap_cycles, 1)[
-        function_of
-    ]
+    # Advice that tries another tile size scales a call's `count`.
+    opcode, count, recorded_count = (program.instructions[name][calls] for name in ("opcode", "count", "n"))
+    scale = np.where(
+        (opcode == Opcode.SIMD_VF) & (recorded_count > 0), count / np.maximum(recorded_count, 1), 1
+    )
+    conflict_cycles = (cycles - clean_cycles)[function_of] * scale
+    whole_cycles = cycles[function_of] * scale + unit.call_cycles
+    costs["occupancy_cycles"][calls] = np.maximum(whole_cycles - unit.overlap_cycles, 1)
     costs["latency_cycles"][calls] = unit.overlap_cycles
     timing["conflict_cycles"][calls] = conflict_cycles
     core = np.searchsorted(program.cores["first_instruction"], calls, side="right") - 1

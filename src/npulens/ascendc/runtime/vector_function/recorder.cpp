@@ -161,7 +161,7 @@ VectorFunction::~VectorFunction() {
   if (--recorder.depth) return;
   if (recorder.foreign) return;
   Instruction call = instruction(Opcode::kSimdVf, Pipe::kV);
-  call.count = std::min<uint64_t>(recorder.operation - recorder.first_operation, UINT32_MAX);
+  call.count = call.n = std::min<uint64_t>(recorder.operation - recorder.first_operation, UINT32_MAX);
   call.m = recorder.steps.finish();
   const int32_t attributed = current_core->fiber->attributed_stack;
   attribute_to(recorder.stack);
