@@ -26,6 +26,7 @@ from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
 from npulens.toolchain.register_loops import register_loops
 from npulens.toolchain.specialisations import member_specialisations
+from npulens.toolchain.vector_scopes import vector_scopes
 
 BUILT_IN_TYPES = {"__fp16": "half", "__bf16": "bfloat16_t"}
 QUALIFIERS = frozenset(
@@ -96,6 +97,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
         edits += _loops(source, function)
         edits += register_loops(source, function)
+        edits += vector_scopes(source, function)
         edits += _on_chip_casts(source, function)
         edits += _library_calls(source, function, unit)
     edits += on_chip_variables(source, functions, unit.has_threads)

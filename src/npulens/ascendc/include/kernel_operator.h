@@ -36,6 +36,8 @@
 
 #if __NPU_ARCH__ == 3510
 #include "basic/looped_copy.h"
+#include "reg/call.h"
+#include "reg/older_names.h"
 #endif
 
 #ifdef NPULENS_SIMT

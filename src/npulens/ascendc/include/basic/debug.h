@@ -24,6 +24,7 @@ constexpr auto printable(T value) {
 
 void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements,
                  const AscendC::ShapeInfo& shape = {});
+void dump_register(const void* contents, DType dtype, uint32_t tag, uint32_t elements);
 void print_time_stamp(uint32_t tag);
 
 inline void mark(Opcode opcode, const char* name) {

@@ -13,7 +13,8 @@ enum class RoundMode : uint8_t {
   CAST_ROUND,
   CAST_TRUNC,
   CAST_ODD,
-  CAST_HYBRID
+  CAST_HYBRID,
+  UNKNOWN  // In a CastTrait, for a conversion that loses nothing.
 };
 
 // The types are checked when it runs, with the mode: generic kernels name casts in branches they never take.

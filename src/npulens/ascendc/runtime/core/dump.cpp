@@ -63,6 +63,16 @@ void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements, cons
   std::puts((text + std::string(dimensions, ']')).c_str());
 }
 
+void dump_register(const void* contents, DType dtype, uint32_t tag, uint32_t elements) {
+  if (is_foreign(Pipe::kV)) return;
+  std::printf("DumpTensor: desc=%u, addr=0x0, data_type=%s, position=REG, dump_size=%u\n", tag,
+              type_name(dtype).c_str(), elements);
+  if (timing_only) return void(std::puts("(no values under --timing-only)"));
+  std::string text;
+  for (size_t i = 0; i < elements; ++i) text += (i ? ", " : "") + element_text(contents, dtype, i);
+  std::printf("[%s]\n", text.c_str());
+}
+
 int64_t system_ticks() { return this_core().instructions.size(); }
 
 void print_time_stamp(uint32_t tag) {
