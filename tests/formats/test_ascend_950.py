@@ -109,7 +109,9 @@ def test_the_timeline_names_mutexes_and_keeps_a_wait_on_its_pipe(program):
     assert {"MMAD_MX", "FIX_L0C_TO_UB", "MOV_UB_TO_L1", "MUTEX_UNLOCK"} <= set(timeline.names)
     assert timeline.on_lane(Lane.VECTOR)[timeline.named("WAIT_FLAG_DEV")].all()
     assert "MUTEXID:5" in timeline.detail_of(timeline.named("MUTEX_LOCK").argmax())
-    assert timeline.detail_of(timeline.named("SIMD_VF").argmax()) == f"Operations:{3 * TRIPS},"
+    assert (
+        timeline.detail_of(timeline.named("SIMD_VF").argmax()) == f"Ops:VLD*{TRIPS}|VEXP*{TRIPS}|VST*{TRIPS},"
+    )
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,8 @@ def _detail(program: Program, index: int) -> str:
         return f"Threads:{program.thread_blocks[row['m']]['thread_count']},"
     if opcode is Opcode.SIMD_VF:
         line = program.stack_of(index).line
-        return f"Function:{line.function if line else ''},Ops:{operations_text(program, row['m'])},"
+        name = f"Function:{line.function}," if line else ""
+        return f"{name}Ops:{operations_text(program, row['m'])},"
     if opcode in (Opcode.SET_CROSS_CORE, Opcode.WAIT_CROSS_CORE):
         return f"PIPE:{own},SCOPE:{CrossCoreScope(row['count']).name},FLAGID:{row['event']},"
     operands = program.operands_of(index)[:_DESCRIBED_OPERANDS]
