@@ -189,8 +189,8 @@ def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role
     for index in kernel.body:
         if source.words[index] in ("__func__", "__FUNCTION__"):
             yield replace(source, index, index, f'"{kernel.name}"')
-    yield after(source, opening, call)
-    yield before(source, closing, "});")
+    yield after(source, opening, call + (" ::npulens::simt::run_kernel([=]() mutable {" if is_simt else ""))
+    yield replace(source, closing, closing, "}); }); }" if is_simt else "}); }")
 
 
 def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from npulens.toolchain.edits import Edit
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
-from npulens.toolchain.simt import entries, lockstep
+from npulens.toolchain.simt import bounds, lockstep
 from npulens.toolchain.simt.functions import is_simt_kernel, thread_functions
 
 __all__ = ["is_simt_kernel", "thread_edits", "thread_functions"]
@@ -15,5 +15,5 @@ def thread_edits(source: Preprocessed, functions: list[DeviceFunction], enable_s
     """They go after all other edits, as some must come right before their statement."""
     threaded = thread_functions(source, functions, enable_simt)
     for function in threaded:
-        yield from entries.entry_edits(source, function)
+        yield from bounds.bound_edits(source, function)
     yield from lockstep.lockstep_edits(source, threaded)

@@ -18,7 +18,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from npulens.toolchain.edits import Edit, after, before
-from npulens.toolchain.outline import DeviceFunction, is_name
+from npulens.toolchain.outline import DeviceFunction, declaration_start, is_name
 from npulens.toolchain.preprocessed import Preprocessed
 from npulens.toolchain.simt.functions import words_of
 from npulens.toolchain.simt.statements import LOOPS, Statement, statement_at
@@ -29,6 +29,7 @@ _OF_WARP = re.compile(
 _OF_GROUP = re.compile(r"shfl\w*|any|all|ballot|sync|coalesced_threads|binary_partition")
 _ATOMIC = re.compile(r"asc_atomic_\w+|Atomic(Add|Sub|Exch|Max|Min|Inc|Dec|Cas|And|Or|Xor)")
 _FRESH_READS = frozenset({"asc_ldcg", "asc_dcci_single", "asc_dcci_entire"})
+_READS = {"[", "*", "->"}
 _STEPS = re.compile(r"\+\+|--|(?:[-+*/|&^]|<<|>>)=")
 _SIMT = "::npulens::simt::"
 
@@ -59,6 +60,8 @@ def _volatile_names(source: Preprocessed) -> set[str]:
         end = next(each for each in range(index, len(words)) if words[each] in "=,;()[>{")
         if words[end] not in ">(" and is_name(words[end - 1]) and end > index + 1:
             names.add(words[end - 1])
+        elif "auto" in (declared := words[declaration_start(source, index) : index]) and "=" in declared:
+            names.add(declared[declared.index("=") - 1])
     return names
 
 
@@ -116,11 +119,14 @@ class _Marker:
 
     def _loop(self, loop: Statement) -> Iterator[Edit]:
         source, head, first = self.source, loop.own, loop.tokens.start
-        outer = list(source.outside_brackets(head.start, head.stop))
-        semicolons = [index for index in outer if source.words[index] == ";"]
-        is_for = source.words[first] == "for"
+        words = source.words
+        semicolons = [
+            index for index in source.outside_brackets(head.start, head.stop) if words[index] == ";"
+        ]
+        is_ranged = words[first] == "for" and not semicolons
         condition = range(semicolons[0] + 1, semicolons[-1]) if semicolons else head
-        polls = (not is_for or bool(semicolons)) and self._may_wait(loop, condition)
+        is_plain = not is_ranged and self._rereads(loop, condition)
+        polls = is_plain or (not is_ranged and self._polls(loop, condition))
         if not polls and not self._has(loop.tokens, self.meeting):
             return
         # It goes ahead of any pragma, which must be followed by its loop.
@@ -128,35 +134,35 @@ class _Marker:
         turn = f"{_SIMT}{'next_poll' if polls else 'next_turn'}()"
         if self._has(head, self.converging):
             turn += f", {_SIMT}converge(0)"
+        body = loop.parts[0].tokens
         if semicolons:
             yield after(source, semicolons[-1], turn + (", " if semicolons[-1] + 1 < head.stop else ""))
-        elif is_for or (
-            is_name(source.words[head.start + 1]) and "=" in source.words[head.start : head.stop]
-        ):
-            yield after(source, head.stop, f" if ({turn}, false) {{}} else ")  # Its head takes no comma.
+        elif is_ranged or (is_name(words[head.start + 1]) and "=" in words[head.start : head.stop]):
+            yield before(source, body.start, f" if ({turn}, false) {{}} else ")  # Its head takes no comma.
         else:
             yield after(source, head.start - 1, f"{turn}, ")
+        if is_plain and self.converging and self._changed(body, _is_assignment):
+            yield before(source, body.start, f" if ({_SIMT}drops_plain_poll()) break; else ")
 
-    def _may_wait(self, loop: Statement, condition: range) -> bool:
-        """Whether it reads what others write, unless it counts its turns; or cannot end by itself."""
-        words = self.source.words
-        if self._has(condition, self.polling):
-            return True
-        stepped, assigned = (
-            self._changed(loop.tokens, _STEPS.match),
-            self._changed(loop.tokens, _is_assignment),
+    def _polls(self, loop: Statement, condition: range) -> bool:
+        """Whether it reads what others write, and does not count its turns."""
+        counters = {self.source.words[index] for index in self._changed(loop.tokens, _STEPS.match)}
+        return self._has(condition, self.polling) or (
+            self._has(loop.tokens, self.polling) and not self._has(condition, counters)
         )
-        if self._has(condition, {words[index] for index in stepped}):
-            return False
-        if self._has(loop.tokens, self.polling):
-            return True
-        # `while (key == LOCKED) key = *address;` reads the same place in each turn.
+
+    def _rereads(self, loop: Statement, condition: range) -> bool:
+        """Whether each turn only reads the same plain pointer, as `while (key == LOCKED) key = *place;` does."""
+        words, body = self.source.words, loop.parts[0].tokens
+        assigned = self._changed(loop.tokens, _is_assignment)
         names = {words[index] for index in assigned}
-        body = loop.parts[0].tokens
         return (
-            not stepped
+            not self._changed(loop.tokens, _STEPS.match)
+            and not self._has(loop.tokens, self.polling)
+            and any(is_name(words[index]) and words[index] not in ("true", "false") for index in condition)
+            and self._has(body if names else condition, _READS)
+            and not (names and self._has(condition, _READS))
             and not any(words[index] in names and index not in assigned for index in body)
-            and not (names and self._has(condition, {"[", "*", "->"}))
             and not any(words[index] == "(" and is_name(words[index - 1]) for index in [*body, *condition])
         )
 

@@ -82,6 +82,9 @@ void converge(uint32_t position);
 void next_turn();
 // Of a loop that may be waiting for someone else's write.
 void next_poll();
+// A loop that polls through a plain pointer has no effects, so the vendor's compiler removes it. Here it is
+// kept until the launch would hang.
+bool drops_plain_poll();
 
 // One call of a function, or one run of a loop.
 class Scope {

@@ -12,6 +12,7 @@
 #include "core/core.h"
 #include "hooks.h"
 #include "npulens/queues.h"
+#include "npulens/side_tables.h"
 
 namespace npulens::simt {
 
@@ -22,7 +23,8 @@ namespace {
 
 constexpr uint32_t kLeastDataCacheBytes = 32 << 10;
 // In rounds of all the cores that changed nothing. A preempted thread is more likely at work than waiting.
-constexpr uint32_t kRoundsToDetach = 2, kPreemptedRoundsToDetach = 64, kRoundsToImpatience = 8;
+constexpr uint32_t kRoundsToDetach = 2, kPreemptedRoundsToDetach = 64, kRoundsToDropPolls = 4,
+                   kRoundsToImpatience = 16;
 // A loop may be counting its turns towards a time-out, so it is given many before it is called a deadlock.
 constexpr uint64_t kPollsToGiveUp = 10'000'000, kPollsPerRound = 32;
 
@@ -44,6 +46,10 @@ class Standstill {
 Standstill vain_polls;
 
 uint64_t changes() { return progress + current_launch->instruction_count; }
+
+struct PlainPolls {
+  bool dropped = false;
+};
 
 struct CoreThreads {
   std::optional<Block> block;
@@ -172,6 +178,11 @@ bool preempt_thread() {
   ++preemptions;
   Block::running->wait(&Warp::preempted);
   return true;
+}
+
+bool drops_plain_poll() {
+  if (!Block::thread) return false;
+  return launch_state<PlainPolls>().dropped |= running_core->idle_rounds.length() >= kRoundsToDropPolls;
 }
 
 void next_poll() {

@@ -1,28 +1,16 @@
-"""Where threads start.
-
-    __global__ __launch_bounds__(512) void add(float* x) { BODY }
-
-gets, inside the closure that each core runs, one that each thread runs:
-
-    npulens::simt::run_kernel([=]() mutable { if (npulens::simt::declare_bound(512)) return; BODY });
-
-A `__simt_vf__` function gets only the `if`.
-"""
+"""`__launch_bounds__(512)` becomes a first statement: `if (npulens::simt::declare_bound(512)) return;`."""
 
 from collections.abc import Iterator
 
 from npulens.toolchain import outline
-from npulens.toolchain.edits import Edit, after, before
+from npulens.toolchain.edits import Edit, after
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
 
 _BOUNDS = {"__launch_bounds__": "launch_bound", "__maxnreg__": "threads_with_registers"}
 
 
-def entry_edits(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
-    if function.is_kernel:
-        yield after(source, function.body[0], "::npulens::simt::run_kernel([=]() mutable {")
-        yield before(source, function.body[-1], "});")
+def bound_edits(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
     if function.is_kernel or "__simt_vf__" in function.head:
         bound = _bound_of(source, function)
         yield after(source, function.body[0], f" if (::npulens::simt::declare_bound({bound})) return;")
