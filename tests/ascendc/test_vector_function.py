@@ -110,6 +110,7 @@ def test_loops_fold_and_equal_calls_share_their_steps():
     assert calls["count"].tolist() == [40 * 22] * 3 and len(program.vector_functions) == 1
     assert steps["trips"][steps["op"] == LOOP].tolist() == [40, 1, 9]
     assert executions_of(steps).sum() == 40 * 22
+    assert program.cores["loop_turns"].tolist() == [3]
     maxima = steps[steps["op"] == RegisterOp.VMAX]
     assert maxima["sources"][:, :2].tolist() == [[1, 2], [3, 2]]
     assert KERNELS.line_of("Max(most") in [frame.line for frame in program.stacks[maxima["stack"][0]].frames]

@@ -1,7 +1,9 @@
 // Recording a vector function: which site of the user's code each operation is, and whose results it reads.
 //
 // Under --timing-only an operation is skipped if any of its sources was, and a load if its bytes were.
+#include <cinttypes>
 #include <cstring>
+#include <utility>
 
 #include "banks.h"
 #include "core/core.h"
@@ -14,6 +16,7 @@ namespace npulens {
 namespace {
 
 constexpr uint32_t kOldestAge = 7;  // See REMEMBERED_RESULTS in npulens/program/registers.py.
+const uint64_t turn_limit = setting("NPULENS_MAX_LOOP_TURNS", 2'000'000'000);
 
 // A place in the code, reached through one chain of calls.
 struct Site {
@@ -40,6 +43,7 @@ struct Recorder {
   uint64_t call = 0, operation = 0, first_operation;
   uint32_t stack;
   const uint64_t* frame;
+  int64_t scalar_turns_left;
   Site entry, *last_site;
   std::vector<uint16_t> executions;  // By the site's number.
   FoldedSteps steps;
@@ -141,7 +145,13 @@ bool execute(RegisterStep step, std::initializer_list<RegisterTag*> written,
 }
 
 void note_loop_test(uint32_t loop, bool goes_on) {
-  if (recorder.depth && !recorder.foreign) recorder.steps.test_loop(loop, goes_on);
+  if (!recorder.depth) return;
+  if (turns_until_pause <= 1)
+    fault("endless-loop",
+          "The loops of this vector function have turned %" PRIu64
+          " times. A uint16_t counter never reaches a bound over 65535.",
+          turn_limit);
+  if (!recorder.foreign) recorder.steps.test_loop(loop, goes_on);
 }
 
 VectorFunction::VectorFunction() {
@@ -149,6 +159,8 @@ VectorFunction::VectorFunction() {
   recorder.stack = current_stack();
   recorder.foreign = is_foreign(Pipe::kV);
   recorder.frame = *(const uint64_t* const*)__builtin_frame_address(0);
+  // Its loops run on the vector unit: they are no scalar work, and no other core may cut in.
+  recorder.scalar_turns_left = std::exchange(turns_until_pause, turn_limit);
   recorder.first_operation = recorder.operation;
   ++recorder.call;
   recorder.entry = {};
@@ -159,6 +171,7 @@ VectorFunction::VectorFunction() {
 
 VectorFunction::~VectorFunction() {
   if (--recorder.depth) return;
+  turns_until_pause = recorder.scalar_turns_left;
   if (recorder.foreign) return;
   Instruction call = instruction(Opcode::kSimdVf, Pipe::kV);
   call.count = call.n = std::min<uint64_t>(recorder.operation - recorder.first_operation, UINT32_MAX);
