@@ -46,15 +46,17 @@ __global__ __vector__ void run(Case* cases, GM_ADDR areas) {
   GlobalTensor<uint8_t> gm;
   gm.SetGlobalBuffer(areas + GetBlockIdx() * kTensors * kArea);
   Tensors tensors;
+  bool loads = false;
   for (uint32_t i = 0; i < kTensors && own.bytes[i]; ++i) {
     tensors.each[i] = tensors.more(own.bytes[i]);
+    loads |= own.is_input[i];
     if (own.is_input[i])
       DataCopyPad(tensors.each[i], gm[i * kArea], DataCopyExtParams(1, own.bytes[i], 0, 0, 0), {});
   }
   TPipe pipe;
   TBuf<> taken;
   pipe.InitBuffer(taken, tensors.end);
-  PipeBarrier<PIPE_ALL>();
+  if (loads) PipeBarrier<PIPE_ALL>();
   calls[own.call](tensors, own.p, own.room);
   PipeBarrier<PIPE_ALL>();
   for (uint32_t i = 0; i < kTensors && own.bytes[i]; ++i)
@@ -84,15 +86,15 @@ class Case:
 
 
 class Rig:
-    def __init__(self, calls: Mapping[str, str], declarations: str = "") -> None:
+    def __init__(self, calls: Mapping[str, str], declarations: str = "", soc: str = "Ascend910B1") -> None:
         """A call's key ends in the type that `T` stands for."""
-        self.names = list(calls)
+        self.names, self.soc = list(calls), soc
         lambdas = "\n".join(
             f"[](Tensors& tensors, const uint32_t* p, uint32_t room) {{ using T = {name.split()[-1]}; "
             f"uint32_t least, most; {declarations} {' '.join(code.split())}; }},"
             for name, code in calls.items()
         )
-        self.kernels = Kernels(_SOURCE % (TENSORS, NUMBERS, AREA_BYTES, lambdas))
+        self.kernels = Kernels(_SOURCE % (TENSORS, NUMBERS, AREA_BYTES, lambdas), flags=[f"--npu-arch={load_chip(soc).arch}"])
 
     def launch(self, cases: Sequence[Case], **options: Any) -> Ran:
         table = np.zeros((len(cases), 2 + NUMBERS + 2 * TENSORS), np.uint32)
@@ -106,7 +108,7 @@ class Rig:
                 start = np.zeros(tensor.values.shape, tensor.dtype) if start is None else start
                 sizes[index] = start.nbytes
                 own_areas[index, : start.nbytes] = np.frombuffer(start.tobytes(), np.uint8)
-        return self.kernels.run("run", {"cases": table}, {"areas": areas}, blocks=len(cases), **options)
+        return self.kernels.run("run", {"cases": table}, {"areas": areas}, blocks=len(cases), soc=self.soc, **options)
 
     def check(self, cases: Sequence[Case]) -> Ran:
         ran = self.launch(cases)
@@ -117,14 +119,17 @@ class Rig:
                     _assert_close(area.view(tensor.dtype)[: tensor.values.size], tensor, case, what)
                 else:
                     assert area[: tensor.nbytes].tobytes() == tensor.tobytes(), what
-        findings = check_program(ran.program, load_chip("Ascend910B1"))
+        findings = check_program(ran.program, load_chip(self.soc))
         assert not findings, [each.message for each in findings]
         return ran
 
 
 def _assert_close(found: np.ndarray, expected: Gives, case: Case, what: str) -> None:
-    default = {2: {"rtol": 1e-3, "atol": 1e-6}, 4: {"rtol": 2e-5, "atol": 2e-6}}[found.itemsize]
     with np.errstate(over="ignore"):
         wanted = expected.values.astype(expected.dtype).ravel()
-    tolerance = {"rtol": 0} if wanted.dtype.kind in "iu" else {**default, **case.tolerance}
+    if wanted.dtype.kind in "iub" or found.itemsize == 1:
+        assert found.tolist() == wanted.tolist(), what
+        return
+    default = {2: {"rtol": 1e-3, "atol": 1e-6}, 4: {"rtol": 2e-5, "atol": 2e-6}}[found.itemsize]
+    tolerance = {**default, **case.tolerance}
     np.testing.assert_allclose(found.astype(float), wanted.astype(float), err_msg=what, **tolerance)

@@ -10,3 +10,8 @@
 #include "highlevel/softmax.h"
 #include "highlevel/sort.h"
 #include "highlevel/transpose.h"
+
+#if __NPU_ARCH__ == 3510
+#include "highlevel/elementwise.h"
+#include "highlevel/quantization_policies.h"
+#endif

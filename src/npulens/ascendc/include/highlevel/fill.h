@@ -7,20 +7,46 @@
 
 namespace AscendC {
 
-#define NPULENS_BROADCAST(api)                                                                      \
-  template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>                         \
-  void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,          \
-           const uint32_t* srcShape, npulens::highlevel::Workspace sharedTmpBuffer = {}) {          \
-    static_assert((dim == 1 || dim == 2) && 0 <= axis && axis < dim,                                \
-                  #api " takes one or two dimensions, and an axis among them.");                    \
-    static_assert(sizeof(T) <= 4, #api " takes types of at most 4 bytes on dav-2201.");             \
-    npulens::highlevel::broadcast(dst, src, {dim == 2 ? dstShape[0] : 1, dstShape[dim - 1]},        \
-                                  {dim == 2 ? srcShape[0] : 1, srcShape[dim - 1]}, axis == dim - 1, \
-                                  sharedTmpBuffer);                                                 \
+#if __NPU_ARCH__ == 3510
+#define NPULENS_SPREAD_OUT npulens::highlevel::broadcast_axes(dst, src, dstShape, srcShape, dim)
+
+struct BroadcastTiling {
+  uint32_t rank = 0;
+};
+
+template <class T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr>
+void GetBroadcastTilingInfo(uint32_t rank, const uint32_t* /*dstShape*/, const uint32_t* /*srcShape*/,
+                            bool srcInnerPad, BroadcastTiling& tiling) {
+  if (srcInnerPad) npulens::fault("bad-argument", "GetBroadcastTilingInfo needs srcInnerPad to be false.");
+  tiling = {rank};
+}
+
+template <class T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32_t* constSrcShape = nullptr,
+          bool constSrcInnerPad = false>
+void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
+               const uint32_t* srcShape, const BroadcastTiling* tiling) {
+  npulens::highlevel::broadcast_axes(dst, src, dstShape, srcShape, tiling->rank);
+}
+#else
+#define NPULENS_SPREAD_OUT                                                                        \
+  static_assert(sizeof(T) <= 4, "Broadcast takes types of at most 4 bytes on dav-2201.");         \
+  npulens::highlevel::broadcast(dst, src, {dim == 2 ? dstShape[0] : 1, dstShape[dim - 1]},        \
+                                {dim == 2 ? srcShape[0] : 1, srcShape[dim - 1]}, axis == dim - 1, \
+                                sharedTmpBuffer)
+#endif
+
+#define NPULENS_BROADCAST(api)                                                             \
+  template <class T, int32_t dim, int32_t axis, bool isReuseSource = false>                \
+  void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape, \
+           const uint32_t* srcShape, npulens::highlevel::Workspace sharedTmpBuffer = {}) { \
+    static_assert((dim == 1 || dim == 2) && 0 <= axis && axis < dim,                       \
+                  #api " takes one or two dimensions, and an axis among them.");           \
+    NPULENS_SPREAD_OUT;                                                                    \
   }
 NPULENS_BROADCAST(Broadcast)
 NPULENS_BROADCAST(BroadCast)
 #undef NPULENS_BROADCAST
+#undef NPULENS_SPREAD_OUT
 
 template <class T>
 void Fill(const GlobalTensor<T>& gm, uint64_t size, T value) {
@@ -33,9 +59,15 @@ void InitGlobalMemory(const GlobalTensor<T>& gm, uint64_t size, T value) {
 
 template <class T>
 void Arange(const LocalTensor<T>& dst, PrimT<T> firstValue, PrimT<T> diffValue, int32_t count) {
-  NPULENS_REQUIRE_TYPE(Arange, T, int16_t, half, int32_t, float);
+  NPULENS_REQUIRE_TYPES(Arange, T, int16_t, half, int32_t, float NPULENS_ON_3510(, int64_t));
   if (count <= 0) npulens::fault("bad-argument", "Arange needs a count above 0, not %d.", count);
+
+#if __NPU_ARCH__ == 3510
+  using npulens::vec::scalar_bits;
+  npulens::highlevel::count_up(dst, scalar_bits(firstValue), scalar_bits(diffValue), count);
+#else
   npulens::highlevel::fill_progression(dst, firstValue, diffValue, count);
+#endif
 }
 template <class T>
 void ArithProgression(const LocalTensor<T>& dst, PrimT<T> firstValue, PrimT<T> diffValue, int32_t count) {

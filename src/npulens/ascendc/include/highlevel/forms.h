@@ -14,3 +14,12 @@
   NPULENS_APPLY(FORM, __VA_ARGS__ npulens::highlevel::Workspace(), )
 #define NPULENS_APPLY(FORM, ...) FORM(__VA_ARGS__)
 #define NPULENS_SPREAD(...) __VA_ARGS__
+
+// For a list of types that is longer on dav-3510: `half, float NPULENS_ON_3510(, bfloat16_t)`.
+#if __NPU_ARCH__ == 3510
+#include "highlevel/register_calls.h"
+#define NPULENS_ON_3510(...) __VA_ARGS__
+#else
+#define NPULENS_ON_3510(...)
+#endif
+#define NPULENS_REQUIRE_TYPES(...) NPULENS_REQUIRE_TYPE(__VA_ARGS__)

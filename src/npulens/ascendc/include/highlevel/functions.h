@@ -15,7 +15,8 @@ namespace formulas {
 NPULENS_FUNCTIONS_OF_ONE(NPULENS_DECLARE)
 NPULENS_FUNCTIONS_OF_TWO(NPULENS_DECLARE)
 #undef NPULENS_DECLARE
-Function Axpy, ClampMax, ClampMin, Exp, FasterGelu, FasterGeluV2, Gelu, Power, Silu, SwiGLU, Swish;
+Function Axpy, ClampMax, ClampMin, Exp, FasterGelu, FasterGeluV2, Gelu, Hypot, Power, Sign, Silu, SwiGLU,
+    Swish;
 }  // namespace formulas
 
 struct FunctionCall {
@@ -26,6 +27,8 @@ struct FunctionCall {
   bool high_precision = false, high_performance = false;
 };
 void evaluate(const FunctionCall& call, uint32_t count, Workspace workspace = {});
+
+void sine_and_cosine(Array sines, Array cosines, Array source, uint32_t count);
 
 // Running sums along each row, or else down each column.
 struct RunningSums {

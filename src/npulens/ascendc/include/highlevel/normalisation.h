@@ -2,6 +2,7 @@
 #pragma once
 
 #include "basic/vector_forms.h"
+#include "highlevel/forms.h"
 #include "highlevel/row_calls.h"
 #include "kernel_tiling/row_tilings.h"
 #include "kernel_tiling/tensor_tilings.h"
@@ -92,13 +93,13 @@ inline WelfordMerge welford_merge(Moments out, Moments in, Array counts,
 #define NPULENS_REUSE_AND_BLOCK (class T, bool isReuseSource = false, bool isBasicBlock = false)
 
 // A call with sharedTmpBuffer between two lists of parameters, and one without. Both have it as `tmp`.
-#define NPULENS_NORM_FORM(name, options, parameters, given, ...) \
-  template <NPULENS_LIST options>                                \
-  void name parameters {                                         \
-    using namespace npulens::highlevel;                          \
-    NPULENS_REQUIRE_TYPE(name, T, half, float);                  \
-    const Workspace tmp{given};                                  \
-    __VA_ARGS__;                                                 \
+#define NPULENS_NORM_FORM(name, options, parameters, given, ...)               \
+  template <NPULENS_LIST options>                                              \
+  void name parameters {                                                       \
+    using namespace npulens::highlevel;                                        \
+    NPULENS_REQUIRE_TYPES(name, T, half, float NPULENS_ON_3510(, bfloat16_t)); \
+    const Workspace tmp{given};                                                \
+    __VA_ARGS__;                                                               \
   }
 #define NPULENS_NORM(name, options, before, after, ...)                                             \
   NPULENS_NORM_FORM(name, options, (NPULENS_LIST before, NPULENS_LIST after), , __VA_ARGS__)        \

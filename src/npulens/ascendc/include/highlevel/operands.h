@@ -18,8 +18,11 @@ struct Array {
 
   explicit operator bool() const { return dtype != DType::kNone; }
   uint32_t element_bytes() const { return bits_in(dtype) / 8; }
-  Array operator+(int64_t elements) const { return {place + elements * element_bytes(), dtype}; }
+  Array operator+(int64_t elements) const { return {place + elements * bits_in(dtype) / 8, dtype}; }
 };
+
+// Whether calls run as vector functions, in registers.
+inline bool has_registers() { return chip().arch == 3510; }
 
 using tiling::Footprint;
 

@@ -1,6 +1,7 @@
 // Quantisation to int8, and back from int32 sums or from small integer weights.
 #pragma once
 
+#include "basic/vector_cast.h"
 #include "basic/vector_forms.h"
 #include "highlevel/forms.h"
 #include "highlevel/tensor_calls.h"
@@ -10,6 +11,17 @@ namespace AscendC {
 // These stand in for a call's arguments, where they are not 0.
 struct AscendQuantConfig {
   uint32_t calcCount = 0, offsetCount = 0, scaleCount = 0, workLocalSize = 0;
+#if __NPU_ARCH__ == 3510  // There the forms with a policy take the same type, with other fields.
+  bool hasOffset = false;
+  int32_t kDim = 1;
+  RoundMode roundMode = RoundMode::CAST_RINT;
+
+  constexpr AscendQuantConfig() = default;
+  constexpr AscendQuantConfig(uint32_t count, uint32_t offsets, uint32_t scales, uint32_t work_bytes)
+      : calcCount(count), offsetCount(offsets), scaleCount(scales), workLocalSize(work_bytes) {}
+  constexpr AscendQuantConfig(bool offsets, int32_t axis = 1, RoundMode mode = RoundMode::CAST_RINT)
+      : hasOffset(offsets), kDim(axis), roundMode(mode) {}
+#endif
 };
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
@@ -18,10 +30,16 @@ inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
   void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,                                \
                    NPULENS_SPREAD buffer __VA_ARGS__) {                                                      \
     using namespace npulens::highlevel;                                                                      \
-    NPULENS_REQUIRE_TYPE(AscendQuant, T, half, float);                                                       \
+    NPULENS_REQUIRE_TYPES(AscendQuant, T, half, float NPULENS_ON_3510(, bfloat16_t));                        \
     quantise(dst, src, Factor(scale), Factor(offset), config.scaleCount ? config.scaleCount : channels,      \
              config.calcCount ? config.calcCount : count, workspace);                                        \
-  }
+  }                                                                                                          \
+  NPULENS_ON_3510(template <class dstT, class T, bool isReuseSource = false> void AscendQuant(               \
+      const LocalTensor<dstT>& dst, const LocalTensor<T>& src, NPULENS_SPREAD buffer __VA_ARGS__) {          \
+    using namespace npulens::highlevel;                                                                      \
+    NPULENS_REQUIRE_TYPE(AscendQuant, dstT, int8_t, fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t);                   \
+    quantise(dst, src, Factor(scale), Factor(offset), channels, count, workspace);                           \
+  })
 #define NPULENS_FORM(workspace, ...)                                                                   \
   NPULENS_QUANT((__VA_ARGS__), workspace, 0, calCount, float scale, float offset, uint32_t calCount)   \
   NPULENS_QUANT((__VA_ARGS__), workspace, 0, src.GetSize(), float scale, float offset)                 \
@@ -94,8 +112,9 @@ namespace AscendC {
   void AscendAntiQuant(const LocalTensor<T>& dst, const LocalTensor<U>& src, __VA_ARGS__ uint32_t k, \
                        [[maybe_unused]] const AntiQuantShapeInfo& shapeInfo = {}) {                  \
     using namespace npulens::highlevel;                                                              \
-    NPULENS_REQUIRE_PAIR(AscendAntiQuant, half(int8_t), half(int4b_t), bfloat16_t(int8_t),           \
-                         bfloat16_t(int4b_t));                                                       \
+    NPULENS_REQUIRE_TYPE(AscendAntiQuant, T, half, bfloat16_t);                                      \
+    NPULENS_REQUIRE_TYPES(AscendAntiQuant, U, int8_t,                                                \
+                          int4b_t NPULENS_ON_3510(, fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t));          \
     antiquantise(dst, src, Factor{offset}, Factor(scale), {src.GetSize(), k, groups, isTranspose},   \
                  workspace);                                                                         \
   }

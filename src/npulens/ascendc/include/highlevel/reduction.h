@@ -19,19 +19,24 @@ struct RA {};
            bool /*srcInnerPad*/) {                                                                         \
     using namespace npulens::highlevel;                                                                    \
     static_assert(npulens::is_one_of<T, NPULENS_SPREAD types>,                                             \
-                  #api " by pattern takes these types on dav-2201: " #types ".");                          \
+                  #api " by pattern takes these types on this chip: " #types ".");                         \
     static_assert(npulens::is_one_of<pattern, Pattern::Reduce::AR, Pattern::Reduce::RA>,                   \
                   #api " takes the patterns AR and RA.");                                                  \
     reduce_axis({#api, Reduction::kind, std::is_same_v<pattern, Pattern::Reduce::AR>, isReuseSource}, dst, \
                 src, srcShape[0], srcShape[1], workspace);                                                 \
   }
-NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceSum, kSum, (float), )
+#define NPULENS_COMPARABLE                                                                                   \
+  (half, float NPULENS_ON_3510(, bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, \
+                               uint64_t))
+NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceSum, kSum,
+                   (float NPULENS_ON_3510(, int32_t, uint32_t, int64_t, uint64_t)), )
 NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMean, kMean, (float), )
 NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceProd, kProduct, (float), )
-NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMax, kMax, (half, float), )
-NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMin, kMin, (half, float), )
-NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceAny, kMax, (uint8_t, float), )
-NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceAll, kMin, (uint8_t, float), )
+NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMax, kMax, NPULENS_COMPARABLE, )
+NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMin, kMin, NPULENS_COMPARABLE, )
+NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceAny, kAny, (uint8_t, float), )
+NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceAll, kAll, (uint8_t, float), )
+#undef NPULENS_COMPARABLE
 #undef NPULENS_FORM
 
 // Rows are `inner` apart, and `n` of each count.

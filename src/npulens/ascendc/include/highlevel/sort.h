@@ -77,4 +77,46 @@ struct TopKInfo {
 NPULENS_BOTH_FORMS(NPULENS_FORM, )
 #undef NPULENS_FORM
 
+#if __NPU_ARCH__ == 3510
+inline constexpr SortConfig DEFAULT_SORT_CONFIG;
+inline constexpr TopKConfig defaultTopKConfig;
+
+#define NPULENS_SORT(types, workspace, indices, given_indices, ...)                                  \
+  template <NPULENS_SPREAD types, bool isReuseSource = false,                                        \
+            const SortConfig& config = DEFAULT_SORT_CONFIG>                                          \
+  void Sort(const LocalTensor<T>& dst, __VA_ARGS__ uint32_t count) {                                 \
+    npulens::highlevel::rank_any_type("Sort", dst, indices, src, given_indices,                      \
+                                      {1, count, count, count, config.isDescend, false}, workspace); \
+  }
+#define NPULENS_FORM(workspace, ...)                                                                         \
+  NPULENS_SORT((class T), workspace, {}, {}, const LocalTensor<T>& src, __VA_ARGS__)                         \
+  NPULENS_SORT((class T), workspace, dstIndex, {}, const LocalTensor<uint32_t>& dstIndex,                    \
+               const LocalTensor<T>& src, __VA_ARGS__)                                                       \
+  NPULENS_SORT((class T, class U), workspace, dstIndex, srcIndex, const LocalTensor<U>& dstIndex,            \
+               const LocalTensor<T>& src, const LocalTensor<U>& srcIndex, __VA_ARGS__)                       \
+  template <class T, bool isInitIndex, bool isHasfinish, bool isReuseSrc, TopKMode topkMode,                 \
+            const TopKConfig& config>                                                                        \
+  void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex, const LocalTensor<T>& src, \
+            const LocalTensor<int32_t>& srcIndex, const LocalTensor<bool>& /*finish*/,                       \
+            __VA_ARGS__ int32_t k, const TopkTiling&, const TopKInfo& info, bool isLargest = true) {         \
+    using namespace npulens::highlevel;                                                                      \
+    const Ranking ranking{uint32_t(info.outter),                                                             \
+                          uint32_t(info.inner),                                                              \
+                          uint32_t(info.n),                                                                  \
+                          uint32_t(k),                                                                       \
+                          config.order == TopKOrder::UNSET ? isLargest : config.order == TopKOrder::LARGEST, \
+                          topkMode == TopKMode::TOPK_NSMALL};                                                \
+    const Array given = isInitIndex ? Array(srcIndex) : Array();                                             \
+    if constexpr (config.algo == TopKAlgo::RADIX_SELECT) {                                                   \
+      rank_any_type("TopK", dstValue, dstIndex, src, given, ranking, workspace);                             \
+    } else {                                                                                                 \
+      NPULENS_REQUIRE_TYPE(TopK, T, half, float);                                                            \
+      top_k(dstValue, dstIndex, src, given, {}, ranking, workspace);                                         \
+    }                                                                                                        \
+  }
+NPULENS_BOTH_FORMS(NPULENS_FORM, )
+#undef NPULENS_FORM
+#undef NPULENS_SORT
+#endif
+
 }  // namespace AscendC

@@ -13,7 +13,7 @@ namespace npulens::highlevel {
 
 // ---- Reductions ----
 
-enum class Reduction : uint8_t { kSum, kMean, kMax, kMin, kProduct };
+enum class Reduction : uint8_t { kSum, kMean, kMax, kMin, kProduct, kAny, kAll };
 
 struct AxisReduction {
   const char* api;

@@ -18,7 +18,8 @@ struct TransDataParams {
   template <class T>                                                                                      \
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ TransposeType transposeType, \
            const ConfusionTransposeTiling& tiling) {                                                      \
-    NPULENS_REQUIRE_2_OR_4_BYTES(api, T);                                                                 \
+    static_assert(sizeof(T) == 2 || sizeof(T) == 4 NPULENS_ON_3510(|| sizeof(T) == 1),                    \
+                  #api " does not take types of this size.");                                             \
     npulens::highlevel::rearrange(dst, src, transposeType, tiling, workspace);                            \
   }
 NPULENS_BOTH_FORMS(NPULENS_TRANSPOSE, Transpose, )

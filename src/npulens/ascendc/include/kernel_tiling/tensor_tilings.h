@@ -39,6 +39,20 @@ namespace AscendC {
 enum class ReducePattern : uint32_t { AR, RA };
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
+enum class TopKAlgo { RADIX_SELECT, MERGE_SORT };
+enum class TopKOrder { UNSET, LARGEST, SMALLEST };
+struct TopKConfig {
+  TopKAlgo algo = TopKAlgo::MERGE_SORT;
+  TopKOrder order = TopKOrder::UNSET;
+  bool sorted = true;
+};
+
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+  SortType type = SortType::RADIX_SORT;
+  bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
 struct TransDataConfig {
   DataFormat srcFormat, dstFormat;
 

@@ -13,9 +13,6 @@ double round_to_integer(double value, Rounding rounding);
 bool saturates(bool asked);
 // To the numbers of half, bfloat16 or float.
 float round_to_format(double value, DType dtype, Rounding rounding, bool asks_to_saturate);
-// HiFloat8's hybrid mode, as the ordinary mode that it comes to for this value.
-Rounding hybrid_rounding(float value);
-Rounding hybrid_rounding(half value);
 
 // The bits that a double has no room for are folded into its last, so a later rounding is the only one.
 template <class From>

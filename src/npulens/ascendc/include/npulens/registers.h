@@ -93,6 +93,8 @@ struct Conversion {
   bool hybrid = false;     // HiFloat8's own rounding.
   bool merges = false;
 };
+// That rounding, as the ordinary mode that it comes to for this value.
+Rounding hybrid_rounding(float value, DType source);
 void convert(Vector target, Vector source, const Mask& mask, Conversion conversion);
 // e to the power of a - b, as floats.
 void exponential_of_difference(Vector target, Vector a, Vector b, const Mask& mask, uint8_t part);
@@ -133,7 +135,8 @@ struct Distribution {
   } kind;
   uint8_t element_bytes;
 };
-void load(Vector target, const void* address, Distribution distribution);
+// A caller that knows how much of a load it will use says so, and the rest is not recorded as read.
+void load(Vector target, const void* address, Distribution distribution, uint32_t used_bytes = UINT32_MAX);
 void store(void* address, Vector source, const Mask* mask, Distribution distribution);
 void load_two(Vector evens, Vector odds, const void* address, uint32_t element_bytes);
 void store_two(void* address, Vector evens, Vector odds, uint32_t element_bytes);
@@ -143,8 +146,8 @@ void store_blocks(void* address, Vector source, uint32_t block_stride, const Mas
 void load_mask(Mask& target, const void* address, Distribution::Kind kind);
 void store_mask(void* address, const Mask& source, Distribution::Kind kind);
 
-void start_unaligned(Unaligned& state, const void* address);
-void load_unaligned(Vector target, Unaligned& state, const void* address);
+void start_unaligned(Unaligned& state, const void* address, uint32_t used_bytes = UINT32_MAX);
+void load_unaligned(Vector target, Unaligned& state, const void* address, uint32_t used_bytes = UINT32_MAX);
 void store_unaligned(void* address, Vector source, Unaligned& state, uint32_t bytes);
 // One bit for each lane.
 void store_mask_unaligned(void* address, const Mask& source, Unaligned& state, uint32_t lane_bytes);

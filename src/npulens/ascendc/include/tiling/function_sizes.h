@@ -1,6 +1,8 @@
 // The temporary space of the element-wise functions and CumSum.
 #pragma once
 
+#include <type_traits>
+
 #include "graph/tensor.h"
 #include "highlevel/function_names.h"
 #include "tiling/footprint.h"
@@ -24,6 +26,13 @@ inline void give_factors(const char* api, uint32_t type_bytes, uint32_t& copies,
   extra_bytes = once - growth;
 }
 
+// To the last two arguments.
+inline void give_zeros(uint32_t& first, uint32_t& second) { first = second = 0; }
+template <class First, class... Rest, class = std::enable_if_t<(sizeof...(Rest) > 1)>>
+void give_zeros(const First&, Rest&... rest) {
+  give_zeros(rest...);
+}
+
 }  // namespace npulens::tiling
 
 namespace AscendC {
@@ -41,7 +50,7 @@ namespace AscendC {
 // clang-format off
 NPULENS_FUNCTIONS_OF_ONE(NPULENS_SIZES)
 NPULENS_FUNCTIONS_OF_TWO(NPULENS_SIZES)
-NPULENS_SIZES(Axpy) NPULENS_SIZES(Clamp) NPULENS_SIZES(Exp) NPULENS_SIZES(SwiGLU)
+NPULENS_SIZES(Axpy) NPULENS_SIZES(Clamp) NPULENS_SIZES(Exp) NPULENS_SIZES(Sign) NPULENS_SIZES(SwiGLU)
 
 inline void GetRoundMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const TensorShape& shape,
                                   uint32_t typeSize, bool isReuseSource, NPULENS_RANGE) {
@@ -87,6 +96,25 @@ inline uint32_t GetGeluMinTmpSize(const TensorShape& shape, uint32_t typeSize) {
 inline void GetSiluTmpSize(const TensorShape&, uint32_t, bool, NPULENS_RANGE) { maxValue = minValue = 0; }
 inline void GetSwishTmpSize(const TensorShape&, uint32_t, bool, NPULENS_RANGE) { maxValue = minValue = 0; }
 
+// These are dav-3510's alone, where they work in registers. Their arguments differ, and none of them matters.
+#define NPULENS_NO_SPACE(name)                                    \
+  template <class... Arguments>                                   \
+  void Get##name##MaxMinTmpSize(Arguments&&... arguments) {       \
+    npulens::tiling::give_zeros(arguments...);                    \
+  }                                                               \
+  template <class... Arguments>                                   \
+  void Get##name##TmpBufferFactorSize(Arguments&&... arguments) { \
+    npulens::tiling::give_zeros(arguments...);                    \
+  }
+// clang-format off
+NPULENS_NO_SPACE(BitwiseAnd) NPULENS_NO_SPACE(BitwiseOr) NPULENS_NO_SPACE(BitwiseXor) NPULENS_NO_SPACE(BitwiseNot)
+NPULENS_NO_SPACE(LogicalAnd) NPULENS_NO_SPACE(LogicalOr) NPULENS_NO_SPACE(LogicalXor) NPULENS_NO_SPACE(LogicalNot)
+NPULENS_NO_SPACE(LogicalAnds) NPULENS_NO_SPACE(LogicalOrs) NPULENS_NO_SPACE(Where) NPULENS_NO_SPACE(Fma)
+NPULENS_NO_SPACE(IsInf) NPULENS_NO_SPACE(IsNan) NPULENS_NO_SPACE(Hypot) NPULENS_NO_SPACE(Rint)
+NPULENS_NO_SPACE(SinCos) NPULENS_NO_SPACE(Quantize) NPULENS_NO_SPACE(Dequantize) NPULENS_NO_SPACE(AntiQuantize)
+// clang-format on
+
+#undef NPULENS_NO_SPACE
 #undef NPULENS_SIZES
 #undef NPULENS_OF
 #undef NPULENS_RANGE

@@ -48,21 +48,18 @@ void GetReduceXorSumMaxMinTmpSize(const TensorShape& shape, uint32_t typeSize, b
 
 // ---- Sorting ----
 
-enum class SortType { RADIX_SORT, MERGE_SORT };
-struct SortConfig {
-  SortType type = SortType::RADIX_SORT;
-  bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
-};
-
 inline uint32_t GetConcatTmpSize(NPULENS_PLATFORM, uint32_t /*elemCount*/, uint32_t /*typeSize*/) {
   return 0;
 }
 uint32_t GetSortTmpSize(NPULENS_PLATFORM, uint32_t elemCount, uint32_t typeSize);
-// For the merge sort, which is the only one on dav-2201.
+
 void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType valueType, TensorDataType indexType,
                           bool isReuseSource, const SortConfig& config, NPULENS_RANGE);
 bool GetTopKMaxMinTmpSize(NPULENS_PLATFORM, int32_t inner, int32_t outter, bool isReuseSource,
                           bool isInitIndex, TopKMode mode, bool isLargest, uint32_t typeSize, NPULENS_RANGE);
+bool GetTopKMaxMinTmpSize(int32_t inner, int32_t outter, int32_t k, bool isReuseSource, bool isInitIndex,
+                          TopKMode mode, bool isLargest, TensorDataType dataType, const TopKConfig& config,
+                          NPULENS_RANGE);
 bool TopKTilingFunc(NPULENS_PLATFORM, int32_t inner, int32_t outter, int32_t k, uint32_t typeSize,
                     bool isInitIndex, TopKMode mode, bool isLargest, TopkTiling& tiling);
 
@@ -107,7 +104,7 @@ inline void GetUnPadMaxMinTmpSize(NPULENS_PLATFORM, const TensorShape&, uint32_t
 void UnPadTilingFunc(const TensorShape& shape, uint32_t stackBufferSize, uint32_t typeSize,
                      UnPadTiling& tiling);
 
-// ---- Layout changes. The shape is {B, N, S, H / N}, or {H, W} for a matrix. ----
+// ---- Layout changes. The shape is {B, N, S, H / N}, or else that of the source. ----
 
 void GetTransposeMaxMinTmpSize(const TensorShape& shape, uint32_t typeSize, uint32_t transposeType,
                                NPULENS_RANGE);

@@ -129,7 +129,7 @@ void pad_rows(Array target, Array source, Extents from, uint32_t left, uint32_t 
                   (source + row * from.columns).place, offsets.place);
     barrier(Pipe::kV);
   }
-  const uint64_t bits = target.dtype == DType::kBf16 ? bfloat16_t(value).bits : bits_as(target.dtype, value);
+  const uint64_t bits = bits_as(target.dtype, value);
   fill_columns(rows, 0, left, bits);
   fill_columns(rows, aligned ? width - right : left + from.columns, right, bits);
 }

@@ -107,7 +107,7 @@ struct Entry {
 const Entry kEntries[] = {
     NPULENS_FUNCTIONS_OF_ONE(NPULENS_FUNCTION)
     NPULENS_FUNCTIONS_OF_TWO(NPULENS_FUNCTION)
-    NPULENS_FUNCTION(Axpy) NPULENS_FUNCTION(Exp) NPULENS_FUNCTION(SwiGLU)
+    NPULENS_FUNCTION(Axpy) NPULENS_FUNCTION(Exp) NPULENS_FUNCTION(Sign) NPULENS_FUNCTION(SwiGLU)
     NPULENS_ENTRY(Clamp, of_function(m, formulas::ClampMax, m.given, {}))
     NPULENS_ENTRY(Gelu, for (Function* each : {formulas::Gelu, formulas::FasterGelu, formulas::FasterGeluV2})
                           of_function(m, each, m.given, {}))

@@ -86,6 +86,7 @@ Value Formula::external(const Step& step, Place place, std::initializer_list<Val
   const Value value = add(step, inputs);
   Node& node = nodes_[value.index];
   node.external = true, node.is_store = inputs.size(), node.place = place;
+  if (step.shape != Shape::kFractal) node.step.role = Role::kOperand;
   const uint32_t block_lanes = kBlockBytes * 8 / bits_in(step.dtype);
   if (tiles_ == Tiles::kOfColumns) grain_ = larger(grain_, block_lanes);
   const uint32_t multiple = step.shape == Shape::kFractal ? kPanelColumns
@@ -104,7 +105,7 @@ Value Formula::load(Array array, Shape shape) {
     return add({emit_panels, Shape::kFull, DType::kFp32, false, {}, &grid_}, {value});
   if (shape != Shape::kCompact) return value;
   if (array.dtype == DType::kFp32) return as_blocks(value);
-  return add({emit_blocks_of_halves, Shape::kBlocks, DType::kFp32},
+  return add(Step{emit_blocks_of_halves, Shape::kBlocks, DType::kFp32}.as(Role::kMove),
              {value, add({nullptr, Shape::kSkewed, DType::kFp32})});
 }
 
@@ -121,7 +122,8 @@ void Formula::store(Array array, Value value, Shape shape) {
 
 Value Formula::constant(double number, DType dtype) {
   const auto emit = [](const Step& step, const View* views) { sweep(step.operation, views[0]); };
-  return add({emit, Shape::kSingle, dtype, false, {Opcode::kVectordup, true, bits_as(dtype, number)}});
+  return add(Step{emit, Shape::kSingle, dtype, false, {Opcode::kVectordup, true, bits_as(dtype, number)}}.as(
+      Role::kConstant));
 }
 
 // ---- Order and places ----
@@ -267,6 +269,12 @@ View Formula::view_of(const Node& node, const Tile& tile, Place slot) const {
 void Formula::run(Workspace workspace) {
   for (int16_t index = 0; index < node_count_; ++index)
     if (nodes_[index].is_store) schedule(index);
+  if (!workspace.measured && grid_.rows && grid_.columns) {
+    if (grid_.counted - 1 >= grid_.columns)
+      fault("bad-argument", "%s has rows of %u elements, so their original length cannot be %u.", api_,
+            grid_.columns, grid_.counted);
+    if (run_fused()) return;
+  }
   // A size for the host must do for any arrays, however they overlap.
   for (Node* node = nodes_; node != nodes_ + node_count_; ++node)
     if (node->is_store) compute_in_target(*node, workspace.measured);
@@ -282,9 +290,7 @@ void Formula::run(Workspace workspace) {
 
   const LibraryCall call;
   if (!grid_.rows || !grid_.columns) return;
-  if (grid_.counted - 1 >= grid_.columns)
-    fault("bad-argument", "%s has rows of %u elements, so their original length cannot be %u.", api_,
-          grid_.columns, grid_.counted);
+
   uint32_t offsets[kMostSlots];
   const uint32_t bytes = lay_out(tile_of(size), offsets);
   workspace = claim(api_, workspace, bytes, bytes);

@@ -7,7 +7,8 @@
 //   formula.run(workspace);
 //
 // `run` orders the steps that the stores need, gives each value a place in the workspace or in a target, and
-// issues the steps for one tile after another, each tile as large as the workspace allows.
+// issues the steps for one tile after another, each tile as large as the workspace allows. On dav-3510 it
+// runs them in registers instead, where it can: see fused_formula.cpp.
 #pragma once
 
 #include "views.h"
@@ -38,6 +39,18 @@ struct Value {
   Shape shape() const;
 };
 
+// What a step is to a vector function, which has no use for its `emit`.
+enum class Role : uint8_t {
+  kTensorsOnly,  // Working space, or else a step that keeps its formula from running in registers.
+  kOperand,
+  kConstant,
+  kLanewise,
+  kChoice,
+  kMultiplyAdd,
+  kReduction,
+  kMove,  // It changes only the shape or the type of its input.
+};
+
 struct Step {
   static constexpr int kMostInputs = 5;
   // `views` are those of the result, and then of the inputs.
@@ -49,6 +62,9 @@ struct Step {
   bool in_place = false;  // The result may overwrite an input of its own shape and width.
   Operation operation{};
   const void* context = nullptr;
+  Role role = Role::kTensorsOnly;
+
+  Step as(Role given) const { return {emit, shape, dtype, in_place, operation, context, given}; }
 };
 
 // Tiles are whole rows or whole columns, so that a reduction sees all that it needs.
@@ -89,6 +105,10 @@ class Formula {
     uint32_t row, column, rows, columns;
   };
 
+  // False, with nothing done, if the chip or one of the steps does not allow it.
+  bool run_fused() const;
+  class Fusion;
+
   Value external(const Step& step, Place place, std::initializer_list<Value> inputs = {});
 
   void schedule(int16_t index);
@@ -127,6 +147,8 @@ Value operator-(double a, Value b), operator/(double a, Value b), operator-(Valu
 Value min(Value a, Value b), min(Value a, double b), max(Value a, Value b), max(Value a, double b);
 Value abs(Value a), exp(Value a), ln(Value a), sqrt(Value a), square(Value a);
 Value floor(Value a), rint(Value a), trunc(Value a);
+// Rounded once. Only a vector function has this step.
+Value multiply_add(Value a, Value b, Value addend);
 // Coefficients run from the highest power down.
 Value polynomial(Value x, std::initializer_list<double> coefficients);
 

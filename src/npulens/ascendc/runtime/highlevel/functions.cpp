@@ -11,8 +11,13 @@ struct Arguments {
 };
 
 void evaluate(const FunctionCall& call, uint32_t count, Workspace workspace) {
+  // Powers of 32-bit integers wrap around, whatever their sign.
+  const auto as_signed = [](Array array) {
+    return array.dtype == DType::kUint32 ? Array(array.place, DType::kInt32) : array;
+  };
   Formula formula(call.api, count);
-  formula.store(call.target, call.function({formula.load(call.x), formula.load(call.y), call}));
+  formula.store(as_signed(call.target),
+                call.function({formula.load(as_signed(call.x)), formula.load(as_signed(call.y)), call}));
   formula.run(workspace);
 }
 
@@ -20,6 +25,8 @@ namespace {
 
 constexpr double kPi = 3.14159265358979323846, kLn2 = 0.69314718055994530942, kLn10 = 2.30258509299404568402;
 constexpr double kLnPi = 1.14472988584940017414, kLnRootTwoPi = 0.91893853320467274178;
+
+constexpr double kLargestFloat = 0x1.fffffep127;
 
 Value clip(Value x, double limit) { return max(min(x, limit), -limit); }
 Value with_sign_of(Value x, Value magnitude) { return where(x < 0, -magnitude, magnitude); }
@@ -47,6 +54,27 @@ Value sine(Value x) {
 Value cosine(Value x) {
   const Value k = rint(x * (1 / kPi) + 0.5);
   return sine_series(less_half_turns(x, k - 0.5)) * minus_one_to_the(k);
+}
+
+// Any float, as the same angle within half a turn of 0. Its product with each piece of 1 / (2 pi) is found
+// exactly, as two floats, and whole turns are dropped from both. The last pieces are scaled to stay normal.
+Value within_one_turn(Value x) {
+  const auto fraction = [](Value a) { return a - rint(a); };
+  const Value small = x * 0x1p-64;
+  Value turns;
+  for (const double piece :
+       {0x1.45f306p-3, 0x1.b9391p-28, 0x1.529fc2p-54, 0x1.d5f47ep-80, -0x1.65912p-105, 0x1.b6c52cp-131}) {
+    const bool scaled = __builtin_fabs(piece) < 0x1p-64;
+    const Value a = scaled ? small : x, factor = x.formula->constant(scaled ? piece * 0x1p64 : piece),
+                high = a * factor;
+    const Value part = fraction(high) + fraction(multiply_add(a, factor, -high));
+    turns = fraction(turns ? turns + part : part);
+  }
+  return turns * (2 * kPi) + small * (-0x1.9b0ef2p-92 * 2 * kPi);
+}
+
+Value angle_of(const Arguments& in) {
+  return in.call.high_precision ? within_one_turn(widen(in.x)) : widen(in.x);
 }
 
 // Above a half, asin a = pi / 2 - 2 asin sqrt((1 - a) / 2).
@@ -107,10 +135,10 @@ Value integer_power(Value x, Value y) {
 
 // ---- Activations ----
 
-// x / (1 + exp(exponent)). The fast form multiplies by the hardware's rough reciprocal.
+// x / (1 + exp(exponent)). The fast form multiplies by the hardware's rough reciprocal, if it has one.
 Value gate(Value x, Value exponent, bool fast = false) {
   const Value divisor = exp(exponent) + 1;
-  return fast ? x * apply(Opcode::kVrec, divisor) : x / divisor;
+  return fast && !has_registers() ? x * apply(Opcode::kVrec, divisor) : x / divisor;
 }
 
 Value gelu(Value x, bool fast) { return gate(x, (square(x) * x * 0.044715 + x) * -1.5957691216057308, fast); }
@@ -118,6 +146,14 @@ Value gelu(Value x, bool fast) { return gate(x, (square(x) * x * 0.044715 + x) *
 Value in_chosen_precision(const Arguments& in) { return in.call.high_precision ? widen(in.x) : in.x; }
 
 }  // namespace
+
+void sine_and_cosine(Array sines, Array cosines, Array source, uint32_t count) {
+  Formula formula("SinCos", count);
+  const Value angle = within_one_turn(widen(formula.load(source)));
+  formula.store(sines, sine(angle));
+  formula.store(cosines, cosine(angle));
+  formula.run({});
+}
 
 namespace formulas {
 
@@ -137,7 +173,22 @@ Value Frac(const Arguments& in) {
 
 Value Fmod(const Arguments& in) {
   const Value x = widen(in.x), y = widen(in.y);
-  return x - trunc(x / y) * y;
+  if (!in.call.high_precision) return x - trunc(x / y) * y;
+  // Each round is exact, and takes 23 bits off the quotient. One that was rounded up leaves too little.
+  constexpr uint32_t kMostRounds = 11;
+  const Value divisor = abs(y), negated = -min(divisor, kLargestFloat);
+  Value rest = abs(x);
+  for (uint32_t round = 0; round < smaller(in.call.scalar, kMostRounds); ++round)
+    rest = multiply_add(trunc(rest / divisor), negated, rest);
+  return with_sign_of(x, where(rest < 0, rest + divisor, rest));
+}
+
+// Scaled by the larger side, so that no square overflows.
+Value Hypot(const Arguments& in) {
+  constexpr double kInfinity = __builtin_inf();
+  const Value a = abs(widen(in.x)), b = abs(widen(in.y)), longer = max(a, b);
+  const Value length = where(longer == 0, 0, sqrt(square(min(a, b) / longer) + 1) * longer);
+  return where(a == kInfinity, a, where(b == kInfinity, b, length));
 }
 
 Value Xor(const Arguments& in) {
@@ -162,16 +213,17 @@ Value Exp(const Arguments& in) {
 
 Value Power(const Arguments& in) {
   const Value tensor = in.x ? in.x : in.y;
-  const bool integers = tensor.dtype() == DType::kInt32;
+  const bool integers = is_integer(tensor.dtype());
   const auto operand = [&](Value given) {
     if (!given) return tensor.formula->constant(in.call.scalar, integers ? DType::kInt32 : DType::kFp32);
-    return integers ? given : widen(given);
+    if (!integers) return widen(given);
+    return given.dtype() == DType::kInt32 ? given : convert(given, DType::kInt32);
   };
   return (integers ? integer_power : real_power)(operand(in.x), operand(in.y));
 }
 
-Value Sin(const Arguments& in) { return sine(widen(in.x)); }
-Value Cos(const Arguments& in) { return cosine(widen(in.x)); }
+Value Sin(const Arguments& in) { return sine(angle_of(in)); }
+Value Cos(const Arguments& in) { return cosine(angle_of(in)); }
 Value Asin(const Arguments& in) { return arcsine(widen(in.x)); }
 Value Acos(const Arguments& in) { return kPi / 2 - arcsine(widen(in.x)); }
 
@@ -199,8 +251,9 @@ Value Cosh(const Arguments& in) {
 }
 
 Value Tanh(const Arguments& in) {
-  const Value e = exp(clip(widen(in.x), 10) * 2);
-  return (e - 1) / (e + 1);
+  const Value x = widen(in.x), e = exp(clip(x, 10) * 2), plain = (e - 1) / (e + 1);
+  if (!in.call.high_precision) return plain;
+  return where(abs(x) < 0.3, polynomial(square(x), {62. / 2835, -17. / 315, 2. / 15, -1. / 3, 1}) * x, plain);
 }
 
 Value Asinh(const Arguments& in) {

@@ -1,6 +1,6 @@
 // Quantisation and its inverses, in the types and the order of the vendor's reference.
 #include "formula.h"
-#include "highlevel/tensor_calls.h"
+#include "highlevel/register_calls.h"
 
 namespace npulens::highlevel {
 namespace {
@@ -38,6 +38,12 @@ void quantise(Array target, Array source, const Factor& scale, const Factor& off
     fault("bad-argument",
           "AscendQuant needs calCount to be a multiple of scaleCount, but they are %u and %u.", count,
           channels);
+  const bool goes_through_halves = target.dtype == DType::kInt8 && source.dtype != DType::kBf16;
+  if (!goes_through_halves && !scale.array)
+    return rescale(target, source, {"AscendQuant", scale, offset, {1, count}, Sharing::kTensor});
+  if (!goes_through_halves)
+    return rescale(target, source,
+                   {"AscendQuant", scale, offset, {count / channels, channels}, Sharing::kColumn});
   // A tile of rows needs room for one of values, of scales and of offsets. With less, each row goes in
   // pieces.
   const bool by_rows =
@@ -93,6 +99,15 @@ void antiquantise(Array target, Array source, const Factor& offset, const Factor
           "AscendAntiQuant needs k to divide the source's size, and the groups of scales to divide k, but "
           "there are %u elements, k is %u, and there are %u groups.",
           count, k, groups);
+  const uint32_t n = count / k, depth = k / groups;
+  if (!workspace.measured && has_registers()) {
+    const Sharing of_tensor = !k_is_last    ? Sharing::kPartOfColumn
+                              : groups == 1 ? Sharing::kRow
+                                            : Sharing::kPartOfRow;
+    return rescale(target, source,
+                   {"AscendAntiQuant", scale, offset, k_is_last ? Extents{n, k} : Extents{k, n},
+                    scale.array ? of_tensor : Sharing::kTensor, depth});
+  }
   // Halves are as wide as either result, so the target can hold them meanwhile.
   const Array halves{target.place, DType::kFp16};
   if (!workspace.measured) {
@@ -100,7 +115,6 @@ void antiquantise(Array target, Array source, const Factor& offset, const Factor
     vec::cast(vec::first(count), {halves.place, halves.dtype}, {source.place, source.dtype}, Rounding::kNone);
     barrier(Pipe::kV);
   }
-  const uint32_t n = count / k, depth = k / groups;
   const Grid grid = !scale.array ? Grid{1, count} : k_is_last ? Grid{n * groups, depth} : Grid{depth, n};
   const Shape shape = k_is_last ? Shape::kCompact : Shape::kColumns;
   for (uint32_t first = 0, group = 0; first < count; first += grid.rows * grid.columns, ++group) {

@@ -1,5 +1,5 @@
 // Reducing a matrix along its rows or its columns.
-#include "highlevel/tensor_calls.h"
+#include "highlevel/register_calls.h"
 #include "views.h"
 
 namespace npulens::highlevel {
@@ -13,8 +13,8 @@ struct Opcodes {
 };
 
 Opcodes opcodes_of(Reduction kind) {
-  if (kind == Reduction::kMax) return {Opcode::kVmax, Opcode::kVcmax};
-  if (kind == Reduction::kMin) return {Opcode::kVmin, Opcode::kVcmin};
+  if (kind == Reduction::kMax || kind == Reduction::kAny) return {Opcode::kVmax, Opcode::kVcmax};
+  if (kind == Reduction::kMin || kind == Reduction::kAll) return {Opcode::kVmin, Opcode::kVcmin};
   return {kind == Reduction::kProduct ? Opcode::kVmul : Opcode::kVadd, Opcode::kVcadd};
 }
 
@@ -104,7 +104,7 @@ void reduce_widened(const char* api, Array target, const View& source, DType wid
 void reduce_columns_of(const AxisReduction& how, Array target, View source, Workspace workspace) {
   Opcode opcode = opcodes_of(how.kind).pairwise;
   if (target.element_bytes() == 1) {  // Zeros and ones, two at a time.
-    opcode = how.kind == Reduction::kMax ? Opcode::kVor : Opcode::kVand;
+    opcode = opcode == Opcode::kVmax ? Opcode::kVor : Opcode::kVand;
     target.dtype = source.start.dtype = DType::kUint16;
     source.columns = ceil_div(source.columns, 2);
   }
@@ -148,6 +148,10 @@ void reduce_rows_of(const AxisReduction& how, Array target, View source, Workspa
 void reduce_axis(const AxisReduction& how, Array target, Array source, uint32_t rows, uint32_t columns,
                  Workspace workspace) {
   if (!rows || !columns) return;
+  const bool has_register_form =
+      how.kind == Reduction::kSum || how.kind == Reduction::kMax || how.kind == Reduction::kMin;
+  if (has_register_form && !workspace.measured && has_registers())
+    return reduce_in_registers(how, target, source, {rows, columns});
   (how.of_each_row ? reduce_rows_of : reduce_columns_of)(how, target, padded_rows(source, rows, columns),
                                                          workspace);
 }

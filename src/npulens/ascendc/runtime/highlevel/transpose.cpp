@@ -1,6 +1,6 @@
 // Layout changes, as transposes of squares of 16 by 16 elements whose lines may lie anywhere.
 #include "basic/vector_transpose.h"
-#include "highlevel/tensor_calls.h"
+#include "highlevel/register_calls.h"
 #include "views.h"
 
 namespace npulens::highlevel {
@@ -135,6 +135,11 @@ void regroup(const Lines& planes, const Lines& pixels, const Volumes& volumes, A
 
 void rearrange(Array target, Array source, TransposeType type, const ConfusionTransposeTiling& shape,
                Workspace workspace) {
+  if (type >= TransposeType::TRANSPOSE_ND2ND_021 && workspace.measured) return;
+  if (type >= TransposeType::TRANSPOSE_ND2ND_021 && has_registers())
+    return permute_axes(target, source, type, shape);
+  if (source.element_bytes() == 1 && !workspace.measured)
+    fault("bad-argument", "Transpose takes single bytes only with TransposeType 13 to 16.");
   const bool is_matrix = type == TransposeType::TRANSPOSE_ND2ND_ONLY;
   const uint32_t hidden = shape.heads * shape.columns;
   const bool ragged = shape.columns % kSide;

@@ -78,7 +78,9 @@ uint32_t lanes_in(const View& view) {
 
 uint64_t bits_as(DType dtype, double number) {
   if (dtype == DType::kFp32) return bits_of(number);
-  return dtype == DType::kFp16 ? half(number).bits : uint32_t(int64_t(number));
+  if (dtype == DType::kFp16) return half(number).bits;
+  if (dtype == DType::kBf16) return bfloat16_t(number).bits;
+  return bits_in(dtype) == 64 ? int64_t(number) : uint32_t(int64_t(number));
 }
 
 LibraryCall::LibraryCall() {

@@ -9,7 +9,7 @@ void emit_operation(const Step& step, const View* views) {
 }
 
 Value lanewise(const Operation& operation, Value a, DType dtype) {
-  return a.formula->add({emit_operation, a.shape(), dtype, true, operation}, {a});
+  return a.formula->add(Step{emit_operation, a.shape(), dtype, true, operation}.as(Role::kLanewise), {a});
 }
 
 Value value_of(const Term& term, Value like) {
@@ -31,9 +31,12 @@ Value reduce_each_row(Opcode pairwise, Opcode whole, Value a) {
     reduce_rows(step.operation.opcode, views[0].start.place, counted_part(step, views[1]));
   };
   if (counted > kFloatLanes)
-    a = formula.add({fold, Shape::kFolded, DType::kFp32, true, {pairwise, true, counted}}, {a});
+    a = formula.add(Step{fold, Shape::kFolded, DType::kFp32, true, {pairwise, true, counted}}.as(Role::kMove),
+                    {a});
   return formula.add(
-      {reduce, Shape::kCompact, DType::kFp32, false, {whole, true, smaller(counted, kFloatLanes)}}, {a});
+      Step{reduce, Shape::kCompact, DType::kFp32, false, {whole, true, smaller(counted, kFloatLanes)}}.as(
+          Role::kReduction),
+      {a});
 }
 
 }  // namespace
@@ -48,7 +51,7 @@ Value apply(Opcode opcode, Value a, Value b) {
   const Shape shape = a.shape() == b.shape() || b.shape() == Shape::kSingle ? a.shape()
                       : a.shape() == Shape::kSingle                         ? b.shape()
                                                                             : Shape::kFull;
-  return a.formula->add({emit_operation, shape, a.dtype(), true, {opcode}}, {a, b});
+  return a.formula->add(Step{emit_operation, shape, a.dtype(), true, {opcode}}.as(Role::kLanewise), {a, b});
 }
 
 Value convert(Value a, DType dtype, Rounding rounding) {
@@ -80,6 +83,10 @@ Value floor(Value a) { return convert(a, DType::kFp32, Rounding::kFloor); }
 Value rint(Value a) { return convert(a, DType::kFp32, Rounding::kNearestEven); }
 Value trunc(Value a) { return convert(a, DType::kFp32, Rounding::kTruncate); }
 
+Value multiply_add(Value a, Value b, Value addend) {
+  return a.formula->add(Step{nullptr, a.shape(), a.dtype()}.as(Role::kMultiplyAdd), {a, b, addend});
+}
+
 Value polynomial(Value x, std::initializer_list<double> coefficients) {
   const double* next = coefficients.begin();
   Value sum = x * next[0] + next[1];
@@ -98,14 +105,15 @@ Value where(const Condition& condition, Term yes, Term no) {
            views[5].start.place);
   };
   return left.formula->add(
-      {emit, Shape::kFull, left.dtype(), true, {Opcode::kVsel, true, uint64_t(condition.relation)}},
+      Step{emit, Shape::kFull, left.dtype(), true, {Opcode::kVsel, true, uint64_t(condition.relation)}}.as(
+          Role::kChoice),
       {left, value_of(condition.right, left), value_of(yes, left), value_of(no, left),
        left.formula->add({nullptr, Shape::kBits, DType::kUint8})});
 }
 
 Value as_blocks(Value a, Shape shape) {
   const auto emit = [](const Step&, const View* views) { fill_blocks(views[0], views[1].start.place); };
-  return a.formula->add({emit, shape, DType::kFp32}, {a});
+  return a.formula->add(Step{emit, shape, DType::kFp32}.as(Role::kMove), {a});
 }
 
 Value row_sum(Value a) { return as_blocks(reduce_each_row(Opcode::kVadd, Opcode::kVcadd, a)); }

@@ -81,16 +81,6 @@ float rounded_to_float(int64_t value, Rounding rounding) {
   }
 }
 
-// Far from 1, HiFloat8 rounds outwards if the first bits dropped are no less than the source's last bits.
-Rounding hybrid_rounding(float value, DType source) {
-  const int exponent = std::abs(int(bits_of(value) >> 23 & 0xff) - 127);
-  if (exponent < 4) return Rounding::kNearestAway;
-  const uint32_t bits = bits_of(value), dropped = bits << (exponent < 8 ? 11 : exponent < 16 ? 10 : 9);
-  const bool outwards =
-      source == DType::kFp16 ? dropped >> 30 >= ((bits >> 12 & 2) | 1) : dropped >> 18 >= (bits & 0x3fff);
-  return !outwards ? Rounding::kTruncate : value < 0 ? Rounding::kFloor : Rounding::kCeil;
-}
-
 void write_small_floats(uint8_t* results, DType dtype, DType source, uint32_t count, const float* values,
                         Conversion conversion) {
   const bool is_scale = dtype == DType::kFp8E8M0;
@@ -147,6 +137,16 @@ bool saturates(DType to, bool as_written) {
 }
 
 }  // namespace
+
+// Far from 1, HiFloat8 rounds outwards if the first bits dropped are no less than the source's last bits.
+Rounding hybrid_rounding(float value, DType source) {
+  const int exponent = std::abs(int(bits_of(value) >> 23 & 0xff) - 127);
+  if (exponent < 4) return Rounding::kNearestAway;
+  const uint32_t bits = bits_of(value), dropped = bits << (exponent < 8 ? 11 : exponent < 16 ? 10 : 9);
+  const bool outwards =
+      source == DType::kFp16 ? dropped >> 30 >= ((bits >> 12 & 2) | 1) : dropped >> 18 >= (bits & 0x3fff);
+  return !outwards ? Rounding::kTruncate : value < 0 ? Rounding::kFloor : Rounding::kCeil;
+}
 
 void convert(Vector target, Vector source, const Mask& mask, Conversion conversion) {
   const DType from = source.dtype, to = target.dtype;

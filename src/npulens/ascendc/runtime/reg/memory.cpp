@@ -106,10 +106,10 @@ void append(RegisterStep step, void* address, const void* data, uint32_t bytes, 
 
 }  // namespace
 
-void load(Vector target, const void* address, Distribution distribution) {
+void load(Vector target, const void* address, Distribution distribution, uint32_t used_bytes) {
   const uint32_t bytes = bytes_in_ub(distribution, target), size = distribution.element_bytes;
   require_ub(address, Access::kRead, std::min(bytes, kBlockBytes));
-  const UbAccess access{address, Access::kRead, bytes};
+  const UbAccess access{address, Access::kRead, std::min(bytes, used_bytes)};
   const Op op = distribution.kind == Distribution::kEverySecond ? Op::kVldPair : Op::kVld;
   if (!execute(step_of(op, target), {tag_of(target)}, {}, &access)) return;
   if (distribution.kind == Distribution::kWhole) return assign(target, address);
@@ -201,15 +201,16 @@ void store_blocks(void* address, Vector source, uint32_t block_stride, const Mas
                 kBlockBytes);
 }
 
-void start_unaligned(Unaligned& state, const void* address) {
+void start_unaligned(Unaligned& state, const void* address, uint32_t used_bytes) {
   require_ub(address, Access::kRead, 1);
-  const UbAccess access{address, Access::kRead, kBlockBytes - offset_of(address) % kBlockBytes};
+  const UbAccess access{address, Access::kRead,
+                        std::min(kBlockBytes - offset_of(address) % kBlockBytes, used_bytes)};
   execute({Op::kVlda, DType::kUint8}, {&state.tag}, {}, &access);
 }
 
-void load_unaligned(Vector target, Unaligned& state, const void* address) {
+void load_unaligned(Vector target, Unaligned& state, const void* address, uint32_t used_bytes) {
   require_ub(address, Access::kRead, 1);
-  const UbAccess access{address, Access::kRead, target.bytes()};
+  const UbAccess access{address, Access::kRead, std::min(target.bytes(), used_bytes)};
   if (execute(step_of(Op::kVldu, target), {tag_of(target), &state.tag}, {&state.tag}, &access))
     assign(target, address);
 }

@@ -28,23 +28,7 @@ double last_place(double value, const Format& format) {
   return __builtin_bit_cast(double, (place + 1023) << 52);
 }
 
-// Where HiFloat8 has fewer than three fraction bits, the value's own last bits are the threshold that its
-// distance from the inner neighbour must reach, as a share of the way to the outer one.
-Rounding by_threshold(float value, float threshold) {
-  const float size = fabsf(value);
-  if (!(size >= 0x1p-23f && size < 0x1p16f) || (size >= 0x1p-3f && size < 0x1p4f))
-    return Rounding::kNearestAway;
-  const int exponent = ilogbf(size), fraction_bits = exponent < -15 ? 0 : abs(exponent) < 8 ? 2 : 1;
-  const float steps = ldexpf(size, exponent == -23 ? 22 : fraction_bits - exponent);
-  return steps - floorf(steps) < threshold ? Rounding::kTruncate
-         : value < 0                       ? Rounding::kFloor
-                                           : Rounding::kCeil;
-}
-
 }  // namespace
-
-Rounding hybrid_rounding(float value) { return by_threshold(value, (bits_of(value) & 0x3fff) * 0x1p-14f); }
-Rounding hybrid_rounding(half value) { return by_threshold(value, value.bits & 1 ? 0.75f : 0.25f); }
 
 double round_to_integer(double value, Rounding rounding) {
   switch (rounding) {

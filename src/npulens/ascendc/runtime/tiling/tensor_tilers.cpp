@@ -1,7 +1,7 @@
 // Each size comes from the kernel's own call, made on absent tensors with a workspace that only measures.
 #include "tiling/tensor_tilers.h"
 
-#include "highlevel/tensor_calls.h"
+#include "highlevel/register_calls.h"
 #include "tiling/footprint.h"
 
 namespace AscendC {
@@ -59,8 +59,8 @@ NPULENS_SIZES(Mean, kMean)
 NPULENS_SIZES(Prod, kProduct)
 NPULENS_SIZES(Max, kMax)
 NPULENS_SIZES(Min, kMin)
-NPULENS_SIZES(Any, kMax)
-NPULENS_SIZES(All, kMin)
+NPULENS_SIZES(Any, kAny)
+NPULENS_SIZES(All, kAll)
 
 void GetSumMaxMinTmpSize(uint32_t n, uint32_t bytes, bool reuse, uint32_t& most, uint32_t& least) {
   GetMeanMaxMinTmpSize(n, bytes, bytes, reuse, most, least);
@@ -89,7 +89,10 @@ uint32_t GetSortTmpSize(const PlatformAscendC&, uint32_t count, uint32_t) { retu
 
 void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType, TensorDataType, bool, const SortConfig&,
                           uint32_t& most, uint32_t& least) {
-  most = least = shape.GetShapeSize() * kPairBytes;
+  const uint32_t count = shape.GetShapeSize();
+  most = least = count * kPairBytes;
+  if (has_registers())
+    rank_any_type("Sort", {}, {}, {}, {}, {1, count, count, count, true, false}, Measure(most, least));
 }
 
 bool GetTopKMaxMinTmpSize(const PlatformAscendC&, int32_t inner, int32_t outter, bool, bool has_indices,
@@ -99,6 +102,19 @@ bool GetTopKMaxMinTmpSize(const PlatformAscendC&, int32_t inner, int32_t outter,
   top_k(values, indices, values, has_indices ? indices : Array(), {},
         {uint32_t(outter), uint32_t(inner), uint32_t(inner), 1, largest, mode == TopKMode::TOPK_NSMALL},
         Measure(most, least));
+  return true;
+}
+
+bool GetTopKMaxMinTmpSize(int32_t inner, int32_t outter, int32_t k, bool reuse, bool has_indices,
+                          TopKMode mode, bool largest, TensorDataType type, const TopKConfig& config,
+                          uint32_t& most, uint32_t& least) {
+  if (config.order != TopKOrder::UNSET) largest = config.order == TopKOrder::LARGEST;
+  if (config.algo == TopKAlgo::MERGE_SORT)
+    return GetTopKMaxMinTmpSize(*platform_ascendc::PlatformAscendCManager::GetInstance(), inner, outter,
+                                reuse, has_indices, mode, largest, of(type).element_bytes(), most, least);
+  if (k < 1 || k > inner) return false;
+  rank_any_type("TopK", {}, {}, {}, {}, {1, uint32_t(inner), uint32_t(inner), 1, largest, false},
+                Measure(most, least));
   return true;
 }
 
@@ -200,8 +216,10 @@ void GetTransposeMaxMinTmpSize(const TensorShape& shape, uint32_t bytes, uint32_
 void GetTransposeTilingInfo(const TensorShape& shape, uint32_t, uint32_t, uint32_t type,
                             ConfusionTransposeTiling& tiling) {
   const auto dim = [&](size_t index) { return uint32_t(shape.GetDim(index)); };
-  if (type == kMatrixTranspose)
+  if (type == kMatrixTranspose || shape.GetDimNum() == 2)
     tiling = {1, 1, dim(0), dim(1)};
+  else if (shape.GetDimNum() == 3)
+    tiling = {1, dim(0), dim(1), dim(2)};
   else
     tiling = {dim(0), dim(1), dim(2), dim(3)};
 }
