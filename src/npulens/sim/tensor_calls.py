@@ -28,7 +28,7 @@ def tensor_calls(program: Program) -> TensorCalls:
         np.isin(np.arange(len(OPCODES)), list(OPERATIONS_OF))[program.instructions["opcode"]]
     )
     rows = program.instructions.take(chosen)
-    key = [rows[name] for name in ("opcode", "dtype", "result_dtype", "count", "operand_count")]
+    key = [rows[name] for name in ("opcode", "label", "dtype", "result_dtype", "count", "operand_count")]
     for number in range(MAX_OPERANDS if len(program.operands) else 0):
         operand = rows["first_operand"] + np.minimum(number, np.maximum(rows["operand_count"], 1) - 1)
         key.append(program.operands["burst_stride"].take(operand, mode="clip"))
@@ -47,7 +47,8 @@ def _body(program: Program, index: int) -> Table:
             _access(builder, each, dtype, RegisterOp.VLD, RegisterOp.VSLDB)
             for each in (reads[:1] if row["mode"] & Mode.INDEXED else reads)
         ]
-        for op in OPERATIONS_OF[OPCODES[row["opcode"]]]:
+        named = RegisterOp.__members__.get(program.name_of(index)) if row["label"] else None
+        for op in OPERATIONS_OF[OPCODES[row["opcode"]]] if named is None else (named,):
             sources = [builder.add(op, dtype, *sources, mask, result_dtype=result_dtype)]
         for each in operands[operands["access"] != Access.READ]:
             _access(builder, each, result_dtype, RegisterOp.VST, RegisterOp.VSSTB, *sources)

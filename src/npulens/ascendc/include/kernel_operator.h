@@ -36,6 +36,10 @@
 
 #if __NPU_ARCH__ == 3510
 #include "basic/looped_copy.h"
+#include "basic/numeric_limits.h"
+#include "basic/scalar_unit.h"
+#include "basic/vector_extras.h"
+#include "basic/vector_scalars.h"
 #include "reg/call.h"
 #include "reg/older_names.h"
 #endif

@@ -26,9 +26,11 @@ void dump_tensor(Place place, DType dtype, uint32_t tag, uint32_t elements,
                  const AscendC::ShapeInfo& shape = {});
 void dump_register(const void* contents, DType dtype, uint32_t tag, uint32_t elements);
 void print_time_stamp(uint32_t tag);
+// A point on the timeline, when the pipe gets to it.
+void mark_stamp(Pipe pipe, uint32_t tag);
 
-inline void mark(Opcode opcode, const char* name) {
-  Instruction mark = instruction(opcode, Pipe::kS);
+inline void mark(Opcode opcode, const char* name, Pipe pipe = Pipe::kS) {
+  Instruction mark = instruction(opcode, pipe);
   mark.label = intern_label(name);
   issue(mark);
 }
@@ -78,10 +80,11 @@ inline void MetricsProfStop() { npulens::mark(npulens::Opcode::kMarkStop, "Metri
 #define ascendc_assert(condition, ...) \
   ((condition) ? void() : npulens::fail_assertion(#condition, ##__VA_ARGS__))
 
-// Checks that the vendor's compiler keeps only in its CPU mode.
-#define ASCENDC_ASSERT(...)
-#define ASCENDC_DEBUG_ASSERT(...)
-#define ASSERT(...)
+// These are checked, as in the vendor's CPU mode. What follows the condition is code that logs, and is left
+// out.
+#define ASSERT(...) ((__VA_ARGS__) ? void() : npulens::fail_assertion(#__VA_ARGS__))
+#define ASCENDC_ASSERT(condition, ...) ((condition) ? void() : npulens::fail_assertion(#condition))
+#define ASCENDC_DEBUG_ASSERT ASCENDC_ASSERT
 
 // The switch is read where the macro is used, so that this header can be precompiled.
 #define NPULENS_TEXT(...) #__VA_ARGS__

@@ -24,5 +24,7 @@ enum class SqrtAlgo {
   PRECISION_0ULP_FTZ_FALSE,
   PRECISION_1ULP_FTZ_FALSE
 };
+using ReciprocalAlgo = ExpAlgo;
+using RsqrtAlgo = SqrtAlgo;
 
 }  // namespace AscendC

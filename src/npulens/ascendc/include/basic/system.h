@@ -40,13 +40,17 @@ inline int64_t GetTaskRation() { return GetTaskRatio(); }
 inline int64_t GetBlockIdx() { return npulens::running.block * GetTaskRatio() + GetSubBlockIdx(); }
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-inline void GetArchVersion(uint32_t& version) { version = npulens::is_coupled() ? 0x200 : 0x220; }
+inline void GetArchVersion(uint32_t& version) {
+  version = npulens::chip().arch == 3510 ? 0x350 : npulens::is_coupled() ? 0x200 : 0x220;
+}
 inline int64_t GetSystemCycle() { return npulens::system_ticks(); }
 
-// A core starts with its registers at their defaults, so this has only an earlier atomic mode to undo.
+// A core starts with its registers at their defaults, so this has only the modes of earlier copies to undo.
 inline void InitSocState() {
   npulens::set_register();
-  npulens::core_state<npulens::TransferRegisters>().atomic_op = npulens::AtomicOp::kNone;
+  auto& copies = npulens::core_state<npulens::TransferRegisters>();
+  copies.atomic_op = npulens::AtomicOp::kNone;
+  copies.loads = copies.stores = {};
 }
 
 inline void SetSysWorkspaceForce(GM_ADDR workspace) { npulens::system_workspace = workspace; }

@@ -3,6 +3,8 @@
 
 #include "basic/vector_forms.h"
 
+// dav-3510 flushes subnormals unless a config of basic/vector_extras.h says otherwise.
+
 #define NPULENS_UNWRAP(...) __VA_ARGS__
 
 // `types` is the call's template parameters, in brackets. T is the destination's, and U the sources'.
@@ -12,7 +14,8 @@
            const int32_t& count) {                                                            \
     using namespace npulens::vec;                                                             \
     check;                                                                                    \
-    binary(npulens::Opcode::opcode, first(count), stream(dst), stream(src0), stream(src1));   \
+    binary(npulens::Opcode::opcode, first(count), stream(dst), stream(src0), stream(src1),    \
+           {NPULENS_ON_3510});                                                                \
   }                                                                                           \
   NPULENS_BINARY_MASK_FORM(api, opcode, types, U, check)
 
@@ -23,7 +26,7 @@
     using namespace npulens::vec;                                                                   \
     check;                                                                                          \
     binary(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),    \
-           src0_of(src0, params), src1_of(src1, params));                                           \
+           src0_of(src0, params), src1_of(src1, params), {NPULENS_ON_3510});                        \
   }
 
 #define NPULENS_BINARY(api, opcode, ...) \
@@ -32,7 +35,13 @@
 #define NPULENS_MIXED_BINARY(api, opcode, ...) \
   NPULENS_BINARY_FORMS(api, opcode, (class T, class U), U, NPULENS_REQUIRE_PAIR(api, __VA_ARGS__))
 
+#if __NPU_ARCH__ == 3510
+#define NPULENS_BITWISE(api, opcode) \
+  NPULENS_BINARY(api, opcode, NPULENS_INT8S, int16_t, int32_t, NPULENS_UINTS, NPULENS_INT64S)
+#define NPULENS_BITWISE_LANE PrimT<T>
+#else
 // These also take 32-bit integers with a count, but as on the device it still counts 16-bit lanes.
+#define NPULENS_BITWISE_LANE uint16_t
 #define NPULENS_BITWISE(api, opcode)                                                             \
   template <class T>                                                                             \
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,    \
@@ -44,13 +53,14 @@
            {src1.place(), kLanes});                                                              \
   }                                                                                              \
   NPULENS_BINARY_MASK_FORM(api, opcode, (class T), T, NPULENS_REQUIRE_TYPE(api, T, int16_t, uint16_t))
+#endif
 
 #define NPULENS_UNARY(api, opcode, ...)                                                           \
   template <class T>                                                                              \
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {          \
     using namespace npulens::vec;                                                                 \
     NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                    \
-    unary(npulens::Opcode::opcode, first(count), stream(dst), stream(src));                       \
+    unary(npulens::Opcode::opcode, first(count), stream(dst), stream(src), {NPULENS_ON_3510});    \
   }                                                                                               \
   template <class T, bool isSetMask = true>                                                       \
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, npulens::vec::MaskArgument mask, \
@@ -58,27 +68,27 @@
     using namespace npulens::vec;                                                                 \
     NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                    \
     unary(npulens::Opcode::opcode, mask.over<isSetMask, T>(repeatTime), dst_of(dst, params),      \
-          src_of(src, params));                                                                   \
+          src_of(src, params), {NPULENS_ON_3510});                                                \
   }
 
 // Only ShiftRight heeds `roundEn`.
-#define NPULENS_SCALAR_FORMS(api, opcode, types, U, check)                                                  \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                    \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,               \
-           const int32_t& count) {                                                                          \
-    using namespace npulens::vec;                                                                           \
-    check;                                                                                                  \
-    with_scalar(npulens::Opcode::opcode, isSetMask ? first(count) : as_masked(1), stream(dst), stream(src), \
-                scalar_bits(scalarValue));                                                                  \
-  }                                                                                                         \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                    \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,               \
-           npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,            \
-           bool roundEn = false) {                                                                          \
-    using namespace npulens::vec;                                                                           \
-    check;                                                                                                  \
-    with_scalar(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),       \
-                src_of(src, params), scalar_bits(scalarValue), roundEn);                                    \
+#define NPULENS_SCALAR_FORMS(api, opcode, types, U, check)                                             \
+  template <NPULENS_UNWRAP types, bool isSetMask = true>                                               \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,          \
+           const int32_t& count) {                                                                     \
+    using namespace npulens::vec;                                                                      \
+    check;                                                                                             \
+    with_scalar(npulens::Opcode::opcode, isSetMask || NPULENS_ON_3510 ? first(count) : as_masked(1),   \
+                stream(dst), stream(src), scalar_bits(scalarValue), Refinements{NPULENS_ON_3510});     \
+  }                                                                                                    \
+  template <NPULENS_UNWRAP types, bool isSetMask = true>                                               \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,          \
+           npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,       \
+           bool roundEn = false) {                                                                     \
+    using namespace npulens::vec;                                                                      \
+    check;                                                                                             \
+    with_scalar(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),  \
+                src_of(src, params), scalar_bits(scalarValue), Refinements{NPULENS_ON_3510, roundEn}); \
   }
 
 // A call may also name the scalar's type after the tensors'.
@@ -96,50 +106,78 @@
 
 namespace AscendC {
 
-NPULENS_UNARY(Abs, kVabs, half, float)
+NPULENS_UNARY(Abs, kVabs, half, float NPULENS_WIDER(int8_t, int16_t, int32_t, int64_t))
 NPULENS_UNARY(Exp, kVexp, half, float)
 NPULENS_UNARY(Ln, kVln, half, float)
-NPULENS_UNARY(Not, kVnot, int16_t, uint16_t)
-NPULENS_UNARY(Reciprocal, kVrec, half, float)
-NPULENS_UNARY(Relu, kVrelu, half, float, int32_t)
+NPULENS_UNARY(Not, kVnot, int16_t,
+              uint16_t NPULENS_WIDER(NPULENS_INT8S, half, float, int32_t, uint32_t, NPULENS_INT64S))
+NPULENS_UNARY(Reciprocal, kVrec, half, float NPULENS_WIDER(NPULENS_INT64S))
+NPULENS_UNARY(Relu, kVrelu, half, float, int32_t NPULENS_WIDER(int64_t))
 NPULENS_UNARY(Rsqrt, kVrsqrt, half, float)
 NPULENS_UNARY(Sqrt, kVsqrt, half, float)
 
-NPULENS_BINARY(Add, kVadd, half, float, int16_t, int32_t)
-NPULENS_BINARY(Sub, kVsub, half, float, int16_t, int32_t)
-NPULENS_BINARY(Mul, kVmul, half, float, int16_t, int32_t)
-NPULENS_BINARY(Div, kVdiv, half, float)
-NPULENS_BINARY(Max, kVmax, half, float, int16_t, int32_t)
-NPULENS_BINARY(Min, kVmin, half, float, int16_t, int32_t)
-NPULENS_BINARY(AddRelu, kVaddrelu, half, float, int16_t)
-NPULENS_BINARY(SubRelu, kVsubrelu, half, float, int16_t)
-NPULENS_BINARY(FusedMulAdd, kVmadd, half, float)
-NPULENS_BINARY(MulAddRelu, kVmaddrelu, half, float)
-NPULENS_BINARY(FusedMulAddRelu, kVmaddrelu, half, float)
+NPULENS_BINARY(Add, kVadd, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S,
+                                     NPULENS_COMPLEX))
+NPULENS_BINARY(Sub, kVsub, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S,
+                                     NPULENS_COMPLEX))
+NPULENS_BINARY(Mul, kVmul, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_UINTS, bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX))
+NPULENS_BINARY(Div, kVdiv, half,
+               float NPULENS_WIDER(int16_t, int32_t, NPULENS_UINTS, NPULENS_INT64S, NPULENS_COMPLEX))
+NPULENS_BINARY(Max, kVmax, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S))
+NPULENS_BINARY(Min, kVmin, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S))
+NPULENS_BINARY(AddRelu, kVaddrelu, half, float, int16_t NPULENS_WIDER(NPULENS_INT64S))
+NPULENS_BINARY(SubRelu, kVsubrelu, half, float, int16_t NPULENS_WIDER(NPULENS_INT64S))
+NPULENS_BINARY(FusedMulAdd, kVmadd, half, float NPULENS_WIDER(bfloat16_t, NPULENS_INT64S))
+NPULENS_BINARY(MulAddRelu, kVmaddrelu, half, float NPULENS_WIDER(NPULENS_INT64S))
+NPULENS_BINARY(FusedMulAddRelu, kVmaddrelu, half, float NPULENS_WIDER(NPULENS_INT64S))
 NPULENS_BITWISE(And, kVand)
 NPULENS_BITWISE(Or, kVor)
 
-NPULENS_MIXED_BINARY(MulAddDst, kVmla, half(half), float(float), float(half))
-NPULENS_MIXED_BINARY(MulCast, kVmulconv, int8_t(half), uint8_t(half))
-NPULENS_MIXED_BINARY(AddReluCast, kVaddreluconv, half(float), int8_t(half), int8_t(int16_t))
-NPULENS_MIXED_BINARY(SubReluCast, kVsubreluconv, half(float), int8_t(half), int8_t(int16_t))
+NPULENS_MIXED_BINARY(MulAddDst, kVmla, half(half), float(float),
+                     float(half) NPULENS_WIDER(int64_t(int64_t), uint64_t(uint64_t)))
+NPULENS_MIXED_BINARY(MulCast, kVmulconv, int8_t(half),
+                     uint8_t(half) NPULENS_WIDER(float(int64_t), int32_t(int64_t)))
+NPULENS_MIXED_BINARY(AddReluCast, kVaddreluconv, half(float), int8_t(half),
+                     int8_t(int16_t) NPULENS_WIDER(float(int64_t), int32_t(int64_t)))
+NPULENS_MIXED_BINARY(SubReluCast, kVsubreluconv, half(float), int8_t(half),
+                     int8_t(int16_t) NPULENS_WIDER(float(int64_t), int32_t(int64_t)))
 
-NPULENS_SCALAR(Adds, kVadds, half, float, int16_t, int32_t)
-NPULENS_SCALAR(Muls, kVmuls, half, float, int16_t, int32_t)
-NPULENS_SCALAR(Maxs, kVmaxs, half, float, int16_t, int32_t)
-NPULENS_SCALAR(Mins, kVmins, half, float, int16_t, int32_t)
+NPULENS_SCALAR(Adds, kVadds, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX))
+NPULENS_SCALAR(Muls, kVmuls, half, float, int16_t,
+               int32_t NPULENS_WIDER(bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX))
+NPULENS_SCALAR(Maxs, kVmaxs, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, bfloat16_t, NPULENS_INT64S))
+NPULENS_SCALAR(Mins, kVmins, half, float, int16_t,
+               int32_t NPULENS_WIDER(NPULENS_INT8S, bfloat16_t, NPULENS_INT64S))
 NPULENS_SCALAR(LeakyRelu, kVlrelu, half, float)
-NPULENS_SCALAR(ShiftLeft, kVshl, int16_t, uint16_t, int32_t, uint32_t)
-NPULENS_SCALAR(ShiftRight, kVshr, int16_t, uint16_t, int32_t, uint32_t)
+NPULENS_SCALAR(ShiftLeft, kVshl, int16_t, uint16_t, int32_t,
+               uint32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_INT64S))
+NPULENS_SCALAR(ShiftRight, kVshr, int16_t, uint16_t, int32_t,
+               uint32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_INT64S))
 NPULENS_SCALAR_FORMS(Axpy, kVaxpy, (class T, class U), U,
-                     NPULENS_REQUIRE_PAIR(Axpy, half(half), float(float), float(half)))
+                     NPULENS_REQUIRE_PAIR(Axpy, half(half), float(float),
+                                          float(half) NPULENS_WIDER(bfloat16_t(bfloat16_t), int64_t(int64_t),
+                                                                    uint64_t(uint64_t))))
+
+#if __NPU_ARCH__ == 3510
+NPULENS_SCALAR(Subs, kVsub, half, float, int16_t, int32_t, bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX)
+NPULENS_SCALAR(Divs, kVdiv, half, float, NPULENS_INT64S, NPULENS_COMPLEX)
+NPULENS_SCALAR(Ands, kVand, int16_t, uint16_t, NPULENS_INT64S)
+NPULENS_SCALAR(Ors, kVor, int16_t, uint16_t, NPULENS_INT64S)
+#endif
 
 NPULENS_OPERATOR(+, Add, PrimT<T>)
 NPULENS_OPERATOR(-, Sub, PrimT<T>)
 NPULENS_OPERATOR(*, Mul, PrimT<T>)
 NPULENS_OPERATOR(/, Div, PrimT<T>)
-NPULENS_OPERATOR(&, And, uint16_t)
-NPULENS_OPERATOR(|, Or, uint16_t)
+NPULENS_OPERATOR(&, And, NPULENS_BITWISE_LANE)
+NPULENS_OPERATOR(|, Or, NPULENS_BITWISE_LANE)
 
 template <class T>
 void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
@@ -165,6 +203,7 @@ void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0
 #undef NPULENS_BINARY
 #undef NPULENS_MIXED_BINARY
 #undef NPULENS_BITWISE
+#undef NPULENS_BITWISE_LANE
 #undef NPULENS_UNARY
 #undef NPULENS_SCALAR_FORMS
 #undef NPULENS_SCALAR

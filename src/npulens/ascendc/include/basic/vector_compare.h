@@ -3,6 +3,13 @@
 
 #include "basic/vector_forms.h"
 
+#define NPULENS_COMPARED_TYPES \
+  half, float,                 \
+      int32_t NPULENS_WIDER(NPULENS_INT8S, int16_t, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S, double)
+#define NPULENS_SELECTED_TYPES                                                                          \
+  half, float NPULENS_WIDER(NPULENS_INT8S, int16_t, int32_t, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S, \
+                            NPULENS_COMPLEX)
+
 namespace AscendC {
 
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
@@ -12,7 +19,7 @@ template <class T, class U>
 void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
              CMPMODE cmpMode, uint32_t count) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Compare, T, half, float, int32_t);
+  NPULENS_REQUIRE_TYPE(Compare, T, NPULENS_COMPARED_TYPES);
   compare(Relation(cmpMode), first(int32_t(count)), dst.place(), stream(src0), stream(src1));
 }
 
@@ -21,7 +28,7 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& src0, const LocalT
              CMPMODE cmpMode, npulens::vec::MaskArgument mask, uint8_t repeatTime,
              const BinaryRepeatParams& params) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Compare, T, half, float, int32_t);
+  NPULENS_REQUIRE_TYPE(Compare, T, NPULENS_COMPARED_TYPES);
   compare(Relation(cmpMode), mask.over<isSetMask, T>(repeatTime), dst.place(), src0_of(src0, params),
           src1_of(src1, params));
 }
@@ -41,7 +48,7 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmp
   void api(const LocalTensor<U>& dst, const LocalTensor<T>& src0, PrimT<T> src1Scalar, CMPMODE cmpMode, \
            uint32_t count) {                                                                            \
     using namespace npulens::vec;                                                                       \
-    NPULENS_REQUIRE_TYPE(api, T, half, float, int32_t);                                                 \
+    NPULENS_REQUIRE_TYPE(api, T, NPULENS_COMPARED_TYPES);                                               \
     compare_scalar(Relation(cmpMode), first(int32_t(count)), dst.place(), stream(src0),                 \
                    scalar_bits(src1Scalar));                                                            \
   }                                                                                                     \
@@ -49,7 +56,7 @@ void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmp
   void api(const LocalTensor<U>& dst, const LocalTensor<T>& src0, PrimT<T> src1Scalar, CMPMODE cmpMode, \
            npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params) {      \
     using namespace npulens::vec;                                                                       \
-    NPULENS_REQUIRE_TYPE(api, T, half, float, int32_t);                                                 \
+    NPULENS_REQUIRE_TYPE(api, T, NPULENS_COMPARED_TYPES);                                               \
     compare_scalar(Relation(cmpMode), mask.over<isSetMask, T>(repeatTime), dst.place(),                 \
                    src_of(src0, params), scalar_bits(src1Scalar));                                      \
   }
@@ -86,7 +93,7 @@ template <class T, class U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             const LocalTensor<T>& src1, SELMODE selMode, uint32_t count) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Select, T, half, float);
+  NPULENS_REQUIRE_TYPE(Select, T, NPULENS_SELECTED_TYPES);
   select_tensors(Selection(selMode), first(int32_t(count)), stream(dst), selMask.place(), stream(src0),
                  stream(src1));
 }
@@ -96,7 +103,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
             const LocalTensor<T>& src1, SELMODE selMode, npulens::vec::MaskArgument mask, uint8_t repeatTime,
             const BinaryRepeatParams& params) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Select, T, half, float);
+  NPULENS_REQUIRE_TYPE(Select, T, NPULENS_SELECTED_TYPES);
   select_tensors(Selection(selMode), mask.over<isSetMask, T>(repeatTime), dst_of(dst, params),
                  selMask.place(), src0_of(src0, params), src1_of(src1, params));
 }
@@ -106,7 +113,7 @@ template <class T, class U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             PrimT<T> src1, SELMODE, uint32_t count) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Select, T, half, float);
+  NPULENS_REQUIRE_TYPE(Select, T, NPULENS_SELECTED_TYPES);
   select_scalar(first(int32_t(count)), stream(dst), selMask.place(), stream(src0), scalar_bits(src1));
 }
 
@@ -115,7 +122,7 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const Loca
             PrimT<T> src1, SELMODE, npulens::vec::MaskArgument mask, uint8_t repeatTime,
             const BinaryRepeatParams& params) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Select, T, half, float);
+  NPULENS_REQUIRE_TYPE(Select, T, NPULENS_SELECTED_TYPES);
   select_scalar(mask.over<isSetMask, T>(repeatTime), dst_of(dst, params), selMask.place(),
                 src0_of(src0, params), scalar_bits(src1));
 }
@@ -125,7 +132,7 @@ template <class T, class U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
             uint8_t repeatTime, const BinaryRepeatParams& params) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Select, T, half, float);
+  NPULENS_REQUIRE_TYPE(Select, T, NPULENS_SELECTED_TYPES);
   select(Selection::kOrScalar, as_masked(repeatTime), dst_of(dst, params), src0_of(src0, params),
          stream(selMask));
 }
@@ -134,7 +141,7 @@ template <class T, SELMODE selMode>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
             uint8_t repeatTime, const BinaryRepeatParams& params) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(Select, T, half, float);
+  NPULENS_REQUIRE_TYPE(Select, T, NPULENS_SELECTED_TYPES);
   static_assert(selMode != SELMODE::VSEL_TENSOR_SCALAR_MODE, "Select with two tensors has modes 0 and 2.");
   select(Selection(selMode), as_masked(repeatTime), dst_of(dst, params), src0_of(src0, params),
          src1_of(src1, params));

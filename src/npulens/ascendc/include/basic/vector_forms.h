@@ -4,6 +4,21 @@
 #include "basic/tensor.h"
 #include "npulens/vector.h"
 
+// NPULENS_WIDER(a, b) adds to a list of types those that only dav-3510 takes.
+#if __NPU_ARCH__ == 3510
+#define NPULENS_ARCH_NAME "dav-3510"
+#define NPULENS_WIDER(...) , __VA_ARGS__
+#define NPULENS_ON_3510 true
+#else
+#define NPULENS_ARCH_NAME "dav-2201"
+#define NPULENS_WIDER(...)
+#define NPULENS_ON_3510 false
+#endif
+#define NPULENS_INT8S int8_t, uint8_t
+#define NPULENS_UINTS uint16_t, uint32_t
+#define NPULENS_INT64S int64_t, uint64_t
+#define NPULENS_COMPLEX complex32, complex64
+
 namespace AscendC {
 
 constexpr uint64_t MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {0, 0}, FULL_MASK = ~uint64_t(0);
@@ -76,7 +91,7 @@ int64_t GetCtrlSpr() {
 
 template <int8_t startBit, int8_t endBit>
 void ResetCtrlSpr() {
-  SetCtrlSpr<startBit, endBit>(npulens::vec::kDefaultControl >> startBit);
+  SetCtrlSpr<startBit, endBit>(npulens::vec::default_control() >> startBit);
 }
 
 }  // namespace AscendC
@@ -169,16 +184,17 @@ bool GetSaturationFlag() {
 }  // namespace AscendC
 
 // Stops the compilation of `api` unless T is one of the listed types.
-#define NPULENS_REQUIRE_TYPE(api, T, ...)                           \
-  static_assert(npulens::is_one_of<AscendC::PrimT<T>, __VA_ARGS__>, \
-                #api " takes these types on dav-2201: " #__VA_ARGS__ ".")
-
-// For calls that only move bits, and so take any type of the right size.
-#define NPULENS_REQUIRE_2_OR_4_BYTES(api, T)                                      \
-  static_assert(sizeof(AscendC::PrimT<T>) == 2 || sizeof(AscendC::PrimT<T>) == 4, \
-                #api " takes types of 2 or 4 bytes on dav-2201.")
+#define NPULENS_REQUIRE_TYPE(api, T, ...) NPULENS_REQUIRE_LISTED(api, AscendC::PrimT<T>, "", __VA_ARGS__)
 
 // The same for a destination's T and a source's U, where each pair is listed as `to(from)`.
-#define NPULENS_REQUIRE_PAIR(api, ...)                                                 \
-  static_assert(npulens::is_one_of<AscendC::PrimT<T>(AscendC::PrimT<U>), __VA_ARGS__>, \
-                #api " takes these types on dav-2201, as dst(src): " #__VA_ARGS__ ".")
+#define NPULENS_REQUIRE_PAIR(api, ...) \
+  NPULENS_REQUIRE_LISTED(api, AscendC::PrimT<T>(AscendC::PrimT<U>), ", as dst(src)", __VA_ARGS__)
+
+#define NPULENS_REQUIRE_LISTED(api, Type, form, ...)   \
+  static_assert(npulens::is_one_of<Type, __VA_ARGS__>, \
+                #api " takes these types on " NPULENS_ARCH_NAME form ": " #__VA_ARGS__ ".")
+
+// For calls that only move bits, and so take any type of the right size. On dav-3510 every size is right.
+#define NPULENS_REQUIRE_2_OR_4_BYTES(api, T)                                                         \
+  static_assert(NPULENS_ON_3510 || sizeof(AscendC::PrimT<T>) == 2 || sizeof(AscendC::PrimT<T>) == 4, \
+                #api " takes types of 2 or 4 bytes on dav-2201.")

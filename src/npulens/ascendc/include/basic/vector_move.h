@@ -62,7 +62,7 @@ void Duplicate(const LocalTensor<T>& dst, const PrimT<T>& scalarValue, npulens::
 template <class T>
 void CreateVecIndex(const LocalTensor<T>& dst, const PrimT<T>& firstValue, uint32_t count) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(CreateVecIndex, T, half, float, int16_t, int32_t);
+  NPULENS_REQUIRE_TYPE(CreateVecIndex, T, half, float, int16_t, int32_t NPULENS_WIDER(int8_t, int64_t));
   count_up(first(int32_t(count)), stream(dst), scalar_bits(firstValue));
 }
 
@@ -70,7 +70,7 @@ template <class T>
 void CreateVecIndex(const LocalTensor<T>& dst, const PrimT<T>& firstValue, npulens::vec::MaskArgument mask,
                     uint8_t repeatTime, uint16_t dstBlkStride, uint8_t dstRepStride) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(CreateVecIndex, T, half, float, int16_t, int32_t);
+  NPULENS_REQUIRE_TYPE(CreateVecIndex, T, half, float, int16_t, int32_t NPULENS_WIDER(int8_t, int64_t));
   count_up(mask.over<true, T>(repeatTime), stream(dst, dstBlkStride, dstRepStride), scalar_bits(firstValue));
 }
 

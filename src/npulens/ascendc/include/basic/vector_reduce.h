@@ -9,26 +9,31 @@ enum class ReduceType : uint8_t { NONE, SUM, MAX, MIN };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 
 // Only the maximum or minimum of a repeat heeds `order`.
-#define NPULENS_REDUCE(api, sum, max, min)                                                                  \
+#define NPULENS_REDUCE(api, sum, max, min, ...)                                                             \
   template <ReduceType reduceType, class T, class U, bool isSetMask = true>                                 \
   void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, npulens::vec::MaskArgument mask,           \
            int32_t repeatTime, int32_t dstRepStride, int32_t srcBlkStride, int32_t srcRepStride,            \
            ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                            \
     using namespace npulens::vec;                                                                           \
     using npulens::Opcode;                                                                                  \
-    NPULENS_REQUIRE_PAIR(api, half(half), float(float));                                                    \
+    NPULENS_REQUIRE_PAIR(api, __VA_ARGS__);                                                                 \
     static_assert(                                                                                          \
         reduceType == ReduceType::SUM || (reduceType != ReduceType::NONE && Opcode::max != Opcode::sum),    \
         #api " does not have this ReduceType.");                                                            \
+    static_assert(!std::is_integral_v<PrimT<U>> ||                                                          \
+                      sizeof(PrimT<T>) == (reduceType == ReduceType::SUM ? 4 : sizeof(PrimT<U>)),           \
+                  #api " of integers gives a sum of 32 bits, or an extreme of the source's type.");         \
     reduce(reduceType == ReduceType::SUM   ? Opcode::sum                                                    \
            : reduceType == ReduceType::MAX ? Opcode::max                                                    \
                                            : Opcode::min,                                                   \
            mask.over<isSetMask, U>(checked_repeats(repeatTime)), dst.place(), checked_stride(dstRepStride), \
            stream(src, checked_stride(srcBlkStride), checked_stride(srcRepStride)), Report(order));         \
   }
-NPULENS_REDUCE(ReducePairElem, kVcpadd, kVcpadd, kVcpadd)
-NPULENS_REDUCE(ReduceDataBlock, kVcgadd, kVcgmax, kVcgmin)
-NPULENS_REDUCE(ReduceRepeat, kVcadd, kVcmax, kVcmin)
+NPULENS_REDUCE(ReducePairElem, kVcpadd, kVcpadd, kVcpadd, half(half), float(float))
+NPULENS_REDUCE(ReduceDataBlock, kVcgadd, kVcgmax, kVcgmin, half(half), float(float))
+NPULENS_REDUCE(ReduceRepeat, kVcadd, kVcmax, kVcmin, half(half),
+               float(float) NPULENS_WIDER(int16_t(int16_t), uint16_t(uint16_t), int32_t(int32_t),
+                                          uint32_t(uint32_t), int32_t(int16_t), uint32_t(uint16_t)))
 #undef NPULENS_REDUCE
 
 // ---- The older names, of which some take the repeats before the mask ----
@@ -73,15 +78,16 @@ template <class T, bool isSetMask = true>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,
                int32_t count) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(ReduceSum, T, half, float);
-  sum_all(isSetMask ? first(count) : as_masked(1), dst.place(), stream(src), sharedTmpBuffer.place());
+  NPULENS_REQUIRE_TYPE(ReduceSum, T, half, float NPULENS_WIDER(int32_t, uint32_t, NPULENS_INT64S));
+  sum_all(isSetMask || NPULENS_ON_3510 ? first(count) : as_masked(1), dst.place(), stream(src),
+          sharedTmpBuffer.place());
 }
 
 template <class T>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,
                npulens::vec::MaskArgument mask, int32_t repeatTime, int32_t srcRepStride) {
   using namespace npulens::vec;
-  NPULENS_REQUIRE_TYPE(ReduceSum, T, half, float);
+  NPULENS_REQUIRE_TYPE(ReduceSum, T, half, float NPULENS_WIDER(int32_t, uint32_t, NPULENS_INT64S));
   sum_all(mask.over<true, T>(repeatTime), dst.place(), stream(src, 1, checked_stride(srcRepStride)),
           sharedTmpBuffer.place());
 }
@@ -91,7 +97,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& sharedTmpBuffer,      \
            int32_t count, bool calIndex = false) {                                                           \
     using namespace npulens::vec;                                                                            \
-    NPULENS_REQUIRE_TYPE(api, T, half, float);                                                               \
+    NPULENS_REQUIRE_TYPE(api, T, half,                                                                       \
+                         float NPULENS_WIDER(int16_t, int32_t, NPULENS_UINTS, NPULENS_INT64S));              \
     extreme_of_all(npulens::Opcode::opcode, first(count), dst.place(), stream(src), sharedTmpBuffer.place(), \
                    calIndex);                                                                                \
   }                                                                                                          \
@@ -100,7 +107,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
            npulens::vec::MaskArgument mask, int32_t repeatTime, int32_t srcRepStride,                        \
            bool calIndex = false) {                                                                          \
     using namespace npulens::vec;                                                                            \
-    NPULENS_REQUIRE_TYPE(api, T, half, float);                                                               \
+    NPULENS_REQUIRE_TYPE(api, T, half,                                                                       \
+                         float NPULENS_WIDER(int16_t, int32_t, NPULENS_UINTS, NPULENS_INT64S));              \
     extreme_of_all(npulens::Opcode::opcode, mask.over<true, T>(repeatTime), dst.place(),                     \
                    stream(src, 1, checked_stride(srcRepStride)), sharedTmpBuffer.place(), calIndex);         \
   }
@@ -120,6 +128,8 @@ T GetReduceRepeatSumSpr() {
 template <class T>
 void GetReduceRepeatMaxMinSpr(T& maxMinValue, T& maxMinIndex) {
   using namespace npulens::vec;
+  static_assert(!(NPULENS_ON_3510 && sizeof(T)),
+                "dav-3510 has no register of a reduction's extreme. Use ReduceMax or ReduceMin.");
   NPULENS_REQUIRE_TYPE(GetReduceRepeatMaxMinSpr, T, half, float);
   const Extreme extreme = read_extreme();
   maxMinValue = scalar_from<T>(extreme.value);

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "c_api/synced.h"
+#if __NPU_ARCH__ == 3510
+#include "simt/atomics.h"
+#endif
 
 inline void asc_init() {
   set_atomic_none();
@@ -37,6 +40,33 @@ inline void asc_lock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOC
 }
 inline void asc_unlock(pipe_t pipe, uint8_t id, ascMutexExecuteMode mode = ASC_LOCK_BLOCK) {
   rls_buf(pipe, id, mode);
+}
+
+template <class T>
+NPULENS_INLINE void asc_store_dev(T* address, std::remove_cv_t<T> value) {
+  AscendC::WriteGmByPassDCache(address, value);
+}
+#define NPULENS_TO_INT32(suffix, rounding)                                                        \
+  inline int32_t asc_float2int32_##suffix(float value) {                                          \
+    return npulens::vec::cast_scalar(value, npulens::DType::kInt32, npulens::Rounding::rounding); \
+  }
+NPULENS_TO_INT32(rn, kNearestEven)
+NPULENS_TO_INT32(rna, kNearestAway)
+NPULENS_TO_INT32(rd, kFloor)
+NPULENS_TO_INT32(ru, kCeil)
+#undef NPULENS_TO_INT32
+
+// Values here are always coherent, so there is nothing to discard.
+inline void asc_dci() { npulens::set_register(); }
+inline int64_t asc_get_core_id() { return AscendC::GetBlockIdx(); }
+
+template <pipe_t pipe = PIPE_S>
+void asc_mark_stamp(uint16_t index) {
+  AscendC::MarkStamp<pipe>(index);
+}
+template <pipe_t pipe, uint16_t index>
+void asc_mark_stamp() {
+  AscendC::MarkStamp<pipe>(index);
 }
 #endif
 

@@ -38,6 +38,15 @@ struct Extent {
 constexpr Extent first(int64_t elements) { return {Extent::Mask::kCount, 0, uint64_t(elements)}; }
 constexpr Extent as_masked(uint32_t repeats) { return {Extent::Mask::kRegister, repeats}; }
 
+// For an instruction that looks only at the bits.
+constexpr DType unsigned_like(DType dtype) {
+  const uint32_t bits = bits_in(dtype);
+  return bits <= 8    ? DType::kUint8
+         : bits == 16 ? DType::kUint16
+         : bits == 32 ? DType::kUint32
+                      : DType::kUint64;
+}
+
 template <class T>
 uint64_t scalar_bits(T value) {
   uint64_t bits = 0;
@@ -52,6 +61,15 @@ T scalar_from(uint64_t bits) {
   return value;
 }
 
+// On dav-3510 a scalar may also be an element in UB, which the instruction reads, and may be the first
+// operand.
+struct Scalar {
+  Scalar(uint64_t bits = 0) : bits(bits) {}
+  uint64_t bits;
+  Place element;
+  bool comes_first = false;
+};
+
 // ---- Registers ----
 
 void set_counter_mode(bool on);
@@ -61,8 +79,13 @@ void set_mask(uint64_t high, uint64_t low);
 void set_mask_length(int64_t length);
 
 // Bits of the control register.
-constexpr int kKeepsInfinityBit = 48, kIntegersSaturateBit = 53, kCastsWrapBit = 59;
-constexpr uint64_t kDefaultControl = uint64_t(1) << kKeepsInfinityBit;
+constexpr int kKeepsInfinityBit = 48, kKeepsNanBit = 50, kIntegersSaturateBit = 53, kCastsWrapBit = 59;
+// On dav-3510: the register, and not each instruction, says what saturates.
+constexpr int kControlDecidesBit = 60;
+// What ResetCtrlSpr restores. A kernel starts with it, but keeping infinities.
+inline uint64_t default_control() {
+  return uint64_t(1) << (chip().arch == 3510 ? kControlDecidesBit : kKeepsInfinityBit);
+}
 uint64_t control_register();
 void set_control_bits(int first_bit, int last_bit, uint64_t value);
 
@@ -74,12 +97,25 @@ constexpr uint64_t dequant_word(float scale, int16_t offset, bool is_signed) {
 
 // ---- Element by element ----
 
-void unary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source);
-void binary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& a, const Stream& b);
-// `rounds` is for a signed right shift: it adds the last bit shifted out.
+struct Refinements {
+  bool flushes_subnormals = false;  // Of an exponential, logarithm, root or division.
+  bool rounds_shift = false;        // A signed right shift adds the last bit shifted out.
+  Opcode then = {};                 // If it is a vector opcode, it is applied to the floating-point result.
+  Rounding rounding = Rounding::kNone;
+  const char* name = nullptr;  // In place of the opcode's.
+};
+
+void unary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source,
+           const Refinements& refinements = {});
+void binary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& a, const Stream& b,
+            const Refinements& refinements = {});
 void with_scalar(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source,
-                 uint64_t scalar, bool rounds = false);
-void duplicate(const Extent& extent, const Stream& target, uint64_t scalar);
+                 const Scalar& scalar, const Refinements& refinements = {});
+inline void with_scalar(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source,
+                        const Scalar& scalar, bool rounds_shift) {
+  with_scalar(opcode, extent, target, source, scalar, {false, rounds_shift});
+}
+void duplicate(const Extent& extent, const Stream& target, const Scalar& scalar);
 
 // In the order of AscendC::RoundMode.
 using npulens::Rounding;
@@ -93,9 +129,10 @@ void cast_dequant(const Extent& extent, const Stream& target, const Stream& sour
 
 // In the order of AscendC::CMPMODE.
 enum class Relation : uint8_t { kLess, kGreater, kEqual, kLessEqual, kGreaterEqual, kNotEqual };
-// These two ignore the mask, and leave out a last repeat that a count does not fill.
+// These two ignore the mask and, but on dav-3510, leave out a last repeat that a count does not fill.
 void compare(Relation relation, const Extent& extent, Place bits, const Stream& a, const Stream& b);
-void compare_scalar(Relation relation, const Extent& extent, Place bits, const Stream& a, uint64_t scalar);
+void compare_scalar(Relation relation, const Extent& extent, Place bits, const Stream& a,
+                    const Scalar& scalar);
 void compare_to_register(Relation relation, const Extent& extent, const Stream& a, const Stream& b);
 void load_compare_register(Place source);
 void store_compare_register(Place target);
@@ -195,7 +232,7 @@ void sort_proposals(Place target, Place source, DType dtype, uint32_t repeats);
 void move_proposal_field(Place proposals, Place elements, DType dtype, uint32_t field, uint32_t repeats,
                          bool extracts);
 
-// ---- Calls that the device makes of several instructions ----
+// ---- Calls that dav-2201 makes of several instructions, and dav-3510 mostly of one ----
 
 void sum_all(const Extent& extent, Place target, const Stream& source, Place work);
 // `opcode` is VCMAX or VCMIN.

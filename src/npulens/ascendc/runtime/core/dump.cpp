@@ -73,13 +73,22 @@ void dump_register(const void* contents, DType dtype, uint32_t tag, uint32_t ele
   std::printf("[%s]\n", text.c_str());
 }
 
-int64_t system_ticks() { return this_core().instructions.size(); }
+int64_t system_ticks() {
+  struct Readings {
+    int64_t count = 0;  // So that a loop which waits for time to pass ends.
+  };
+  return this_core().instructions.size() + core_state<Readings>().count++;
+}
 
 void print_time_stamp(uint32_t tag) {
   std::printf("desc_id is %u, timestamp is NA (see the predicted timeline)\n", tag);
+  mark_stamp(Pipe::kS, tag);
+}
+
+void mark_stamp(Pipe pipe, uint32_t tag) {
   const std::string name = "stamp " + std::to_string(tag);
-  mark(Opcode::kMarkStart, name.c_str());
-  mark(Opcode::kMarkStop, name.c_str());
+  mark(Opcode::kMarkStart, name.c_str(), pipe);
+  mark(Opcode::kMarkStop, name.c_str(), pipe);
 }
 
 }  // namespace npulens

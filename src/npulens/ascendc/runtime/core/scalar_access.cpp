@@ -111,7 +111,7 @@ __attribute__((noinline)) void access_slowly(const void* caller, Range range, in
   const Memory memory = memory_of((void*)range.begin);
   if (!range.begin) fault("bad-argument", "This tensor has no buffer yet.");
   const bool writes = access != Access::kRead;
-  const Range permitted = permitted_range(memory, range, access == Access::kWrite ? access : Access::kRead);
+  const Range permitted = permitted_range(memory, range, access == kByReference ? Access::kRead : access);
   Range window = permitted;
   if (timing_only && !skipped_in(memory).empty()) {
     if (access == Access::kWrite) skipped_in(memory).remove(range);

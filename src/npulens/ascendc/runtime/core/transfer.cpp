@@ -163,8 +163,10 @@ void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, 
   const uint32_t start = padding.compact ? 0 : padding.left_bytes, end = start + per_row * bursts.bytes;
   const uint32_t row_bytes = round_up(end + (padding.compact ? 0 : padding.right_bytes), kBlockBytes);
   const Bursts rows{padding.compact ? 1 : bursts.count, row_bytes, 0, bursts.target_stride};
-  const bool repeats_first = padding.filler == Filler::kAsAsked ? !padding.left_bytes && !padding.right_bytes
-                                                                : padding.filler == Filler::kFirstElement;
+  const bool is_asked =
+      padding.left_bytes || padding.right_bytes || (padding.has_value && chip().arch == 3510);
+  const bool repeats_first =
+      padding.filler == Filler::kAsAsked ? !is_asked : padding.filler == Filler::kFirstElement;
   const Mode mode = Mode::kPadded | (padding.compact ? Mode::kCompact : Mode::kNone);
   run_copy(target, source, dtype, bursts, rows, mode, [&](uint8_t* row, const uint8_t* from) {
     uint64_t bits = padding.has_value ? padding.value_bits : core_state<TransferRegisters>().pad_bits;

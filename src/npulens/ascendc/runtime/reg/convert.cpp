@@ -13,8 +13,6 @@ namespace {
 
 using Op = RegisterOp;
 
-constexpr int kKeepsNanBit = 50, kControlDecidesBit = 60;
-
 // Where one side's units lie. A unit is one element, or two if either side has four-bit ones.
 struct Side {
   uint32_t unit_bytes, stride, offset;
@@ -84,7 +82,8 @@ float rounded_to_float(int64_t value, Rounding rounding) {
 void write_small_floats(uint8_t* results, DType dtype, DType source, uint32_t count, const float* values,
                         Conversion conversion) {
   const bool is_scale = dtype == DType::kFp8E8M0;
-  const bool keeps_nan = is_scale || (dtype != DType::kHif8 && vec::control_register() >> kKeepsNanBit & 1);
+  const bool keeps_nan =
+      is_scale || (dtype != DType::kHif8 && vec::control_register() >> vec::kKeepsNanBit & 1);
   IntLanes codes;
   for (uint32_t i = 0; i < count; ++i) {
     const Rounding rounding = is_scale            ? Rounding::kTruncate
@@ -132,7 +131,7 @@ void convert_to_integers(uint8_t* results, DType to, const uint8_t* elements, DT
 }
 
 bool saturates(DType to, bool as_written) {
-  if (!(vec::control_register() >> kControlDecidesBit & 1)) return as_written;
+  if (!(vec::control_register() >> vec::kControlDecidesBit & 1)) return as_written;
   return is_integer(to) ? !vec::current_overflow().casts_wrap : vec::current_overflow().floats_saturate;
 }
 

@@ -147,14 +147,14 @@ uint64_t begin_atomic(const volatile void* address, DType dtype, uint32_t bytes,
   if (Thread* const self = Block::thread)
     observer::atomic((void*)address, bytes, dtype, operation, !std::exchange(self->discards_result, false));
   else
-    permitted_range(memory_of((void*)address), {uint64_t(address), uint64_t(address) + bytes},
-                    Access::kWrite);
+    scalar_access((void*)address, bytes, kNone, Access::kAtomic, Mode::kDcacheBypass);
   return bits_at(address, bytes);
 }
 
 void end_atomic(volatile void* address, uint32_t bytes, uint64_t bits) {
   if (bits == bits_at(address, bytes)) return;
   ++progress;
+  if (!Block::thread) last_issued();  // The scalar unit's: a loop that changes a value is not waiting for it.
   std::memcpy(const_cast<void*>(address), &bits, bytes);
 }
 

@@ -7,9 +7,6 @@
 namespace npulens::simt {
 namespace {
 
-// With this bit of the control register set, the register decides what saturates, and not each call.
-constexpr int kSaturatesGloballyBit = 60;
-
 struct Format {
   int fraction_bits, least_exponent;
   double largest;
@@ -49,7 +46,7 @@ double round_to_integer(double value, Rounding rounding) {
 
 bool saturates(bool asked) {
   const uint64_t control = vec::control_register();
-  return control >> kSaturatesGloballyBit & 1 ? !(control >> vec::kKeepsInfinityBit & 1) : asked;
+  return control >> vec::kControlDecidesBit & 1 ? !(control >> vec::kKeepsInfinityBit & 1) : asked;
 }
 
 float round_to_format(double value, DType dtype, Rounding rounding, bool asks_to_saturate) {

@@ -3,18 +3,10 @@
 #include <algorithm>
 
 #include "halves.h"
-#include "sweep.h"
+#include "wide.h"
 
 namespace npulens::vec {
 namespace {
-
-struct Operation {
-  Opcode opcode;
-  DType dtype, result_dtype;
-  uint64_t scalar;
-  bool rounds;
-  Overflow overflow;
-};
 
 Floats load_pack(const float* from) { return load_as<Floats>(from); }
 Floats load_pack(const half* from) { return widen_halves(load_as<Halves>(from)); }
@@ -40,10 +32,6 @@ struct Pairs {
   }
 };
 using IntPairs = Pairs<int32_t>;
-
-[[noreturn]] void refuse(const Operation& operation) {
-  fault("bad-argument", "%s has no form for %s.", name_of(operation.opcode), name_of(operation.dtype));
-}
 
 template <class Lane>
 void apply(const Operation& operation, Opcode opcode, const Pairs<Lane> pairs, Lane* results) {
@@ -85,14 +73,6 @@ void apply(const Operation& operation, Opcode opcode, const Pairs<Lane> pairs, L
   }
 }
 
-// A compound instruction as its steps: one operation, then perhaps an add, then perhaps ReLU.
-enum class Addend { kNone, kTarget, kSecondSource };
-struct Steps {
-  Opcode first;
-  Addend addend = Addend::kNone;
-  bool rectifies = false;
-};
-
 Steps steps_of(Opcode opcode) {
   switch (opcode) {
     case Opcode::kVaddrelu:
@@ -124,6 +104,20 @@ void compute_halves(const Operation& operation, const Steps&, const Batch& batch
   apply(operation, operation.opcode, pairs, reinterpret_cast<half*>(batch.target));
 }
 
+bool flushes(const Operation& operation) {
+  const Opcode opcode = operation.opcode;
+  return operation.refinements.flushes_subnormals &&
+         (opcode == Opcode::kVexp || opcode == Opcode::kVln || opcode == Opcode::kVsqrt ||
+          opcode == Opcode::kVrsqrt || opcode == Opcode::kVrec || opcode == Opcode::kVdiv);
+}
+
+const float* without_subnormals(const float* values, DType dtype, size_t lanes, float* results) {
+  const float least = dtype == DType::kFp16 ? 0x1p-14f : 0x1p-126f;
+  map_packs<float, Floats>(results, values, lanes,
+                           [=](Floats x) { return magnitude(x) < least ? with_sign_of(x, Floats{}) : x; });
+  return results;
+}
+
 void compute_floats(const Operation& operation, const Steps& steps, const Batch& batch) {
   const size_t lanes = batch.lanes;
   const bool converts = bits_in(operation.result_dtype) < bits_in(operation.dtype);
@@ -133,6 +127,14 @@ void compute_floats(const Operation& operation, const Steps& steps, const Batch&
     pairs.b = read_floats(batch.b, operation.dtype, lanes, b);
   else
     put(b, splat(read_float(operation.scalar, operation.dtype)));
+  if (flushes(operation)) {
+    pairs.a = without_subnormals(pairs.a, operation.dtype, lanes, a);
+    pairs.b = without_subnormals(pairs.b, operation.dtype, batch.b ? lanes : kPackLanes, b);
+  }
+  if (operation.scalar_first) {
+    std::fill_n(b.lanes + 1, lanes - 1, b.lanes[0]);
+    pairs = {b, pairs.a, lanes};
+  }
   float* const results =
       operation.result_dtype == DType::kFp32 ? reinterpret_cast<float*>(batch.target) : spare;
 
@@ -145,13 +147,17 @@ void compute_floats(const Operation& operation, const Steps& steps, const Batch&
     settle(spare, operation.result_dtype, lanes, operation.overflow);
     apply<float>(operation, Opcode::kVadd, {spare, addends, lanes}, results);
   }
+  if (const Opcode then = operation.refinements.then; then != Opcode{})
+    apply<float>(operation, then, {results, results, lanes}, results);
+  if (flushes(operation)) without_subnormals(results, operation.dtype, lanes, results);
   if (converts) settle(results, operation.dtype, lanes, operation.overflow);
   if (steps.rectifies)
     map_packs<float, Floats>(results, results, lanes, [=](Floats x) {
       // ReLU keeps a NaN, but not in the instructions that go on to convert.
       return converts ? (x > 0 ? x : Floats{}) : relu(x);
     });
-  write_floats(batch.target, operation.result_dtype, lanes, results, operation.overflow);
+  write_floats(batch.target, operation.result_dtype, lanes, results, operation.overflow,
+               operation.refinements.rounding);
 }
 
 void apply_saturating(const Operation& operation, Opcode opcode, const IntPairs pairs, int32_t* results) {
@@ -177,7 +183,7 @@ void apply_shift(const Operation& operation, const IntPairs pairs, int32_t* resu
                      [=](Words a, Words) { return (a << (distance - 1) << 1 & ~sign) | (a & sign); });
   }
   if (!is_signed) return pairs.map(results, [=](Words a, Words) { return a >> (distance - 1) >> 1; });
-  const int32_t rounding_bit = operation.rounds;
+  const int32_t rounding_bit = operation.refinements.rounds_shift;
   pairs.map(results, [=](Words a, Words) {
     const Ints nearly = Ints(a) >> int32_t(distance - 1);
     return (nearly >> 1) + (nearly & rounding_bit);
@@ -229,48 +235,83 @@ void compute_ints(const Operation& operation, const Steps& steps, const Batch& b
   if (batch.b)
     pairs.b = read_ints(batch.b, operation.dtype, batch.lanes, b);
   else
-    put(b,
-        Ints{} + (operation.dtype == DType::kInt16 ? int16_t(operation.scalar) : int32_t(operation.scalar)));
+    put(b, Ints{} + int32_t(integer_of(operation.scalar, operation.dtype)));
   apply(operation, steps.first, pairs, results);
   if (steps.rectifies) apply(operation, Opcode::kVrelu, {results, results, batch.lanes}, results);
   write_ints(batch.target, operation.dtype, batch.lanes, results);
 }
 
-void run(Lanewise work, uint64_t scalar = 0, bool rounds = false) {
-  const Operation operation{work.opcode, work.dtype, work.result_dtype, scalar, rounds, current_overflow()};
+// Whether `compute_ints` can do it.
+bool fits_packs(const Operation& operation, const Steps& steps) {
+  const DType dtype = operation.dtype;
+  const Opcode opcode = steps.first;
+  if (operation.scalar_first || bits_in(dtype) == 64) return false;
+  if (opcode == Opcode::kVand || opcode == Opcode::kVor || opcode == Opcode::kVnot) return true;
+  return (dtype == DType::kInt16 || dtype == DType::kInt32) && opcode != Opcode::kVabs &&
+         opcode != Opcode::kVdiv && opcode != Opcode::kVshl && opcode != Opcode::kVshr;
+}
+
+auto method_for(const Operation& operation, const Steps& steps) {
+  const DType dtype = operation.dtype;
+  if (is_complex(dtype)) return compute_elements;
+  if (!is_float(dtype)) {
+    // Sums of int16 on their way to int8 are exact as floats.
+    if (dtype != operation.result_dtype && bits_in(dtype) < 64) return compute_floats;
+    return is_register_based() && !fits_packs(operation, steps) ? compute_elements : compute_ints;
+  }
+  const bool is_one_step = steps.first == operation.opcode && operation.refinements.then == Opcode{} &&
+                           !operation.scalar_first && !flushes(operation);
+  return dtype == DType::kFp16 && is_one_step && !operation.overflow.floats_saturate ? compute_halves
+                                                                                     : compute_floats;
+}
+
+void run(Lanewise work, const Refinements& refinements, const Scalar& scalar = {}) {
+  Operation operation{work.opcode,        work.dtype,  work.result_dtype, scalar.bits,
+                      scalar.comes_first, refinements, current_overflow()};
+  operation.overflow.floats_saturate &= work.dtype != DType::kBf16;
   const Steps steps = steps_of(work.opcode);
-  auto compute = compute_floats;
-  // Sums of int16 on their way to int8 are exact as floats.
-  if (!is_float(work.dtype) && work.dtype == work.result_dtype) compute = compute_ints;
-  if (work.dtype == DType::kFp16 && steps.first == work.opcode && !operation.overflow.floats_saturate)
-    compute = compute_halves;
+  const auto compute = method_for(operation, steps);
   work.reads_target = steps.addend != Addend::kNone;
-  execute(work, [&](const Batch& batch) { compute(operation, steps, batch); });
+  work.scalar_source = region_of(scalar, work.dtype);
+  work.name = refinements.name;
+  execute(work, [&](const Batch& batch) {
+    if (!batch.first) operation.scalar = value_of(scalar, work.dtype);
+    compute(operation, steps, batch);
+  });
 }
 
 }  // namespace
 
-void unary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source) {
-  run(lanewise(opcode, extent, target, source));
+void unary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source,
+           const Refinements& refinements) {
+  Lanewise work = lanewise(opcode, extent, target, source);
+  if (opcode == Opcode::kVnot && is_float(work.dtype))
+    work.dtype = work.result_dtype = unsigned_like(work.dtype);
+  run(work, refinements);
 }
 
-void binary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& a, const Stream& b) {
-  run(lanewise(opcode, extent, target, a, b));
+void binary(Opcode opcode, const Extent& extent, const Stream& target, const Stream& a, const Stream& b,
+            const Refinements& refinements) {
+  run(lanewise(opcode, extent, target, a, b), refinements);
 }
 
 void with_scalar(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source,
-                 uint64_t scalar, bool rounds) {
+                 const Scalar& scalar, const Refinements& refinements) {
   const uint32_t bits = bits_in(source.dtype);
-  if ((opcode == Opcode::kVshl || opcode == Opcode::kVshr) && scalar > bits)
+  if ((opcode == Opcode::kVshl || opcode == Opcode::kVshr) && scalar.bits > bits && !is_register_based())
     fault("bad-argument", "A shift of %s must be by 0 to %u bits, not %d.", name_of(source.dtype), bits,
-          bits == 16 ? int16_t(scalar) : int32_t(scalar));
-  run(lanewise(opcode, extent, target, source), scalar, rounds);
+          bits == 16 ? int16_t(scalar.bits) : int32_t(scalar.bits));
+  run(lanewise(opcode, extent, target, source), refinements, scalar);
 }
 
-void duplicate(const Extent& extent, const Stream& target, uint64_t scalar) {
-  const uint32_t bits = bits_in(target.dtype), word = repeated_in_word(scalar, target.dtype);
-  execute(lanewise(Opcode::kVectordup, extent, target), [=](const Batch& batch) {
-    std::fill_n(reinterpret_cast<uint32_t*>(batch.target), batch.lanes * bits / 32, word);
+void duplicate(const Extent& extent, const Stream& target, const Scalar& scalar) {
+  Lanewise work = lanewise(Opcode::kVectordup, extent, target);
+  work.scalar_source = region_of(scalar, target.dtype);
+  uint64_t pattern = 0;
+  execute(work, [&](const Batch& batch) {
+    if (!batch.first) pattern = repeated(value_of(scalar, target.dtype), target.dtype);
+    std::fill_n(reinterpret_cast<uint64_t*>(batch.target), ceil_div(batch.lanes * bits_in(target.dtype), 64),
+                pattern);
   });
 }
 

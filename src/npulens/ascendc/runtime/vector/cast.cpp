@@ -1,13 +1,15 @@
 // Conversions between formats.
 #include <algorithm>
 
-#include "sweep.h"
+#include "npulens/vector_extras.h"
+#include "wide.h"
 
 namespace npulens::vec {
 namespace {
 
 // A bit for each Rounding.
-constexpr uint8_t kPlain = 0x01, kRounded = 0x3E, kOdd = 0x40;
+constexpr uint8_t kPlain = 0x01, kRounded = 0x3E, kOdd = 0x40, kHybrid = 0x80;
+constexpr uint8_t kNearestEven = 0x02, kNearestAway = 0x10, kTruncate = 0x20;
 
 struct Conversion {
   DType from, to;
@@ -42,16 +44,75 @@ constexpr Conversion kConversions[] = {
     {DType::kInt64, DType::kInt32, kPlain},
 };
 
-void require_conversion(DType from, DType to, Rounding rounding) {
+// What dav-3510 adds.
+constexpr Conversion kLaterConversions[] = {
+    {DType::kInt4, DType::kInt16, kPlain},
+    {DType::kInt4, DType::kBf16, kPlain},
+    {DType::kInt8, DType::kInt16, kPlain},
+    {DType::kInt8, DType::kInt32, kPlain},
+    {DType::kUint8, DType::kUint16, kPlain},
+    {DType::kUint8, DType::kUint32, kPlain},
+    {DType::kInt16, DType::kInt4, kPlain},
+    {DType::kInt16, DType::kUint8, kPlain},
+    {DType::kInt16, DType::kInt32, kPlain},
+    {DType::kInt16, DType::kUint32, kPlain},
+    {DType::kUint16, DType::kUint8, kPlain},
+    {DType::kUint16, DType::kUint32, kPlain},
+    {DType::kInt32, DType::kUint8, kPlain},
+    {DType::kInt32, DType::kUint16, kPlain},
+    {DType::kUint32, DType::kUint8, kPlain},
+    {DType::kUint32, DType::kInt16, kPlain},
+    {DType::kUint32, DType::kUint16, kPlain},
+    {DType::kInt64, DType::kFp64, kRounded},
+    {DType::kFp4E2M1, DType::kBf16, kPlain},
+    {DType::kFp4E1M2, DType::kBf16, kPlain},
+    {DType::kHif8, DType::kFp16, kPlain},
+    {DType::kHif8, DType::kFp32, kPlain},
+    {DType::kFp8E5M2, DType::kFp32, kPlain},
+    {DType::kFp8E4M3, DType::kFp32, kPlain},
+    {DType::kFp16, DType::kHif8, kNearestAway | kHybrid},
+    {DType::kFp16, DType::kBf16, kRounded},
+    {DType::kBf16, DType::kFp4E2M1, kRounded},
+    {DType::kBf16, DType::kFp4E1M2, kRounded},
+    {DType::kBf16, DType::kFp16, kRounded},
+    {DType::kFp32, DType::kHif8, kNearestAway | kHybrid},
+    {DType::kFp32, DType::kFp8E5M2, kNearestEven},
+    {DType::kFp32, DType::kFp8E4M3, kNearestEven},
+    {DType::kFp64, DType::kBf16, kRounded},
+    {DType::kFp64, DType::kFp32, kRounded},
+    {DType::kFp64, DType::kInt32, kTruncate},
+    {DType::kFp64, DType::kInt64, kTruncate},
+};
+
+template <size_t size>
+uint8_t roundings_in(const Conversion (&table)[size], DType from, DType to) {
+  for (const Conversion& known : table)
+    if (known.from == from && known.to == to) return known.roundings;
+  return 0;
+}
+
+// True for one of dav-3510's own.
+bool require_conversion(DType from, DType to, Rounding rounding) {
   constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
-  for (const Conversion& known : kConversions) {
-    if (known.from != from || known.to != to) continue;
-    if (known.roundings >> int(rounding) & 1) return;
-    fault("bad-argument", "Cast from %s to %s has no mode CAST_%s on dav-2201. Use CAST_%s.", name_of(from),
-          name_of(to), kNames[int(rounding) % 8], kNames[known.roundings & kPlain ? 0 : 1]);
-  }
-  fault("bad-argument", "dav-2201 has no Cast from %s to %s. Most types convert through half or float.",
-        name_of(from), name_of(to));
+  const uint8_t shared = roundings_in(kConversions, from, to);
+  const uint8_t later = shared ? 0 : roundings_in(kLaterConversions, from, to);
+  const uint8_t roundings = is_register_based() ? shared | later : shared;
+  if (roundings >> int(rounding) & 1) return later;
+  const unsigned arch = is_register_based() ? 3510 : 2201;
+  if (roundings)
+    fault("bad-argument", "Cast from %s to %s has no mode CAST_%s on dav-%u. Use CAST_%s.", name_of(from),
+          name_of(to), kNames[int(rounding) % 8], arch, kNames[__builtin_ctz(roundings)]);
+  fault("bad-argument", "dav-%u has no Cast from %s to %s. %s", arch, name_of(from), name_of(to),
+        later ? "It needs dav-3510." : "Most types convert through half or float.");
+}
+
+void convert_elements(const Lanewise& work, Rounding rounding) {
+  const Converter convert(work.dtype, work.result_dtype, rounding);
+  const uint32_t from_bits = bits_in(work.dtype), to_bits = bits_in(work.result_dtype);
+  execute(work, [&](const Batch& batch) {
+    for (size_t lane = 0; lane < batch.lanes; ++lane)
+      put_bits(batch.target, lane, to_bits, convert(bits_at(batch.a, lane, from_bits)));
+  });
 }
 
 // The last bit kept, the first dropped, and whether any other is set are rounded as a number from 0 to 2.
@@ -108,16 +169,21 @@ uint8_t dequantise(int16_t value, uint64_t word) {
 }  // namespace
 
 void cast(const Extent& extent, const Stream& target, const Stream& source, Rounding rounding) {
-  require_conversion(source.dtype, target.dtype, rounding);
+  if (is_complex(source.dtype) && is_complex(target.dtype) && extent.mask == Extent::Mask::kCount)
+    return cast(first(2 * extent.low), {target.place, part_of(target.dtype)},
+                {source.place, part_of(source.dtype)}, rounding);
+  const bool by_element = require_conversion(source.dtype, target.dtype, rounding);
   if (source.dtype == DType::kInt32 && target.dtype == DType::kFp16)
     return scale_to_halves(extent, target, source);
   const Lanewise work = lanewise(Opcode::kVconv, extent, target, source);
   const Overflow overflow = current_overflow();
-  if (source.dtype == DType::kInt4 || target.dtype == DType::kInt4) {
+  if (bits_in(source.dtype) == 4 || bits_in(target.dtype) == 4) {
     constexpr Lanes kEvenLanes = kAllLanes / 3;
     if ((work.sweep.last_mask ^ work.sweep.last_mask >> 1) & kEvenLanes)
-      fault("bad-argument", "Two int4b_t share a byte, so the count or mask must cover both or neither.");
+      fault("bad-argument", "Two %s share a byte, so the count or mask must cover both or neither.",
+            source.dtype == DType::kInt4 || target.dtype == DType::kInt4 ? "int4b_t" : "fp4 elements");
   }
+  if (by_element) return convert_elements(work, rounding);
   if (needs_wide_ints(work, rounding, overflow))
     return execute(
         work, [&](const Batch& batch) { convert_wide_ints(work, batch, rounding, overflow.casts_wrap); });
@@ -131,6 +197,17 @@ void cast(const Extent& extent, const Stream& target, const Stream& source, Roun
       values = spare;
     }
     write_floats(batch.target, target.dtype, batch.lanes, values, overflow, rounding);
+  });
+}
+
+void round_off(const Extent& extent, const Stream& target, const Stream& source, Rounding rounding) {
+  Lanewise work = lanewise(Opcode::kVconv, extent, target, source);
+  work.name = "VTRC";
+  execute(work, [&](const Batch& batch) {
+    Run<float> values;
+    map_packs<float, Floats>(values, read_floats(batch.a, source.dtype, batch.lanes, values), batch.lanes,
+                             [=](Floats x) { return round_to_integer(x, rounding); });
+    write_floats(batch.target, target.dtype, batch.lanes, values, {});
   });
 }
 

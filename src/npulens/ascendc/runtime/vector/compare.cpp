@@ -1,5 +1,6 @@
 // Comparing into bits, and selecting by them.
-#include "sweep.h"
+#include "npulens/vector_extras.h"
+#include "wide.h"
 
 namespace npulens::vec {
 namespace {
@@ -7,7 +8,8 @@ namespace {
 constexpr uint32_t kRegisterBytes = sizeof(Lanes);
 
 // Unlike in C++, NaN is not unequal to anything either.
-Ints holds(Relation relation, Floats a, Floats b) {
+template <class T>
+auto holds(Relation relation, T a, T b) -> decltype(a < b) {
   switch (relation) {
     case Relation::kLess:
       return a < b;
@@ -32,7 +34,18 @@ uint32_t bits_where(Ints truths) {
 #endif
 }
 
+Lanes compare_elements(Relation relation, DType dtype, const uint8_t* a, const uint8_t* b) {
+  Lanes bits = 0;
+  for (uint32_t lane = swept_lanes_of(dtype); lane--;)
+    bits = bits << 1 | (dtype == DType::kFp64
+                            ? holds(relation, load_as<double>(a + 8 * lane), load_as<double>(b + 8 * lane))
+                            : holds(relation, integer_at(a, lane, dtype), integer_at(b, lane, dtype)));
+  return bits;
+}
+
 Lanes compare_repeat(Relation relation, DType dtype, const uint8_t* a, const uint8_t* b) {
+  if (dtype == DType::kFp64 || (!is_float(dtype) && is_register_based()))
+    return compare_elements(relation, dtype, a, b);
   const uint32_t lanes = lanes_of(dtype);
   // Integers pass as the floats that have their bits.
   const DType format = is_float(dtype) ? dtype : DType::kFp32;
@@ -49,42 +62,48 @@ Lanes compare_repeat(Relation relation, DType dtype, const uint8_t* a, const uin
 }
 
 void require_relation(Relation relation, DType dtype) {
-  if (!is_float(dtype) && relation != Relation::kEqual)
+  if (!is_float(dtype) && relation != Relation::kEqual && !is_register_based())
     fault("bad-argument", "dav-2201 compares int32_t with CMPMODE::EQ alone. Cast to float for the others.");
 }
 
 Sweep unmasked_sweep(const Extent& extent, uint32_t lanes) {
   if (extent.mask == Extent::Mask::kCount) {
     const Sweep counted = sweep_of(extent, lanes);
+    if (is_register_based()) return counted;
     return Sweep::whole(lanes, counted.repeats - (counted.last_mask != counted.mask));
   }
   return Sweep::whole(lanes, registers().counter_mode ? sweep_of(extent, lanes).repeats : extent.repeats);
 }
 
-// With no `b`, every lane of `b_spare` holds the scalar.
 void compare_into_memory(Relation relation, const Extent& extent, Place bits, const Stream& a,
-                         const Stream& b, RepeatBuffer& b_spare) {
+                         const Stream& b, const Scalar& scalar = {}) {
   require_relation(relation, a.dtype);
-  const Sweep sweep = unmasked_sweep(extent, lanes_of(a.dtype));
+  const Sweep sweep = unmasked_sweep(extent, swept_lanes_of(a.dtype));
   const Track target = packed_track("The destination", bits, 1, sweep.lanes);
   const Track left = track_of("The first source", a, sweep.lanes),
               right = track_of("The second source", b, sweep.lanes);
-  Operand operands[3] = {region_of(target, Access::kWrite, sweep), region_of(left, Access::kRead, sweep)};
-  if (right) operands[2] = region_of(right, Access::kRead, sweep);
-  if (!issue_vector(right ? Opcode::kVcmpv : Opcode::kVcmpvs, a.dtype, DType::kUint8, sweep.repeats,
-                    sweep.mode, operands, right ? 3 : 2))
+  const Operand operands[] = {region_of(target, Access::kWrite, sweep), region_of(left, Access::kRead, sweep),
+                              right ? region_of(right, Access::kRead, sweep) : region_of(scalar, a.dtype)};
+  if (!issue_vector(right ? Opcode::kVcmpv : Opcode::kVcmpvs, a.dtype, DType::kUint8,
+                    repeats_in(sweep, a.dtype), sweep.mode, operands, operands[2].size_bytes ? 3 : 2))
     return;
-  RepeatBuffer a_spare;
+  RepeatBuffer a_spare, b_spare;
+  const uint64_t pattern = repeated(value_of(scalar, a.dtype), a.dtype);
+  for (uint32_t offset = 0; offset < kRepeatBytes; offset += sizeof pattern)
+    put(b_spare.bytes + offset, pattern);
   for (uint32_t repeat = 0; repeat < sweep.repeats; ++repeat) {
-    const Lanes result = compare_repeat(relation, a.dtype, fetch(left, repeat, sweep.mask, a_spare),
-                                        right ? fetch(right, repeat, sweep.mask, b_spare) : b_spare.bytes);
-    std::memcpy(target.repeat(repeat), &result, sweep.lanes / 8);
+    const Lanes mask = sweep.mask_of(repeat);
+    const uint8_t* first = fetch(left, repeat, mask, a_spare);
+    const uint8_t* second = right ? fetch(right, repeat, mask, b_spare) : b_spare.bytes;
+    if (scalar.comes_first) std::swap(first, second);
+    const Lanes result = mask & compare_repeat(relation, a.dtype, first, second);
+    std::memcpy(target.repeat(repeat), &result, ceil_div(reach_of(mask), 8));
   }
 }
 
 // Eight bits at a time are spread over eight lanes. With no second source, a clear bit takes `scalar`.
 template <class Word>
-void blend(const Batch& batch, const uint8_t* bits, size_t lane_mask, Word scalar) {
+void blend(const Batch& batch, const uint8_t* bits, size_t lane_mask, Word scalar, uint8_t flip = 0) {
   typedef Word Eight __attribute__((vector_size(8 * sizeof(Word))));
   const Eight weights = {1, 2, 4, 8, 16, 32, 64, 128};
   for (size_t lane = 0; lane < batch.lanes; lane += 8) {
@@ -92,7 +111,7 @@ void blend(const Batch& batch, const uint8_t* bits, size_t lane_mask, Word scala
     Eight a, b = Eight{} + scalar;
     std::memcpy(&a, batch.a + offset, sizeof a);
     if (batch.b) std::memcpy(&b, batch.b + offset, sizeof b);
-    const Eight chosen = (weights & Word(bits[((batch.first + lane) & lane_mask) / 8])) != 0 ? a : b;
+    const Eight chosen = (weights & Word(bits[((batch.first + lane) & lane_mask) / 8] ^ flip)) != 0 ? a : b;
     std::memcpy(batch.target + offset, &chosen, sizeof chosen);
   }
 }
@@ -105,15 +124,12 @@ Place fresh_bits(Selection selection, const Stream& b) {
 }  // namespace
 
 void compare(Relation relation, const Extent& extent, Place bits, const Stream& a, const Stream& b) {
-  RepeatBuffer spare;
-  compare_into_memory(relation, extent, bits, a, b, spare);
+  compare_into_memory(relation, extent, bits, a, b);
 }
 
-void compare_scalar(Relation relation, const Extent& extent, Place bits, const Stream& a, uint64_t scalar) {
-  RepeatBuffer scalars;
-  const uint32_t word = repeated_in_word(scalar, a.dtype);
-  for (uint32_t offset = 0; offset < kRepeatBytes; offset += sizeof word) put(scalars.bytes + offset, word);
-  compare_into_memory(relation, extent, bits, a, {}, scalars);
+void compare_scalar(Relation relation, const Extent& extent, Place bits, const Stream& a,
+                    const Scalar& scalar) {
+  compare_into_memory(relation, extent, bits, a, {}, scalar);
 }
 
 void compare_to_register(Relation relation, const Extent& extent, const Stream& a, const Stream& b) {
@@ -169,6 +185,23 @@ void select(Selection selection, const Extent& extent, const Stream& target, con
       blend<uint16_t>(batch, choices, lane_mask, value);
     else
       blend<uint32_t>(batch, choices, lane_mask, value);
+  });
+}
+
+void select_by(Place bits, bool same_bits, const Extent& extent, const Stream& target, const Stream& a,
+               const Stream& b, const Scalar& scalar) {
+  Lanewise work = lanewise(Opcode::kVsel, extent, target, a, b);
+  Operand choices =
+      region_of(packed_track("The selection mask", bits, 1, work.sweep.lanes), Access::kRead, work.sweep);
+  const size_t lanes = lanes_of(target.dtype);
+  if (same_bits) choices = region(bits, Access::kRead, std::min<size_t>(lanes / 8, choices.size_bytes));
+  work.extra_source = &choices;
+  work.scalar_source = region_of(scalar, target.dtype);
+  execute(work, [&](const Batch& batch) {
+    with_type<uint8_t, uint16_t, uint32_t, uint64_t>(unsigned_like(target.dtype), [&](auto word) {
+      blend<decltype(word)>(batch, bits.data, same_bits ? lanes - 1 : SIZE_MAX,
+                            value_of(scalar, target.dtype), scalar.comes_first ? 0xff : 0);
+    });
   });
 }
 

@@ -129,6 +129,7 @@ const float* read_floats(const void* data, DType dtype, size_t lanes, float* spa
 }
 
 float read_float(uint64_t bits, DType dtype) {
+  if (dtype == DType::kBf16) return BFloatFormat::widen(bits);
   return dtype == DType::kFp16 ? HalfFormat::widen(bits) : float_of(bits);
 }
 

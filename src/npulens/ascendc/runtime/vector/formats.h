@@ -26,7 +26,12 @@ Overflow current_overflow();
 constexpr bool is_float(DType dtype) { return dtype >= DType::kFp16; }
 
 constexpr uint32_t repeated_in_word(uint64_t scalar, DType dtype) {
+  if (bits_in(dtype) <= 8) return uint8_t(scalar) * 0x01010101u;
   return bits_in(dtype) == 16 ? uint16_t(scalar) * 0x10001u : uint32_t(scalar);
+}
+
+constexpr uint64_t repeated(uint64_t scalar, DType dtype) {
+  return bits_in(dtype) == 64 ? scalar : repeated_in_word(scalar, dtype) * uint64_t(0x100000001);
 }
 
 // Each gives `spare`, filled, or the data itself if that is already in the format.

@@ -1,7 +1,8 @@
 // Instructions that move elements or blocks without changing them.
 #include <algorithm>
 
-#include "sweep.h"
+#include "npulens/vector_extras.h"
+#include "wide.h"
 
 namespace npulens::vec {
 namespace {
@@ -57,8 +58,9 @@ void each_offset(const Track& offsets, uint32_t repeat, Lanes mask, Use use) {
     if (!has_gaps || mask >> lane & 1) use(lane, load_as<uint32_t>(offsets.repeat(repeat) + 4 * lane));
 }
 
-// The part of the source that the offsets reach. Each must be a multiple of the `bytes` that it takes.
-Operand gathered_region(Place source, const Track& offsets, const Sweep& sweep, uint32_t bytes) {
+// The part of a tensor that the offsets reach. Each must be a multiple of the `bytes` that it takes.
+Operand indexed_region(Place source, Access access, const Track& offsets, const Sweep& sweep,
+                       uint32_t bytes) {
   require_readable("the offsets", offsets.place,
                    ((sweep.repeats - 1) * sweep.lanes + reach_of(sweep.last_mask)) * 4);
   uint32_t lowest = UINT32_MAX, highest = 0, all_bits = 0;
@@ -71,9 +73,9 @@ Operand gathered_region(Place source, const Track& offsets, const Sweep& sweep, 
   const uint64_t capacity = chip().capacity_bytes(Memory::kUb);
   if (uint64_t(offset_of(source.data)) + highest + bytes > capacity)
     fault("out-of-bounds",
-          "An offset of %u bytes from the source at byte %u is outside the %llu bytes of UB.", highest,
+          "An offset of %u bytes from the tensor at byte %u is outside the %llu bytes of UB.", highest,
           offset_of(source.data), (unsigned long long)capacity);
-  return region(source + lowest, Access::kRead, highest - lowest + bytes);
+  return region(source + lowest, access, highest - lowest + bytes);
 }
 
 // Each lane of the sweep is `Unit`, an element or a whole block.
@@ -83,10 +85,10 @@ void gather_units(Opcode opcode, DType dtype, const Sweep& sweep, const Track& t
   if (!sweep.repeats || on_cube_core()) return library_call(1);
   require_place("The source", source, Memory::kUb, sizeof(Unit));
   const Track indices = packed_track("The offsets", offsets, kOffsetBits, sweep.lanes);
-  if (!issue_vector(
-          opcode, dtype, sweep.repeats, sweep.mode | Mode::kIndexed,
-          {region_of(target, Access::kWrite, sweep), gathered_region(source, indices, sweep, sizeof(Unit)),
-           region_of(indices, Access::kRead, sweep)}))
+  if (!issue_vector(opcode, dtype, sweep.repeats, sweep.mode | Mode::kIndexed,
+                    {region_of(target, Access::kWrite, sweep),
+                     indexed_region(source, Access::kRead, indices, sweep, sizeof(Unit)),
+                     region_of(indices, Access::kRead, sweep)}))
     return;
   RepeatBuffer units;
   for (uint32_t repeat = 0; repeat < sweep.repeats; ++repeat) {
@@ -137,11 +139,11 @@ void pack_kept(Word* target, const LongRepeats& source, const Pattern& pattern, 
 }  // namespace
 
 void copy_lanes(const Extent& extent, const Stream& target, const Stream& source) {
-  const uint32_t bytes = bits_in(source.dtype) / 8;
+  const uint32_t bits = bits_in(source.dtype);
   const Lanewise work = lanewise(Opcode::kVcopy, extent, target, source);
   if (const Registers& state = registers(); state.counter_mode)
     return copy_long_repeats(target, source, uint64_t(state.mask), extent.repeats, work.sweep.mode);
-  execute(work, [=](const Batch& batch) { std::memmove(batch.target, batch.a, batch.lanes * bytes); });
+  execute(work, [=](const Batch& batch) { std::memmove(batch.target, batch.a, batch.lanes * bits / 8); });
 }
 
 void broadcast_blocks(const Stream& target, Place source, uint32_t repeats) {
@@ -154,21 +156,42 @@ void broadcast_blocks(const Stream& target, Place source, uint32_t repeats) {
   RepeatBuffer filled;
   for (uint32_t repeat = 0; repeat < repeats; ++repeat) {
     for (uint32_t block = 0; block < kRepeatBlocks; ++block) {
-      const uint8_t* const element = elements.repeat(repeat) + block * elements.lane_bits / 8;
-      const uint32_t scalar =
-          elements.lane_bits == 16 ? load_as<uint16_t>(element) : load_as<uint32_t>(element);
-      std::fill_n(reinterpret_cast<uint32_t*>(filled.bytes + block * kBlockBytes), kBlockBytes / 4,
-                  repeated_in_word(scalar, target.dtype));
+      const uint64_t scalar = bits_at(elements.repeat(repeat), block, elements.lane_bits);
+      std::fill_n(reinterpret_cast<uint64_t*>(filled.bytes + block * kBlockBytes), kBlockBytes / 8,
+                  repeated(scalar, target.dtype));
     }
     deposit(blocks, repeat, sweep.mask, filled.bytes);
   }
 }
 
 void gather(const Extent& extent, const Stream& target, Place source, Place offsets) {
-  const Sweep sweep = sweep_of(extent, lanes_of(target.dtype));
-  const auto run = bits_in(target.dtype) == 16 ? gather_units<uint16_t> : gather_units<uint32_t>;
-  run(Opcode::kVgather, target.dtype, sweep, track_of("The destination", target, sweep.lanes), source,
-      offsets);
+  const Sweep sweep = sweep_of(extent, swept_lanes_of(target.dtype));
+  const Track track = track_of("The destination", target, sweep.lanes);
+  with_type<uint8_t, uint16_t, uint32_t, uint64_t>(unsigned_like(target.dtype), [&](auto unit) {
+    gather_units<decltype(unit)>(Opcode::kVgather, target.dtype, sweep, track, source, offsets);
+  });
+}
+
+void scatter(const Extent& extent, Place target, const Stream& source, Place offsets) {
+  const Sweep sweep = sweep_of(extent, swept_lanes_of(source.dtype));
+  if (!sweep.repeats || on_cube_core()) return library_call(1);
+  const uint32_t bits = bits_in(source.dtype);
+  require_place("The destination", target, Memory::kUb, bits / 8);
+  const Track from = track_of("The source", source, sweep.lanes);
+  const Track indices = packed_track("The offsets", offsets, kOffsetBits, sweep.lanes);
+  const Operand operands[] = {indexed_region(target, Access::kWrite, indices, sweep, bits / 8),
+                              region_of(from, Access::kRead, sweep),
+                              region_of(indices, Access::kRead, sweep)};
+  if (!issue_vector(Opcode::kVgather, source.dtype, source.dtype, sweep.repeats, sweep.mode | Mode::kIndexed,
+                    operands, 3, "VSCATTER"))
+    return;
+  RepeatBuffer spare;
+  for (uint32_t repeat = 0; repeat < sweep.repeats; ++repeat) {
+    const uint8_t* const elements = fetch(from, repeat, sweep.mask_of(repeat), spare);
+    each_offset(indices, repeat, sweep.mask_of(repeat), [&](uint32_t lane, uint32_t offset) {
+      put_bits(target.data + offset, 0, bits, bits_at(elements, lane, bits));
+    });
+  }
 }
 
 void gather_blocks(const Stream& target, Place source, Place offsets, uint32_t repeats) {
@@ -200,10 +223,9 @@ uint64_t compress(Place target, const Stream& source, const Pattern& pattern, ui
   const size_t first = !total, end = pattern.fixed ? 2 : 3;
   if (issue_vector(Opcode::kVreducev2, source.dtype, source.dtype, from.steps(),
                    Mode::kSetsMask | from.mode(), operands + first, end - first)) {
-    if (element_bytes == 2)
-      pack_kept(target.as<uint16_t>(), from, pattern, length, total);
-    else
-      pack_kept(target.as<uint32_t>(), from, pattern, length, total);
+    with_type<uint8_t, uint16_t, uint32_t>(unsigned_like(source.dtype), [&](auto word) {
+      pack_kept(target.as<decltype(word)>(), from, pattern, length, total);
+    });
   }
   return total;
 }

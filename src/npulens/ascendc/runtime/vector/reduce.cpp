@@ -2,7 +2,8 @@
 // a sum of halves is rounded at every level.
 #include <algorithm>
 
-#include "sweep.h"
+#include "npulens/vector_extras.h"
+#include "wide.h"
 
 namespace npulens::vec {
 namespace {
@@ -86,10 +87,6 @@ uint32_t first_lane_holding(float extreme, const float* values, Lanes mask) {
   return lane;
 }
 
-uint32_t report_bits(Report report, DType dtype) {
-  return report == Report::kValue ? bits_in(dtype) : report == Report::kIndex ? 32 : 2 * bits_in(dtype);
-}
-
 void write_extremes(const Reduction& reduction, const Track& target, Report report) {
   const uint32_t bits = bits_in(reduction.dtype), lanes = reduction.sweep.lanes;
   float best = 0;
@@ -103,10 +100,7 @@ void write_extremes(const Reduction& reduction, const Track& target, Report repo
                                    ? first_lane_holding(extreme, values, reduction.sweep.mask_of(repeat))
                                    : 0;
         if (leads) best = extreme, overall = {value, repeat * lanes + index};
-        const bool value_first = report == Report::kValueIndex || report == Report::kValue;
-        const uint64_t word = value_first                ? value | index << bits
-                              : report == Report::kIndex ? index
-                                                         : index | value << bits;
+        const uint64_t word = reported(report, {value, index}, bits);
         std::memcpy(target.repeat(repeat), &word, target.burst_bytes);
       });
   registers().extreme.set(overall);
@@ -116,11 +110,13 @@ void write_extremes(const Reduction& reduction, const Track& target, Report repo
 
 uint32_t reduce(Opcode opcode, const Extent& extent, Place target, uint32_t target_stride,
                 const Stream& source, Report report) {
+  if (!is_float(source.dtype) && is_register_based())
+    return reduce_integers(opcode, extent, target, target_stride, source, report);
   const Reduction reduction = reduction_of(opcode, extent, source);
   const Sweep& sweep = reduction.sweep;
   const bool finds_extremes = opcode == Opcode::kVcmax || opcode == Opcode::kVcmin;
   const uint32_t group = group_of(opcode, sweep.lanes);
-  const uint32_t result_bits = report_bits(finds_extremes ? report : Report::kValue, source.dtype);
+  const uint32_t result_bits = report_bits(finds_extremes ? report : Report::kValue, bits_in(source.dtype));
   const Sweep outputs = sweep.grouped(group);
   Track results = packed_track("The destination", target, result_bits, outputs.lanes,
                                std::min(kBlockBytes, outputs.lanes * result_bits / 8));
@@ -159,6 +155,28 @@ void accumulate(const Extent& extent, Place target, const Stream& source) {
   const uint64_t bits = cast_scalar(total[0], source.dtype, Rounding::kNone);
   std::memcpy(target.data, &bits, bytes);
   registers().accumulator.set(bits);
+}
+
+void reduce_at_once(Opcode opcode, const Extent& extent, Place target, const Stream& source,
+                    bool with_index) {
+  if (opcode == Opcode::kVcadd && is_float(source.dtype)) return accumulate(extent, target, source);
+  const Reduction reduction = reduction_of(opcode, extent, source);
+  const Sweep& sweep = reduction.sweep;
+  const uint32_t bits = bits_in(source.dtype), bytes = bits / 8;
+  require_place("The destination", target, Memory::kUb, bytes);
+  if (!issue_vector(opcode, source.dtype, sweep.repeats, sweep.mode,
+                    {region(target, Access::kWrite, with_index ? 2 * bytes : bytes),
+                     region_of(reduction.source, Access::kRead, sweep)}))
+    return;
+  uint64_t unused;
+  if (is_float(source.dtype)) write_extremes(reduction, {&unused, bits, bytes}, Report::kValue);
+  const auto [value, lane] = is_float(source.dtype)
+                                 ? registers().extreme.get()
+                                 : fold_integers(opcode, source.dtype, sweep, reduction.source);
+  put_bits(target.data, 0, bits, value);
+  if (with_index)
+    put_bits(target.data, 1, bits,
+             lane / sweep.lanes * reduction.source.repeat_stride / bytes + lane % sweep.lanes);
 }
 
 }  // namespace npulens::vec

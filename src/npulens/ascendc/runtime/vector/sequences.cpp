@@ -1,7 +1,8 @@
-// Calls of the basic API that the device makes of several instructions.
+// Calls of the basic API that dav-2201 makes of several instructions, and dav-3510 mostly of one.
 #include <algorithm>
 
-#include "sweep.h"
+#include "npulens/vector_extras.h"
+#include "wide.h"
 
 namespace npulens::vec {
 namespace {
@@ -30,7 +31,7 @@ class OwnMasks {
 };
 
 // Repeats `first` to `first + count` of a sweep.
-Extent part_of(const Sweep& sweep, uint32_t first, uint32_t count) {
+Extent repeats_of(const Sweep& sweep, uint32_t first, uint32_t count) {
   if (!has(sweep.mode, Mode::kCounterMask)) return lanes_in(sweep.mask, count);
   return vec::first((count - 1) * sweep.lanes + reach_of(sweep.mask_of(first + count - 1)));
 }
@@ -129,9 +130,39 @@ void count_up_one_repeat(const Stream& target, uint64_t first_value, Lanes mask)
   }
 }
 
+void count_up_at_once(const Extent& extent, const Stream& target, uint64_t first_value) {
+  Lanewise work = lanewise(Opcode::kVectordup, extent, target);
+  work.name = "VCI";
+  execute(work, [&](const Batch& batch) {
+    if (!is_float(target.dtype)) {
+      for (size_t lane = 0; lane < batch.lanes; ++lane)
+        put_bits(batch.target, lane, bits_in(target.dtype), first_value + batch.first + lane);
+      return;
+    }
+    Run<float> values;
+    const float start = read_float(first_value, target.dtype);
+    for (size_t lane = 0; lane < batch.lanes; ++lane) values[lane] = start + (batch.first + lane);
+    write_floats(batch.target, target.dtype, batch.lanes, values, {});
+  });
+}
+
+void add_dequant_relu_at_once(const Extent& extent, const Stream& target, const Stream& a, const Stream& b) {
+  const float scale = read_float(registers().dequant_scale, DType::kFp16);
+  const Overflow overflow = current_overflow();
+  execute(lanewise(Opcode::kVadddeqrelu, extent, target, a, b), [&](const Batch& batch) {
+    Run<float> values;
+    for (size_t lane = 0; lane < batch.lanes; lane += kPackLanes) {
+      const Ints sums = Ints(load_as<Words>(batch.a + 4 * lane) + load_as<Words>(batch.b + 4 * lane));
+      put(values + lane, relu(to_floats(sums) * scale));
+    }
+    write_floats(batch.target, DType::kFp16, batch.lanes, values, overflow);
+  });
+}
+
 }  // namespace
 
 void sum_all(const Extent& extent, Place target, const Stream& source, Place work) {
+  if (is_register_based()) return reduce_at_once(Opcode::kVcadd, extent, target, source, false);
   if (extent.mask == Extent::Mask::kLeading || extent.mask == Extent::Mask::kBits)
     return reduce_in_rounds(Opcode::kVcadd, extent, target, source, work);
   accumulate(extent, target, source);
@@ -144,6 +175,7 @@ void sum_all(const Extent& extent, Place target, const Stream& source, Place wor
 
 void extreme_of_all(Opcode opcode, const Extent& extent, Place target, const Stream& source, Place work,
                     bool with_index) {
+  if (is_register_based()) return reduce_at_once(opcode, extent, target, source, with_index);
   if (!with_index) return reduce_in_rounds(opcode, extent, target, source, work);
   const uint32_t bytes = bits_in(source.dtype) / 8;
   require_place("The destination", target, Memory::kUb, bytes);
@@ -165,6 +197,8 @@ void select_tensors(Selection selection, const Extent& extent, const Stream& tar
   if (selection == Selection::kOrScalar)
     fault("bad-argument",
           "VSEL_TENSOR_SCALAR_MODE needs a scalar as src1. For a tensor, use VSEL_TENSOR_TENSOR_MODE.");
+  if (is_register_based())
+    return select_by(bits, selection == Selection::kSameBits, extent, target, a, b, {});
   require_place("The selection mask", bits, Memory::kUb);
   if (selection == Selection::kFreshBits) {
     load_register_with(offset_of(bits.data));
@@ -176,11 +210,13 @@ void select_tensors(Selection selection, const Extent& extent, const Stream& tar
 }
 
 void select_scalar(const Extent& extent, const Stream& target, Place bits, const Stream& a, uint64_t scalar) {
+  if (is_register_based()) return select_by(bits, false, extent, target, a, {}, scalar);
   load_register_with(repeated_in_word(scalar, target.dtype));
   select(Selection::kOrScalar, extent, target, a, {bits, DType::kUint8});
 }
 
 void count_up(const Extent& extent, const Stream& target, uint64_t first_value) {
+  if (is_register_based()) return count_up_at_once(extent, target, first_value);
   const DType dtype = target.dtype;
   const Sweep sweep = sweep_of(extent, lanes_of(dtype));
   if (!sweep.repeats || on_cube_core()) return library_call(1);
@@ -188,20 +224,21 @@ void count_up(const Extent& extent, const Stream& target, uint64_t first_value) 
   const OwnMasks own;
   count_up_one_repeat(target, first_value, sweep.mask_of(0));
   for (uint32_t repeat = 1; repeat < sweep.repeats; ++repeat) {
-    with_scalar(Opcode::kVadds, part_of(sweep, repeat, 1), from_repeat(target, repeat, sweep.lanes), target,
-                number_as(dtype, repeat * sweep.lanes));
+    with_scalar(Opcode::kVadds, repeats_of(sweep, repeat, 1), from_repeat(target, repeat, sweep.lanes),
+                target, number_as(dtype, repeat * sweep.lanes));
     barrier(Pipe::kV);
   }
 }
 
 void add_dequant_relu(const Extent& extent, const Stream& target, const Stream& a, const Stream& b) {
+  if (is_register_based()) return add_dequant_relu_at_once(extent, target, a, b);
   constexpr uint32_t kMostRepeats = kReservedBytes / kRepeatBytes;
   const Sweep sweep = sweep_of(extent, lanes_of(DType::kInt32));
   const OwnMasks own;
   const Stream sums{reserved_space(), DType::kInt32}, scaled{sums.place, DType::kFp32};
   const float scale = read_float(registers().dequant_scale, DType::kFp16);
   for (uint32_t repeat = 0; repeat < sweep.repeats; repeat += kMostRepeats) {
-    const Extent part = part_of(sweep, repeat, std::min(kMostRepeats, sweep.repeats - repeat));
+    const Extent part = repeats_of(sweep, repeat, std::min(kMostRepeats, sweep.repeats - repeat));
     binary(Opcode::kVadd, part, sums, from_repeat(a, repeat, sweep.lanes),
            from_repeat(b, repeat, sweep.lanes));
     barrier(Pipe::kV);

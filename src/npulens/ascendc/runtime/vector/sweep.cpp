@@ -62,15 +62,17 @@ uint32_t repeats_in_place(const Lanewise& work) {
 }
 
 bool issue_lanewise(const Lanewise& work) {
-  Operand operands[5];
+  Operand operands[6];
   size_t count = 0;
   operands[count++] = region_of(work.target, Access::kWrite, work.sweep);
   for (const Track* source : {&work.a, &work.b})
     if (*source) operands[count++] = region_of(*source, Access::kRead, work.sweep);
   if (work.reads_target) operands[count++] = region_of(work.target, Access::kRead, work.sweep);
   if (work.extra_source) operands[count++] = *work.extra_source;
-  return issue_vector(work.opcode, work.dtype, work.result_dtype, work.sweep.repeats, work.sweep.mode,
-                      operands, count);
+  if (work.scalar_source.size_bytes) operands[count++] = work.scalar_source;
+  const DType widest = bits_in(work.dtype) > bits_in(work.result_dtype) ? work.dtype : work.result_dtype;
+  return issue_vector(work.opcode, work.dtype, work.result_dtype, repeats_in(work.sweep, widest),
+                      work.sweep.mode, operands, count, work.name);
 }
 
 void copy_burst(uint8_t* to, const uint8_t* from, uint32_t bytes) {
@@ -173,7 +175,7 @@ bool on_cube_core() {
 }
 
 bool issue_vector(Opcode opcode, DType dtype, DType result_dtype, uint32_t repeats, Mode mode,
-                  const Operand* operands, size_t count) {
+                  const Operand* operands, size_t count, const char* name) {
   if (!repeats) {
     library_call(1);
     return false;
@@ -181,7 +183,21 @@ bool issue_vector(Opcode opcode, DType dtype, DType result_dtype, uint32_t repea
   Instruction made = instruction(opcode, Pipe::kV, dtype, result_dtype);
   made.count = repeats;
   made.mode = mode;
+  if (name) made.label = intern_label(name);
   return issue(made, operands, count);
+}
+
+Operand region_of(const Scalar& scalar, DType dtype) {
+  if (!scalar.element.data) return {};
+  const uint32_t bytes = ceil_div(bits_in(dtype), 8);
+  require_place("The scalar", scalar.element, Memory::kUb, bytes);
+  return region(scalar.element, Access::kRead, bytes);
+}
+
+uint64_t value_of(const Scalar& scalar, DType dtype) {
+  uint64_t bits = scalar.bits;
+  if (scalar.element.data) std::memcpy(&bits, scalar.element.data, ceil_div(bits_in(dtype), 8));
+  return bits;
 }
 
 const uint8_t* fetch(const Track& track, uint32_t repeat, Lanes mask, RepeatBuffer& spare) {
@@ -216,8 +232,8 @@ void deposit(const Track& track, uint32_t repeat, Lanes mask, const uint8_t* val
 Lanewise lanewise(Opcode opcode, const Extent& extent, const Stream& target, const Stream& a,
                   const Stream& b) {
   const DType dtype = a.dtype == DType::kNone ? target.dtype : a.dtype;
-  const uint32_t lanes = std::min(lanes_of(dtype), lanes_of(target.dtype));
-  if (lanes > 128)
+  const uint32_t lanes = std::min(swept_lanes_of(dtype), swept_lanes_of(target.dtype));
+  if (std::max(bits_in(dtype), bits_in(target.dtype)) < 16 && !is_register_based())
     fault("bad-argument", "%s has no form from %s to %s.", name_of(opcode), name_of(dtype),
           name_of(target.dtype));
   return {opcode,

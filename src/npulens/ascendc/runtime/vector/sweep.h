@@ -27,6 +27,11 @@ struct Sweep {
 };
 
 constexpr uint32_t lanes_of(DType dtype) { return kRepeatBytes * 8 / bits_in(dtype); }
+// A mask has 128 bits, so narrower elements are swept in parts of a repeat.
+constexpr uint32_t swept_lanes_of(DType dtype) { return bits_in(dtype) < 16 ? 128 : lanes_of(dtype); }
+inline uint32_t repeats_in(const Sweep& sweep, DType widest) {
+  return ceil_div(sweep.repeats, lanes_of(widest) / sweep.lanes);
+}
 
 // Reads and writes the mask register as the call does. With no lane to compute, it has no repeats.
 Sweep sweep_of(const Extent& extent, uint32_t lanes);
@@ -60,10 +65,24 @@ bool on_cube_core();
 
 // True if the caller is to compute. With no repeats, only the call itself costs anything.
 bool issue_vector(Opcode opcode, DType dtype, DType result_dtype, uint32_t repeats, Mode mode,
-                  const Operand* operands, size_t count);
+                  const Operand* operands, size_t count, const char* name = nullptr);
 inline bool issue_vector(Opcode opcode, DType dtype, uint32_t repeats, Mode mode,
                          std::initializer_list<Operand> operands) {
   return issue_vector(opcode, dtype, dtype, repeats, mode, operands.begin(), operands.size());
+}
+
+// What an instruction reads of a scalar that is in UB; empty for any other.
+Operand region_of(const Scalar& scalar, DType dtype);
+// Call it once the instruction has been issued.
+uint64_t value_of(const Scalar& scalar, DType dtype);
+
+constexpr uint32_t report_bits(Report report, uint32_t value_bits) {
+  return report == Report::kValue ? value_bits : report == Report::kIndex ? 32 : 2 * value_bits;
+}
+constexpr uint64_t reported(Report report, Extreme extreme, uint32_t value_bits) {
+  if (report == Report::kIndex) return extreme.index;
+  return report == Report::kIndexValue ? extreme.index | extreme.value << value_bits
+                                       : extreme.value | extreme.index << value_bits;
 }
 
 struct alignas(64) RepeatBuffer {
@@ -82,6 +101,8 @@ struct Lanewise {
   Track target, a, b;  // A source may be absent.
   bool reads_target = false;
   const Operand* extra_source = nullptr;
+  Operand scalar_source{};
+  const char* name = nullptr;
 };
 Lanewise lanewise(Opcode opcode, const Extent& extent, const Stream& target, const Stream& a = {},
                   const Stream& b = {});

@@ -1,0 +1,70 @@
+// What dav-3510 adds to the scalar unit: atomics on GM, and some calls about the core itself.
+#pragma once
+
+#include "basic/debug.h"
+#include "basic/system.h"
+#include "basic/vector_forms.h"
+
+namespace npulens {
+
+// Gives the old value. One that changes nothing is a read, so a loop of them may be a wait for another core.
+template <class T, class Update>
+NPULENS_INLINE T scalar_atomic(T* address, Update update) {
+  require_place("The address of a scalar atomic", address, Memory::kGm);
+  scalar_access(address, sizeof(T), kNone, Access::kAtomic, Mode::kDcacheBypass);
+  const T old = *address;
+  *address = update(old);
+  if (*address != old) last_issued();
+  return old;
+}
+
+}  // namespace npulens
+
+namespace AscendC {
+
+#define NPULENS_SCALAR_ATOMIC(api, result, ...)                                             \
+  template <class T>                                                                        \
+  T api(T* address, std::remove_cv_t<T> value) {                                            \
+    NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                              \
+    return npulens::scalar_atomic(address, [=]([[maybe_unused]] T old) { return result; }); \
+  }
+NPULENS_SCALAR_ATOMIC(AtomicAdd, old + value, int32_t, uint32_t, float, int64_t, uint64_t)
+NPULENS_SCALAR_ATOMIC(AtomicMax, value > old ? value : old, int32_t, uint32_t, float, int64_t, uint64_t)
+NPULENS_SCALAR_ATOMIC(AtomicMin, value < old ? value : old, int32_t, uint32_t, float, int64_t, uint64_t)
+NPULENS_SCALAR_ATOMIC(AtomicExch, value, uint32_t, uint64_t)
+#undef NPULENS_SCALAR_ATOMIC
+
+template <class T>
+T AtomicCas(T* address, std::remove_cv_t<T> expected, std::remove_cv_t<T> value) {
+  NPULENS_REQUIRE_TYPE(AtomicCas, T, uint32_t, uint64_t);
+  return npulens::scalar_atomic(address, [=](T old) { return old == expected ? value : old; });
+}
+
+constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
+inline uint32_t GetRuntimeUBSize() { return npulens::chip().capacity_bytes(npulens::Memory::kUb); }
+
+template <int count = 1>
+void Nop() {
+  npulens::Instruction idle = npulens::instruction(npulens::Opcode::kCustom, npulens::Pipe::kS);
+  idle.count = count;
+  idle.label = npulens::intern_label("NOP");
+  npulens::issue(idle);
+}
+
+template <pipe_t pipe>
+void MarkStamp(uint16_t index) {
+  npulens::mark_stamp(npulens::Pipe(pipe), index);
+}
+template <pipe_t pipe, uint16_t index>
+void MarkStamp() {
+  MarkStamp<pipe>(index);
+}
+
+enum class EngineType { AIC, AIV };
+
+template <EngineType engine, auto function, class... Arguments>
+void Async(Arguments... arguments) {
+  if ((engine == EngineType::AIV) == npulens::has_vector_unit()) function(arguments...);
+}
+
+}  // namespace AscendC

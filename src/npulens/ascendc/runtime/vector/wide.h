@@ -1,0 +1,91 @@
+// The element types that do not fit the 32-bit lanes of formats.h, or that only dav-3510 computes with. They
+// go one element at a time.
+#pragma once
+
+#include <algorithm>
+
+#include "operation.h"
+
+namespace npulens::vec {
+
+// It holds any integer of the device's.
+using Wide = __int128;
+
+constexpr bool is_complex(DType dtype) { return dtype == DType::kComplex32 || dtype == DType::kComplex64; }
+constexpr DType part_of(DType complex) { return complex == DType::kComplex32 ? DType::kFp16 : DType::kFp32; }
+
+constexpr bool is_unsigned(DType dtype) {
+  return dtype == DType::kUint8 || dtype == DType::kUint16 || dtype == DType::kUint32 ||
+         dtype == DType::kUint64;
+}
+
+inline uint64_t bits_at(const uint8_t* data, size_t index, uint32_t bits) {
+  switch (bits) {
+    case 4:
+      return data[index / 2] >> index % 2 * 4 & 15;
+    case 8:
+      return data[index];
+    case 16:
+      return load_as<uint16_t>(data + 2 * index);
+    case 32:
+      return load_as<uint32_t>(data + 4 * index);
+    default:
+      return load_as<uint64_t>(data + 8 * index);
+  }
+}
+
+// Keeps the low bits.
+inline void put_bits(uint8_t* data, size_t index, uint32_t bits, uint64_t value) {
+  switch (bits) {
+    case 4:
+      return put<uint8_t>(data + index / 2, (data[index / 2] & 0xf0 >> index % 2 * 4) | (value & 15)
+                                                                                            << index % 2 * 4);
+    case 8:
+      return put<uint8_t>(data + index, value);
+    case 16:
+      return put<uint16_t>(data + 2 * index, value);
+    case 32:
+      return put<uint32_t>(data + 4 * index, value);
+    default:
+      return put(data + 8 * index, value);
+  }
+}
+
+inline Wide integer_of(uint64_t bits, DType dtype) {
+  const uint32_t spare = 64 - bits_in(dtype);
+  return is_unsigned(dtype) ? Wide(bits << spare >> spare) : Wide(int64_t(bits << spare) >> spare);
+}
+
+inline Wide integer_at(const uint8_t* data, size_t index, DType dtype) {
+  return integer_of(bits_at(data, index, bits_in(dtype)), dtype);
+}
+
+inline Wide saturated(Wide value, DType dtype) {
+  const Wide limit = Wide(1) << (bits_in(dtype) - !is_unsigned(dtype));
+  return std::clamp(value, is_unsigned(dtype) ? 0 : -limit, limit - 1);
+}
+
+// One element to another type. Between equal floating-point types, the result is a whole number.
+class Converter {
+ public:
+  Converter(DType from, DType to, Rounding rounding);
+  uint64_t operator()(uint64_t bits) const;
+
+ private:
+  uint64_t from_integer(Wide value) const;
+  uint64_t from_real(double value) const;
+
+  DType from_, to_;
+  Rounding rounding_;
+  bool wraps_, saturates_, keeps_nan_;
+};
+
+// Of integers and of complex numbers.
+void compute_elements(const Operation& operation, const Steps& steps, const Batch& batch);
+
+uint32_t reduce_integers(Opcode opcode, const Extent& extent, Place target, uint32_t target_stride,
+                         const Stream& source, Report report);
+// The index counts lanes of the sweep.
+Extreme fold_integers(Opcode opcode, DType dtype, const Sweep& sweep, const Track& source);
+
+}  // namespace npulens::vec
