@@ -12,7 +12,7 @@ from npulens.advice.rule import Gain, Rule, Suggestion
 from npulens.program import GainBasis, Opcode, Pipe, Priority, Stack
 from npulens.program.layout import Table
 from npulens.program.register_ops import RegisterOp
-from npulens.program.registers import LOOP, REMEMBERED_RESULTS, bodies_of, executions_of, span_of
+from npulens.program.registers import LOOP, bodies_of, executions_of, span_of
 from npulens.sim.register_costs import UNIT_OF, Unit
 from npulens.sim.tensor_calls import tensor_calls
 
@@ -68,7 +68,7 @@ def _in_inner_loops(body: Table, chosen: Callable[[Table], Mask]) -> Mask:
 
 def one_accumulator(body: Table) -> Change | None:
     carried = (body["sources"] == body["site"][:, None]) & (body["ages"] == 0)
-    carried &= (np.isin(body["op"], _ACCUMULATING) & (executions_of(body) > REMEMBERED_RESULTS))[:, None]
+    carried &= (np.isin(body["op"], _ACCUMULATING) & (executions_of(body) > 2 * _ACCUMULATORS))[:, None]
     carried &= _in_inner_loops(body, lambda steps: np.ones(len(steps), np.bool_))[:, None]
     if not carried.any():
         return None

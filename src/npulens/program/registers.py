@@ -30,8 +30,6 @@ from npulens.program.register_ops import RegisterOp
 LOOP = 0
 """In the column `op`."""
 MOST_SOURCES = 4
-REMEMBERED_RESULTS = 8
-"""Of each site. An older one counts as the oldest of these."""
 
 VECTOR_FUNCTION = row(("first_step", "u4"), ("step_count", "u4"))
 

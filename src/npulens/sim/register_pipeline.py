@@ -17,7 +17,7 @@ from npulens.chips.chip import RegisterUnit
 from npulens.jit import hot_loop
 from npulens.program.layout import Table
 from npulens.program.register_ops import RegisterOp
-from npulens.program.registers import LOOP, MOST_SOURCES, REMEMBERED_RESULTS, span_of
+from npulens.program.registers import LOOP, MOST_SOURCES, span_of
 from npulens.sim.register_costs import WIDTHS, Unit, step_costs
 
 Cycles = NDArray[np.float64]
@@ -27,6 +27,8 @@ STORE_THEN_LOAD, LOAD_THEN_STORE, STORE_THEN_STORE = 1, 2, 4
 
 _SETTLING_WINDOWS = 4
 """A loop has settled after this many windows of operations, and its rate is taken over as many again."""
+_REMEMBERED_RESULTS = 8
+"""Of each site. An older one counts as the oldest of these."""
 _HORIZON_CYCLES = 4096
 _FULL = 1e-9
 _RUNS_PER_STEP = 30
@@ -83,7 +85,7 @@ def run_functions(functions: Table, steps: Table, unit: RegisterUnit) -> Functio
         loops=np.zeros(deepest, _OPEN_LOOP),
         window=np.zeros(unit.window),
         slots=np.zeros((len(Unit), _HORIZON_CYCLES), _SLOT),
-        results=np.zeros((int(steps["site"].max(initial=0)) + 1, REMEMBERED_RESULTS)),
+        results=np.zeros((int(steps["site"].max(initial=0)) + 1, _REMEMBERED_RESULTS)),
         starts=np.zeros(len(steps)),
     )
     cycles = np.zeros(len(functions))
@@ -151,7 +153,8 @@ def _execute(p: _Pipeline, steps: Table, costs: Table, row: int) -> float:
     state["operations"] += 1
     start = state["dispatch"] = max(state["dispatch"] + p.dispatch_cycles, p.window[place])
     for source in range(MOST_SOURCES):
-        start = max(start, p.results[step["sources"][source], step["ages"][source]])
+        age = min(int(step["ages"][source]), _REMEMBERED_RESULTS - 1)
+        start = max(start, p.results[step["sources"][source], age])
     if unit == Unit.LOAD.value or unit == Unit.STORE.value:
         start = max(start, state["load_gate"] if unit == Unit.LOAD.value else state["store_gate"])
     end = start
@@ -168,7 +171,7 @@ def _execute(p: _Pipeline, steps: Table, costs: Table, row: int) -> float:
         _close_gates(p, int(step["variant"]))
     p.window[place] = start
     results = p.results[step["site"]]
-    for age in range(REMEMBERED_RESULTS - 1, 0, -1):
+    for age in range(_REMEMBERED_RESULTS - 1, 0, -1):
         results[age] = results[age - 1]
     results[0] = end
     if unit == Unit.LOAD.value:

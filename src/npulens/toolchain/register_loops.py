@@ -18,8 +18,6 @@ def register_loops(source: Preprocessed, function: DeviceFunction) -> Iterator[E
     words = source.words
     if _SIGNS.isdisjoint((*function.head, *words[function.body.start : function.body.stop])):
         return
-    if "note_loop_test" not in source.text:  # Another architecture's headers.
-        return
     for index in function.body:
         if words[index] != "for" or (closing := source.partner.get(index + 1)) is None:
             continue

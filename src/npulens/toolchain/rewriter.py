@@ -96,7 +96,8 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
             # Without __NPU_ARCH__, the host's pass can take a branch written for another architecture.
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
         edits += _loops(source, function)
-        edits += register_loops(source, function)
+        if unit.has_threads:  # The same architecture has registers.
+            edits += register_loops(source, function)
         edits += vector_scopes(source, function)
         edits += _on_chip_casts(source, function)
         edits += _library_calls(source, function, unit)

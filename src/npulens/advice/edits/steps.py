@@ -88,14 +88,13 @@ def fused(turns: Sequence[Table], trips: int, kept_stores: Sequence[bool]) -> Ta
     """One loop of several loops' turns. Each takes the last one's result in place of its first load."""
     parts, first_site, result = [], 0, 0
     for turn, keeps_store in zip(turns, kept_stores, strict=True):
-        part, dropped = turn.copy(), np.zeros(len(turn), np.bool_)
+        part, dropped = turn.copy(), turn["op"] == RegisterOp.PLT
         part["site"] += first_site
         part["sources"] = np.where(np.isin(turn["sources"], turn["site"]), turn["sources"] + first_site, 0)
         loads, stores = (np.flatnonzero(UNIT_OF[part["op"]] == unit) for unit in (Unit.LOAD, Unit.STORE))
         if result and len(loads):
             part["sources"][part["sources"] == part["site"][loads[0]]] = result
             dropped[loads[0]] = True
-            dropped |= part["op"] == RegisterOp.PLT
         if len(stores):
             result, dropped[stores[-1]] = int(part["sources"][stores[-1], 0]), not keeps_store
         parts.append(part[~dropped])
