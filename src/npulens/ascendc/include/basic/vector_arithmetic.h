@@ -8,15 +8,14 @@
 #define NPULENS_UNWRAP(...) __VA_ARGS__
 
 // `types` is the call's template parameters, in brackets. T is the destination's, and U the sources'.
-#define NPULENS_BINARY_FORMS(api, opcode, types, U, check)                                    \
-  template <NPULENS_UNWRAP types>                                                             \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
-           const int32_t& count) {                                                            \
-    using namespace npulens::vec;                                                             \
-    check;                                                                                    \
-    binary(npulens::Opcode::opcode, first(count), stream(dst), stream(src0), stream(src1),    \
-           {NPULENS_ON_3510});                                                                \
-  }                                                                                           \
+#define NPULENS_BINARY_FORMS(api, opcode, types, U, check)                                             \
+  template <NPULENS_UNWRAP types>                                                                      \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,          \
+           const int32_t& count) {                                                                     \
+    using namespace npulens::vec;                                                                      \
+    check;                                                                                             \
+    binary(npulens::Opcode::opcode, first(count), stream(dst), stream(src0), stream(src1), {kIs3510}); \
+  }                                                                                                    \
   NPULENS_BINARY_MASK_FORM(api, opcode, types, U, check)
 
 #define NPULENS_BINARY_MASK_FORM(api, opcode, types, U, check)                                      \
@@ -26,7 +25,7 @@
     using namespace npulens::vec;                                                                   \
     check;                                                                                          \
     binary(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),    \
-           src0_of(src0, params), src1_of(src1, params), {NPULENS_ON_3510});                        \
+           src0_of(src0, params), src1_of(src1, params), {kIs3510});                                \
   }
 
 #define NPULENS_BINARY(api, opcode, ...) \
@@ -60,7 +59,7 @@
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {          \
     using namespace npulens::vec;                                                                 \
     NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                    \
-    unary(npulens::Opcode::opcode, first(count), stream(dst), stream(src), {NPULENS_ON_3510});    \
+    unary(npulens::Opcode::opcode, first(count), stream(dst), stream(src), {kIs3510});            \
   }                                                                                               \
   template <class T, bool isSetMask = true>                                                       \
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, npulens::vec::MaskArgument mask, \
@@ -68,27 +67,27 @@
     using namespace npulens::vec;                                                                 \
     NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                    \
     unary(npulens::Opcode::opcode, mask.over<isSetMask, T>(repeatTime), dst_of(dst, params),      \
-          src_of(src, params), {NPULENS_ON_3510});                                                \
+          src_of(src, params), {kIs3510});                                                        \
   }
 
 // Only ShiftRight heeds `roundEn`.
-#define NPULENS_SCALAR_FORMS(api, opcode, types, U, check)                                             \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                               \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,          \
-           const int32_t& count) {                                                                     \
-    using namespace npulens::vec;                                                                      \
-    check;                                                                                             \
-    with_scalar(npulens::Opcode::opcode, isSetMask || NPULENS_ON_3510 ? first(count) : as_masked(1),   \
-                stream(dst), stream(src), scalar_bits(scalarValue), Refinements{NPULENS_ON_3510});     \
-  }                                                                                                    \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                               \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,          \
-           npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,       \
-           bool roundEn = false) {                                                                     \
-    using namespace npulens::vec;                                                                      \
-    check;                                                                                             \
-    with_scalar(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),  \
-                src_of(src, params), scalar_bits(scalarValue), Refinements{NPULENS_ON_3510, roundEn}); \
+#define NPULENS_SCALAR_FORMS(api, opcode, types, U, check)                                                \
+  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                  \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,             \
+           const int32_t& count) {                                                                        \
+    using namespace npulens::vec;                                                                         \
+    check;                                                                                                \
+    with_scalar(npulens::Opcode::opcode, isSetMask || kIs3510 ? first(count) : as_masked(1), stream(dst), \
+                stream(src), scalar_bits(scalarValue), Refinements{kIs3510});                             \
+  }                                                                                                       \
+  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                  \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,             \
+           npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,          \
+           bool roundEn = false) {                                                                        \
+    using namespace npulens::vec;                                                                         \
+    check;                                                                                                \
+    with_scalar(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),     \
+                src_of(src, params), scalar_bits(scalarValue), Refinements{kIs3510, roundEn});            \
   }
 
 // A call may also name the scalar's type after the tensors'.

@@ -8,11 +8,9 @@
 #if __NPU_ARCH__ == 3510
 #define NPULENS_ARCH_NAME "dav-3510"
 #define NPULENS_WIDER(...) , __VA_ARGS__
-#define NPULENS_ON_3510 true
 #else
 #define NPULENS_ARCH_NAME "dav-2201"
 #define NPULENS_WIDER(...)
-#define NPULENS_ON_3510 false
 #endif
 #define NPULENS_INT8S int8_t, uint8_t
 #define NPULENS_UINTS uint16_t, uint32_t
@@ -97,6 +95,12 @@ void ResetCtrlSpr() {
 }  // namespace AscendC
 
 namespace npulens::vec {
+
+#if __NPU_ARCH__ == 3510
+constexpr bool kIs3510 = true;
+#else
+constexpr bool kIs3510 = false;
+#endif
 
 // A set bit turns the saturation off.
 constexpr int8_t control_bit(AscendC::SaturationMode mode) {
@@ -195,6 +199,6 @@ bool GetSaturationFlag() {
                 #api " takes these types on " NPULENS_ARCH_NAME form ": " #__VA_ARGS__ ".")
 
 // For calls that only move bits, and so take any type of the right size. On dav-3510 every size is right.
-#define NPULENS_REQUIRE_2_OR_4_BYTES(api, T)                                                         \
-  static_assert(NPULENS_ON_3510 || sizeof(AscendC::PrimT<T>) == 2 || sizeof(AscendC::PrimT<T>) == 4, \
+#define NPULENS_REQUIRE_2_OR_4_BYTES(api, T)                                                               \
+  static_assert(npulens::vec::kIs3510 || sizeof(AscendC::PrimT<T>) == 2 || sizeof(AscendC::PrimT<T>) == 4, \
                 #api " takes types of 2 or 4 bytes on dav-2201.")

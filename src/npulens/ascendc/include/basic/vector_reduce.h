@@ -79,7 +79,7 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
                int32_t count) {
   using namespace npulens::vec;
   NPULENS_REQUIRE_TYPE(ReduceSum, T, half, float NPULENS_WIDER(int32_t, uint32_t, NPULENS_INT64S));
-  sum_all(isSetMask || NPULENS_ON_3510 ? first(count) : as_masked(1), dst.place(), stream(src),
+  sum_all(isSetMask || kIs3510 ? first(count) : as_masked(1), dst.place(), stream(src),
           sharedTmpBuffer.place());
 }
 
@@ -128,7 +128,7 @@ T GetReduceRepeatSumSpr() {
 template <class T>
 void GetReduceRepeatMaxMinSpr(T& maxMinValue, T& maxMinIndex) {
   using namespace npulens::vec;
-  static_assert(!(NPULENS_ON_3510 && sizeof(T)),
+  static_assert(!(kIs3510 && sizeof(T)),
                 "dav-3510 has no register of a reduction's extreme. Use ReduceMax or ReduceMin.");
   NPULENS_REQUIRE_TYPE(GetReduceRepeatMaxMinSpr, T, half, float);
   const Extreme extreme = read_extreme();
