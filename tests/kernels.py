@@ -79,6 +79,8 @@ class Kernels:
         outputs: Mapping[str, Any] | None = None,
         *,
         blocks: int = 1,
+        threads: int | None = None,
+        ub_bytes: int = 0,
         soc: str = "Ascend910B1",
         timing_only: bool = False,
         may_fault: bool = False,
@@ -87,8 +89,9 @@ class Kernels:
 
         An input is an array, for a pointer or the bytes of a struct, or a number. An output is
         `(dtype, shape)`, which starts as zeros, or an array of starting values. A fault fails the test,
-        unless `may_fault`.
+        unless `may_fault`. `threads` are those of a SIMT kernel's block.
         """
+        sizes = f"{blocks} {ub_bytes}" if threads is None else f"{blocks} {threads} {ub_bytes}"
         starts = {
             key: value if isinstance(value, np.ndarray) else np.zeros(value[1], value[0])
             for key, value in (outputs or {}).items()
@@ -100,7 +103,7 @@ class Kernels:
             with (folder / "standard-output").open("w+") as printed:
                 execution = execute(
                     self.executable,
-                    [str(self.names.index(name)), str(blocks), *words],
+                    [str(self.names.index(name)), sizes, *words],
                     load_chip(soc),
                     timing_only=timing_only,
                     stdout=printed,

@@ -1,5 +1,5 @@
-// The host side of tests/kernels.py. The command line is: kernel number, blocks, and a word for each
-// argument, which is a number or the name of a file. A pointer's file is written back after the launch.
+// The host side of tests/kernels.py. The command line is: kernel number, what goes in <<<>>>, and a word for
+// each argument, which is a number or the name of a file. A pointer's file is written back after the launch.
 #include <cstdlib>
 #include <cstring>
 
@@ -61,7 +61,9 @@ __attribute__((noinline)) void offer(int number, void (*kernel)(Parameters...)) 
   }
   struct Launch {  // Braces put the arguments in order.
     Launch(void (*kernel)(Parameters...), Parameters... values) {
-      npulens::configure_launch(std::atoi(words[2]));
+      unsigned sizes[3]{};
+      std::sscanf(words[2], "%u %u %u", sizes, sizes + 1, sizes + 2);
+      npulens::configure_launch(sizes[0], sizes[1], sizes[2]);
       kernel(values...);
     }
   };

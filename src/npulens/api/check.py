@@ -1,8 +1,10 @@
 """`check`: build and execute a program, and look for faults in each launch."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from npulens.api.target import (
+    SOME_OF_EACH,
     AnyPath,
     Defines,
     Stream,
@@ -18,6 +20,8 @@ from npulens.program.identity import once_for_equal_programs
 from npulens.report.result import Result
 from npulens.toolchain.operator.request import Request
 
+_THOROUGH = replace(SOME_OF_EACH, watched_accesses=1 << 26)
+
 
 def check(
     target: AnyPath | Sequence[AnyPath],
@@ -28,6 +32,7 @@ def check(
     npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
+    enable_simt: bool = False,
     inputs: Mapping[str, object] | None = None,
     attrs: Mapping[str, object] | None = None,
     operator: str | None = None,
@@ -37,9 +42,11 @@ def check(
 ) -> Result:
     """Do what `npulens check` does. The arguments are those of `run`; nothing is timed or written."""
     request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    what = Target.of(target, args, defines, includes, request)
+    what = Target.of(target, args, defines, includes, request, enable_simt)
     device = choose_chip(soc, chip, npu_arch, what)
-    execution = execute_target(what, device, timing_only=timing_only, timeout_s=timeout_s, stdout=stdout)
+    execution = execute_target(
+        what, device, timing_only=timing_only, timeout_s=timeout_s, stdout=stdout, select=_THOROUGH
+    )
     launches = once_for_equal_programs(
         execution.programs, lambda program: untimed_launch(program, device, check_program(program, device))
     )

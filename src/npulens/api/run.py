@@ -71,6 +71,7 @@ def run(
     npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
+    enable_simt: bool = False,
     inputs: Mapping[str, object] | None = None,
     attrs: Mapping[str, object] | None = None,
     operator: str | None = None,
@@ -96,7 +97,7 @@ def run(
         raise InputError(f"l2 is 'cold' or 'warm', not {l2!r}.")
     window = Window.of(core_ids, timeline_window, timeline_limit)
     request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    what = Target.of(target, args, defines, includes, request)
+    what = Target.of(target, args, defines, includes, request, enable_simt)
     settings = Settings(
         choose_chip(soc, chip, npu_arch, what),
         output=None if output is None else Path(output),

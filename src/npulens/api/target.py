@@ -20,6 +20,7 @@ from npulens.toolchain.build import build
 from npulens.toolchain.chip_text import built_for
 from npulens.toolchain.execute import Execution, Selection, execute
 from npulens.toolchain.operator.request import Request, is_operator
+from npulens.toolchain.options import THREADS_ARCH
 
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]
@@ -36,6 +37,7 @@ class Target:
     defines: tuple[str, ...] = ()
     includes: tuple[Path, ...] = ()
     request: Request = field(default_factory=Request)
+    enable_simt: bool = False
 
     @staticmethod
     def of(
@@ -44,6 +46,7 @@ class Target:
         defines: Defines,
         includes: Sequence[AnyPath],
         request: Request | None = None,
+        enable_simt: bool = False,
     ) -> "Target":
         if isinstance(defines, Mapping):
             defines = [f"{name}={value}" for name, value in defines.items()]
@@ -53,6 +56,7 @@ class Target:
             tuple(defines),
             tuple(map(Path, includes)),
             request or Request(),
+            enable_simt,
         )
 
 
@@ -62,6 +66,7 @@ def choose_chip(
     """With none named, a `target` that is already built runs on the chip that it was built for."""
     if target and target.paths and not (soc or chip_file or arch):
         soc = built_for(target.paths[0])
+        arch = THREADS_ARCH if target.enable_simt and not soc else None
     if soc and chip_file:
         raise InputError("Give either --soc or --chip, not both.")
     chip = (
@@ -117,6 +122,7 @@ def _built(target: Target, chip: Chip, work: Path, variables: Mapping[str, str] 
         soc=chip.name,
         defines=target.defines,
         includes=target.includes,
+        enable_simt=target.enable_simt,
         variables=variables,
     )
 

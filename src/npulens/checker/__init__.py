@@ -10,6 +10,7 @@ from npulens.checker import (
     overlap,
     races,
     redundant,
+    threads,
     uninitialized,
     vector_functions,
 )
@@ -26,6 +27,7 @@ RULES: tuple[Rule, ...] = (
     mutexes.misused_mutexes,
     races.races,
     vector_functions.missing_barriers,
+    threads.thread_faults,
     bounds.past_allocation,
     bounds.past_buffer,
     bounds.oversized_tensors,

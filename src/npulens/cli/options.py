@@ -91,6 +91,9 @@ def program(function: Function) -> Function:
             "-D", "defines", metavar="NAME=VALUE", multiple=True, help="For the compiler, or CMake."
         ),
         click.option("-I", "includes", metavar="DIR", multiple=True, type=PATH, help="A header folder."),
+        click.option(
+            "--enable-simt", is_flag=True, help="The kernels are SIMT; the chip is then an Ascend 950."
+        ),
     ]
     for decorator in reversed(decorators):
         function = decorator(function)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from npulens.program.layout import ALLOCATION, BUFFER, MASK, WRITTEN_RANGE, Table
 from npulens.program.opcodes import KIND_OF, OPCODES
 from npulens.program.registers import REGISTER_STEP, UNORDERED_LOAD, VECTOR_FUNCTION
+from npulens.program.thread_faults import THREAD_FAULT
 from npulens.program.threads import THREAD_BLOCK
 from npulens.program.vocabulary import KernelKind
 
@@ -52,6 +53,7 @@ class Program:
     buffers: Table = field(default_factory=lambda: np.zeros(0, BUFFER))
     allocations: Table = field(default_factory=lambda: np.zeros(0, ALLOCATION))
     written: Table = field(default_factory=lambda: np.zeros(0, WRITTEN_RANGE))
+    thread_faults: Table = field(default_factory=lambda: np.zeros(0, THREAD_FAULT))
     vector_functions: Table = field(default_factory=lambda: np.zeros(0, VECTOR_FUNCTION))
     register_steps: Table = field(default_factory=lambda: np.zeros(0, REGISTER_STEP))
     unordered_loads: Table = field(default_factory=lambda: np.zeros(0, UNORDERED_LOAD))

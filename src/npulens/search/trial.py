@@ -104,7 +104,15 @@ def _built(variant: Variant, chip: Chip) -> Path:
         )
         if variant.prebuilt:
             paths[0].chmod(0o755)
-        built = build(paths, folder, arch=chip.arch, soc=chip.name, defines=target.defines, includes=includes)
+        built = build(
+            paths,
+            folder,
+            arch=chip.arch,
+            soc=chip.name,
+            defines=target.defines,
+            includes=includes,
+            enable_simt=target.enable_simt,
+        )
         (folder / "executable").symlink_to(built.relative_to(folder))
         keep_recent("variants", _KEPT_BUILDS)
 

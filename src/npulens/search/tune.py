@@ -42,6 +42,7 @@ def tune(
     npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
+    enable_simt: bool = False,
     inputs: Mapping[str, str | list[str]] | None = None,
     attrs: Mapping[str, object] | None = None,
     operator: str | None = None,
@@ -50,7 +51,7 @@ def tune(
 ) -> Tuning:
     """Do what `npulens tune` does. `params` is as in `{"TILE": [2048, 4096], "BLOCKS": "8:48:8"}`."""
     request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    what = Target.of(target, args, defines, includes, request)
+    what = Target.of(target, args, defines, includes, request, enable_simt)
     space, written = Space.of(params, where), read_variant(what)
     for name in space.values:
         written.require_parameter(name)

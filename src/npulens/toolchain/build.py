@@ -22,6 +22,7 @@ def build(
     soc: str = "",
     defines: Sequence[str] = (),
     includes: Sequence[Path] = (),
+    enable_simt: bool = False,
     variables: Mapping[str, str] | None = None,
 ) -> Path:
     """Build in the folder `work`. Each of `defines` is NAME or NAME=VALUE. `variables` are for CMake."""
@@ -29,11 +30,15 @@ def build(
         if not target.exists():
             raise InputError(f"{target} does not exist.")
     if all(target.suffix.lower() in SOURCE_SUFFIXES and target.is_file() for target in targets):
-        return _build_sources(targets, work, arch, defines, includes)
+        return _build_sources(targets, work, arch, defines, includes, enable_simt)
     if len(targets) > 1:
         raise InputError("Name source files, or one CMake project folder, or one executable.")
     if targets[0].is_dir():
-        settings = [*_older_settings(soc, arch), *defines]
+        settings = [
+            *_older_settings(soc, arch),
+            *(["CMAKE_ASC_ENABLE_SIMT=ON"] if enable_simt else []),
+            *defines,
+        ]
         return _build_project(targets[0], work / "build", arch, settings, includes, variables or {})
     if not os.access(targets[0], os.X_OK):
         suffixes = ", ".join(SOURCE_SUFFIXES)
@@ -46,11 +51,16 @@ def build(
 
 
 def _build_sources(
-    sources: Sequence[Path], work: Path, arch: str, defines: Sequence[str], includes: Sequence[Path]
+    sources: Sequence[Path],
+    work: Path,
+    arch: str,
+    defines: Sequence[str],
+    includes: Sequence[Path],
+    enable_simt: bool,
 ) -> Path:
     options = parse_options([*(f"-D{each}" for each in defines), *(f"-I{each}" for each in includes)])
     options.inputs += [Source(path) for path in sources]
-    options.arch = arch
+    options.arch, options.enable_simt = arch, enable_simt
     options.output = work.absolute() / (sources[0].stem if sources else "program")
     drive(options)
     return options.output

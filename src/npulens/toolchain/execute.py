@@ -33,6 +33,8 @@ class Selection:
     """End the program once `count` launches are recorded."""
     each: int | None = None
     """The most launches of one kernel."""
+    watched_accesses: int = 1 << 20
+    """In each, how many accesses of SIMT threads to check."""
 
 
 def execute(
@@ -51,6 +53,7 @@ def execute(
     select = select or Selection()
     with termination_as_interrupt(), scratch_folder() as recording:
         environment = {
+            "NPULENS_WATCHED_ACCESSES": str(select.watched_accesses),
             **os.environ,
             "NPULENS_RECORDING": str(recording.absolute()),
             "NPULENS_CHIP": describe(chip),

@@ -5,7 +5,7 @@ from enum import Enum
 
 import numpy as np
 
-from npulens.program import layout, registers, threads, vocabulary
+from npulens.program import layout, registers, thread_faults, threads, vocabulary
 from npulens.program.opcodes import Opcode
 
 _ENUMS: dict[str, type[Enum]] = {
@@ -33,7 +33,11 @@ _ROWS = {
 }
 
 
-_FAMILIES = {"generated_registers.h": registers, "generated_threads.h": threads}
+_FAMILIES = {
+    "generated_registers.h": registers,
+    "generated_threads.h": threads,
+    "generated_thread_faults.h": thread_faults,
+}
 """Each lists its `ENUMS` by column and its `ROWS` by C++ name."""
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 from npulens.errors import InputError
 
 DEFAULT_ARCH = "dav-2201"
+THREADS_ARCH = "dav-3510"
+"""The one that has SIMT."""
 SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c")
 VENDOR_LIBRARIES = (
     *("acl_rt", "ascend_dump", "ascend_hal", "ascendalog", "ascendc_runtime", "ascendcl", "c_sec"),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.errors import InputError
-from npulens.program import Finding, KernelKind, Program, Severity, layout, registers, threads
+from npulens.program import Finding, KernelKind, Program, Severity, layout, registers, thread_faults, threads
 from npulens.toolchain.symbols import Address, Symbols
 
 _TABLES = {
@@ -22,7 +22,7 @@ _TABLES = {
     "allocations": layout.ALLOCATION,
     "written": layout.WRITTEN_RANGE,
 }
-_SIDE_TABLES = registers.TABLES | threads.TABLES
+_SIDE_TABLES = registers.TABLES | threads.TABLES | thread_faults.TABLES
 """A launch has only those that it filled."""
 
 

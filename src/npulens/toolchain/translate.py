@@ -23,7 +23,7 @@ from npulens.toolchain.kernel_kind import (
     inferred_cores,
     stated_cores,
 )
-from npulens.toolchain.options import DEFAULT_ARCH, Options
+from npulens.toolchain.options import DEFAULT_ARCH, THREADS_ARCH, Options
 from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
 from npulens.toolchain.preprocessed import ENCODING, Preprocessed
 from npulens.toolchain.processes import in_parallel, run_tool
@@ -36,7 +36,6 @@ ARCH_MACROS = {
 }
 COUPLED_ARCH = "dav-2002"
 """Its one kind of core runs every kernel, as the cube pass if the file takes several."""
-THREADS_ARCH = "dav-3510"
 
 _START = "#pragma npulens start\n"
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")

@@ -20,7 +20,6 @@ from dataclasses import dataclass
 from npulens.toolchain.edits import Edit, after, before
 from npulens.toolchain.outline import DeviceFunction, declaration_start, is_name
 from npulens.toolchain.preprocessed import Preprocessed
-from npulens.toolchain.simt.functions import words_of
 from npulens.toolchain.simt.statements import LOOPS, Statement, statement_at
 
 _OF_WARP = re.compile(
@@ -38,39 +37,51 @@ def lockstep_edits(source: Preprocessed, functions: list[DeviceFunction]) -> Ite
     bodies = {
         each: statement_at(source, each.body.start) for each in functions if "constexpr" not in each.head
     }
-    used = {word for each in bodies for word in words_of(source, each)}
+    words = _with_volatile_spelt_out(source, functions)
+    callables = [(each.name, set(words[each.body.start : each.body.stop])) for each in bodies]
+    callables += [each for body in bodies.values() for each in _named_lambdas(words, body)]
+    used = {word for _, named in callables for word in named}
     atomics = set(filter(_ATOMIC.fullmatch, used))
-    volatile = ({"volatile"} | _volatile_names(source)) & used
+    volatile = {"volatile"} & used
     meetings = set(filter(_OF_WARP.fullmatch, used))
     if "cooperative_groups" in source.words:
         meetings |= set(filter(_OF_GROUP.fullmatch, used))
     converging = atomics | volatile if meetings or volatile else set()
 
-    callables = [(each.name, words_of(source, each)) for each in bodies]
-    callables += [each for body in bodies.values() for each in _named_lambdas(source, body)]
     polling = _with_callers(atomics | volatile | _FRESH_READS, callables)
-    marker = _Marker(source, _with_callers(meetings | converging, callables), converging, polling)
+    marker = _Marker(source, words, _with_callers(meetings | converging, callables), converging, polling)
     for body in bodies.values():
         yield from marker.function_body(body)
 
 
-def _volatile_names(source: Preprocessed) -> set[str]:
-    words, names = source.words, set()
-    for index in (each for each, word in enumerate(words) if word == "volatile"):
-        end = next(each for each in range(index, len(words)) if words[each] in "=,;()[>{")
-        if words[end] not in ">(" and is_name(words[end - 1]) and end > index + 1:
-            names.add(words[end - 1])
-        elif "auto" in (declared := words[declaration_start(source, index) : index]) and "=" in declared:
-            names.add(declared[declared.index("=") - 1])
-    return names
+def _with_volatile_spelt_out(source: Preprocessed, functions: list[DeviceFunction]) -> list[str]:
+    """A name counts in the function that declares it or, like a member's, in all of them."""
+    words = list(source.words)
+    for index in (each for each, word in enumerate(source.words) if word == "volatile"):
+        name = _declared_name(source, index)
+        own = [each for each in functions if each.parameters < index < each.body.stop]
+        is_anothers = not own and "(" in source.words[declaration_start(source, index) : index]
+        for function in [] if is_anothers else own or functions:
+            for each in function.body:
+                words[each] = "volatile" if words[each] == name else words[each]
+    return words
 
 
-def _named_lambdas(source: Preprocessed, statement: Statement) -> Iterator[tuple[str, set[str]]]:
-    words = source.words[statement.own.start : statement.own.stop]
+def _declared_name(source: Preprocessed, volatile: int) -> str:
+    words = source.words
+    end = next(each for each in range(volatile, len(words)) if words[each] in "=,;()[>{")
+    if words[end] not in ">(" and is_name(words[end - 1]) and end > volatile + 1:
+        return words[end - 1]
+    declared = words[declaration_start(source, volatile) : volatile]
+    return declared[declared.index("=") - 1] if "auto" in declared and "=" in declared else ""
+
+
+def _named_lambdas(all_words: list[str], statement: Statement) -> Iterator[tuple[str, set[str]]]:
+    words = all_words[statement.own.start : statement.own.stop]
     if statement.own == statement.tokens and statement.parts and "=" in words:
         yield words[words.index("=") - 1], set(words)
     for part in statement.parts:
-        yield from _named_lambdas(source, part)
+        yield from _named_lambdas(all_words, part)
 
 
 def _with_callers(names: set[str], callables: list[tuple[str, set[str]]]) -> set[str]:
@@ -82,6 +93,8 @@ def _with_callers(names: set[str], callables: list[tuple[str, set[str]]]) -> set
 @dataclass(frozen=True)
 class _Marker:
     source: Preprocessed
+    words: list[str]
+    """The source's, with `volatile` in place of each name that is declared so."""
     meeting: set[str]
     """Names at or inside which lanes meet."""
     converging: set[str]
@@ -95,7 +108,7 @@ class _Marker:
         yield from self._statement(body, in_block=False)
 
     def _has(self, tokens: Iterable[int], names: set[str]) -> bool:
-        return any(self.source.words[index] in names for index in tokens)
+        return any(self.words[index] in names for index in tokens)
 
     def _statement(self, statement: Statement, in_block: bool) -> Iterator[Edit]:
         first = statement.tokens.start
@@ -152,7 +165,7 @@ class _Marker:
         )
 
     def _rereads(self, loop: Statement, condition: range) -> bool:
-        """Whether each turn only reads the same plain pointer, as `while (key == LOCKED) key = *place;` does."""
+        """Whether it only reads one plain pointer again, as `while (key == LOCKED) key = *p;` does."""
         words, body = self.source.words, loop.parts[0].tokens
         assigned = self._changed(loop.tokens, _is_assignment)
         names = {words[index] for index in assigned}

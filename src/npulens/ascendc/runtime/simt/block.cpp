@@ -7,6 +7,7 @@
 
 #include "core/core.h"
 #include "hooks.h"
+#include "watch.h"
 
 namespace npulens::simt {
 
@@ -85,6 +86,7 @@ bool Block::release_earliest(Warp& warp, bool only_convergence) {
   warp.gathering &= ~group;
   warp.active = warp.ready = group;
   warp.is_reduced = false;
+  if (watch::is_on) watch::lanes_meet(current_warp_);
   if (earliest->operation == WarpOp::kConverge) return true;
   for (uint32_t lane = 0; lane < kWarpLanes; ++lane)
     warp.offers[lane] = group >> lane & 1 ? lanes[lane]->offer : 0;
@@ -185,6 +187,7 @@ void Block::run_threads() {
     block.enter(self);
     block.enter_(block.closure_.data());
     observer::thread_ends();
+    if (watch::is_on) watch::settle();
     block.threads_[self.rank] = nullptr;
     --block.live_threads_;
     ++progress;
@@ -208,6 +211,7 @@ inline void Block::count_turns(uint64_t extra) {
 void Block::wait(uint32_t Warp::* state) {
   Thread& self = *thread;
   count_turns(kTurnsPerWait);
+  if (watch::is_on) watch::settle();
   threads_[self.rank] = &self;
   warp().*state |= 1u << self.lane();
   if (const int32_t rank = next_rank(); rank != int32_t(self.rank))
@@ -237,6 +241,7 @@ void Block::synchronise(uint32_t first, uint32_t count) {
     return;
   }
   arrivals = 0;
+  if (watch::is_on) watch::barrier_opens(first, count);
   ++progress;
   for (uint32_t rank = first; rank < first + count; rank += kWarpLanes) {
     Warp& each = warps_[rank / kWarpLanes];

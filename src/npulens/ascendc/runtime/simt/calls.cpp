@@ -13,6 +13,7 @@
 #include "hooks.h"
 #include "npulens/queues.h"
 #include "npulens/side_tables.h"
+#include "watch.h"
 
 namespace npulens::simt {
 
@@ -22,6 +23,8 @@ uint32_t detached_blocks;
 namespace {
 
 constexpr uint32_t kLeastDataCacheBytes = 32 << 10;
+// Left free after each of a SIMT kernel's first variables, so that an overrun shows. It shifts no bank.
+constexpr uint32_t kGapBytes = 512, kMostGaps = 32;
 // In rounds of all the cores that changed nothing. A preempted thread is more likely at work than waiting.
 constexpr uint32_t kRoundsToDetach = 2, kPreemptedRoundsToDetach = 64, kRoundsToDropPolls = 4,
                    kRoundsToImpatience = 16;
@@ -58,6 +61,7 @@ struct CoreThreads {
 
   std::vector<std::pair<const void*, void*>> variables;  // By site.
   uint32_t static_bytes = 0;
+  uint32_t gap_bytes = 0;
   void* dynamic = nullptr;
 
   ~CoreThreads() { detached_blocks -= detached; }
@@ -73,6 +77,17 @@ void require_data_cache(const CoreThreads& core) {
           " of dynamic UB, but with threads %s allows %" PRIu64 " (%" PRIu64
           " KiB) in all: the rest is their data cache. Use smaller tiles.",
           core.static_bytes, geometry.dynamic_ub_bytes, chip().name, most, most >> 10);
+}
+
+void* place(CoreThreads& core, size_t bytes, const void* site) {
+  void* const variable = place_array(Memory::kUb, bytes, site);
+  if (!Block::thread || !Block::running->facts().is_kernel) return variable;
+  watch::declare_shared(variable, bytes);
+  if (core.gap_bytes < kMostGaps * kGapBytes) {
+    take(pipe_arena(Memory::kUb), Memory::kUb, kGapBytes, "This variable");
+    core.gap_bytes += kGapBytes;
+  }
+  return variable;
 }
 
 uint32_t bound_of(Body body) {
@@ -125,6 +140,7 @@ CoreThreads& begin(bool is_kernel, dim3 shape, Body body, dim3 index, dim3 grid)
   require_data_cache(core);
   const BlockFacts facts{is_kernel, shape, uint32_t(volume_of(shape)), bound};
   observer::block_begins(facts);
+  watch::block_begins(is_kernel);
   core.block.emplace(facts, body, index, grid);
   core.unchanged_rounds = core.idle_rounds = {};
   return core;
@@ -182,7 +198,12 @@ bool preempt_thread() {
 
 bool drops_plain_poll() {
   if (!Block::thread) return false;
-  return launch_state<PlainPolls>().dropped |= running_core->idle_rounds.length() >= kRoundsToDropPolls;
+  bool& dropped = launch_state<PlainPolls>().dropped;
+  if (!dropped && running_core->idle_rounds.length() >= kRoundsToDropPolls) {
+    dropped = true;
+    watch::note_dropped_poll();
+  }
+  return dropped;
 }
 
 void next_poll() {
@@ -205,14 +226,15 @@ void next_poll() {
 // ---- Shared memory ----
 
 uint32_t shared_bytes() {
-  return std::max<uint64_t>(core_state<CoreThreads>().static_bytes + geometry.dynamic_ub_bytes,
-                            pipe_arena(Memory::kUb).next);
+  const CoreThreads& core = core_state<CoreThreads>();
+  return std::max<uint64_t>(core.static_bytes + geometry.dynamic_ub_bytes,
+                            pipe_arena(Memory::kUb).next - core.gap_bytes);
 }
 
 void* place_shared(size_t bytes, size_t alignment, const void* site) {
   CoreThreads& core = Block::thread ? *running_core : core_state<CoreThreads>();
-  for (const auto& [known, place] : core.variables)
-    if (known == site) return place;
+  for (const auto& [known, variable] : core.variables)
+    if (known == site) return variable;
   Arena& arena = pipe_arena(Memory::kUb);
   // A board puts all variables first. Here the scalar unit may be using the dynamic part already.
   if (Block::thread && !Block::running->facts().is_kernel && !core.dynamic)
@@ -220,12 +242,12 @@ void* place_shared(size_t bytes, size_t alignment, const void* site) {
   core.static_bytes += round_up(bytes, kBlockBytes);
   if (Block::thread) require_data_cache(core);
   arena.next = std::min<uint64_t>(round_up(arena.next, std::max<size_t>(alignment, kBlockBytes)), arena.end);
-  return core.variables.emplace_back(site, place_array(Memory::kUb, bytes, site)).second;
+  return core.variables.emplace_back(site, place(core, bytes, site)).second;
 }
 
 void* dynamic_shared() {
   CoreThreads& core = Block::thread ? *running_core : core_state<CoreThreads>();
-  if (!core.dynamic) core.dynamic = place_array(Memory::kUb, geometry.dynamic_ub_bytes, &geometry);
+  if (!core.dynamic) core.dynamic = place(core, geometry.dynamic_ub_bytes, &geometry);
   return core.dynamic;
 }
 

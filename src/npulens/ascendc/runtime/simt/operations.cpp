@@ -6,6 +6,7 @@
 #include "block.h"
 #include "core/core.h"
 #include "hooks.h"
+#include "watch.h"
 
 namespace npulens::simt {
 
@@ -90,6 +91,7 @@ void fence(bool whole_device) {
   this_thread("A fence");
   Block::running->gather(WarpOp::kConverge, 0);
   observer::fence(whole_device);
+  if (watch::is_on) watch::fence();
 }
 
 uint32_t vote(bool predicate) {
@@ -144,10 +146,13 @@ void discard_result() {
 
 uint64_t begin_atomic(const volatile void* address, DType dtype, uint32_t bytes, Atomic operation) {
   require_aligned("atomic operation", address, bytes);
-  if (Thread* const self = Block::thread)
-    observer::atomic((void*)address, bytes, dtype, operation, !std::exchange(self->discards_result, false));
-  else
+  if (Thread* const self = Block::thread) {
+    const bool result_used = !std::exchange(self->discards_result, false);
+    observer::atomic((void*)address, bytes, dtype, operation, result_used);
+    if (watch::is_on) watch::atomic(uint64_t(address), bytes, operation, result_used);
+  } else {
     scalar_access((void*)address, bytes, kNone, Access::kAtomic, Mode::kDcacheBypass);
+  }
   return bits_at(address, bytes);
 }
 
