@@ -140,7 +140,7 @@ def test_a_fault_has_the_users_line(body: str) -> None:
     fault = RIG.run(("uint16_t", body), X, may_fault=True).fault
     rule, words = FAULTS[body]
     assert fault and fault.rule == rule and words in fault.message
-    assert fault.line == RIG.kernels.line_of(body)
+    assert fault.stack.line.line == RIG.kernels.line_of(body)
 
 
 def test_printing() -> None:

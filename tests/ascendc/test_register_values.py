@@ -19,7 +19,7 @@ DTYPES = {
     "fp8_e5m2_t": ml_dtypes.float8_e5m2,
     **{f"{sign}int{bits}_t": np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)},
 }
-SATURATES_FLOATS, SATURATES_INTEGERS, CONTROL_DECIDES = 0, 1 << 5, 1 << 12
+SATURATES_INTEGERS, CONTROL_DECIDES = 1 << 5, 1 << 12
 STORE = " StoreAlign(z, c, all);"
 
 
@@ -114,7 +114,7 @@ CASES = [
     into_c("int64_t", "Move(c, b); Axpy(c, a, 3, all)", lambda a, b: 3 * a + b),
     into_c("half", "LeakyRelu(c, a, 0.25f, all)", lambda a, _: np.where(a > 0, a, a / 4)),
     into_c("float", "AbsSub(c, a, b, all)", lambda a, b: abs(a - b)),
-    into_c("half", "Muls(c, a, 30000, all)", lambda a, _: np.clip(wide(a) * 30000, -65504, 65504), control=SATURATES_FLOATS),
+    into_c("half", "Muls(c, a, 30000, all)", lambda a, _: np.clip(wide(a) * 30000, -65504, 65504), control=CONTROL_DECIDES),
     into_c("int16_t", "Add(c, a, b, all)", lambda a, b: np.clip(wide(a) + b, -32768, 32767), control=SATURATES_INTEGERS),
     into_c("uint16_t", "Not(c, a, all); Xor(c, c, b, some)", lambda a, b: first(~a ^ b)),
     into_c("uint32_t", "RegTensor<int32_t> n; Arange(n, 0); ShiftLeft(c, a, n, all)", lambda a, _: a << np.arange(64, dtype=np.uint32)),
