@@ -49,12 +49,10 @@ MOVES = {
     "StoreAlign<T, StoreDist::DIST_FIRST_ELEMENT_B16>(z + 1, b, m);": np.uint16([0, X[128]]),
     "StoreAlign<T, StoreDist::DIST_PACK_B32>(z, a, some);": X[:SOME:2],
     "StoreAlign<T, StoreDist::DIST_PACK4_B32>(z, a, all);": X[:128:2].astype(np.uint8),
-    "DataCopy<T, LoadDist::DIST_DINTLV_B16>(a, b, x); DataCopy<T, StoreDist::DIST_INTLV_B16>(z, b, a, all);": X[
-        np.arange(256) ^ 1
-    ],
-    f"for (int i = 0; i < 2; ++i) {{ DataCopy<T, {UPDATE}>(c, x, 256); DataCopy<T, {UPDATE}>(z, c, 128, all); }}": np.r_[
-        X[:128], X[256:384]
-    ],
+    "DataCopy<T, LoadDist::DIST_DINTLV_B16>(a, b, x);"
+    " DataCopy<T, StoreDist::DIST_INTLV_B16>(z, b, a, all);": X[np.arange(256) ^ 1],
+    f"for (int i = 0; i < 2; ++i) {{ DataCopy<T, {UPDATE}>(c, x, 256);"
+    f" DataCopy<T, {UPDATE}>(z, c, 128, all); }}": np.r_[X[:128], X[256:384]],
     "for (uint16_t i = 0; i < 2; ++i) for (uint16_t j = 0; j < 2; ++j) {"
     " LoadAlign(c, x, CreateAddrReg<T>(i, 128, j, 256));"
     " asc_storealign(z, c, asc_update_addr_reg_b16(128, 256), all); }": X[:512]

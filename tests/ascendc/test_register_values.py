@@ -36,7 +36,9 @@ def into_c(type_: str, call: str, expected: Callable[..., Any], **more: Any) -> 
     return Case(type_, call + ";" + STORE, lambda a, b: np.asarray(expected(a, b)).astype(a.dtype), **more)
 
 
-def cast(to: str, source: str, trait: str, expected: Callable[..., Any], mask: str = "all", **more: Any) -> Case:
+def cast(
+    to: str, source: str, trait: str, expected: Callable[..., Any], mask: str = "all", **more: Any
+) -> Case:
     layout, saturation, rounding = trait.split()
     body = (
         f"static constexpr CastTrait trait{{RegLayout::{layout}, SatMode::{saturation}, "
@@ -92,7 +94,11 @@ def quotient(a: np.ndarray, b: Any) -> np.ndarray:
 CASES = [
     *(into_c(t, "Add(c, a, b, all)", np.add) for t in ("float", "half", "bfloat16_t", "int8_t", "uint64_t")),
     into_c("float", "Sub(c, a, b, some)", lambda a, b: first(a - b)),
-    into_c("int16_t", "Move(c, b); Max<T, MaskMergeMode::MERGING>(c, a, b, some)", lambda a, b: first(np.maximum(a, b), b)),
+    into_c(
+        "int16_t",
+        "Move(c, b); Max<T, MaskMergeMode::MERGING>(c, a, b, some)",
+        lambda a, b: first(np.maximum(a, b), b),
+    ),
     into_c("uint64_t", "Min(c, a, b, all)", np.minimum),
     into_c("int32_t", "Mul(c, a, b, all)", np.multiply),
     into_c("int32_t", "ShiftRights(b, b, 20, all); Div(c, a, b, all)", lambda a, b: quotient(a, b >> 20)),
@@ -101,7 +107,13 @@ CASES = [
     into_c("float", "Exp(c, a, all)", lambda a, _: np.exp(wide(a)), relative=2e-7),
     into_c("float", "Abs(a, a, all); Sqrt(c, a, all)", lambda a, _: np.sqrt(abs(a))),
     into_c("half", "Abs(a, a, all); Log10(c, a, all)", lambda a, _: np.log10(abs(wide(a))), relative=1e-3),
-    into_c("float", "Exp(c, a, all)", lambda a, _: np.where(a < -87.34, 0, np.exp(wide(a))), relative=2e-7, scale=30.0),
+    into_c(
+        "float",
+        "Exp(c, a, all)",
+        lambda a, _: np.where(a < -87.34, 0, np.exp(wide(a))),
+        relative=2e-7,
+        scale=30.0,
+    ),
     into_c("float", "Duplicate(a, -100); Exp(c, a, all)", lambda a, _: 0 * a),
     into_c(
         "float",
@@ -114,16 +126,42 @@ CASES = [
     into_c("int64_t", "Move(c, b); Axpy(c, a, 3, all)", lambda a, b: 3 * a + b),
     into_c("half", "LeakyRelu(c, a, 0.25f, all)", lambda a, _: np.where(a > 0, a, a / 4)),
     into_c("float", "AbsSub(c, a, b, all)", lambda a, b: abs(a - b)),
-    into_c("half", "Muls(c, a, 30000, all)", lambda a, _: np.clip(wide(a) * 30000, -65504, 65504), control=CONTROL_DECIDES),
-    into_c("int16_t", "Add(c, a, b, all)", lambda a, b: np.clip(wide(a) + b, -32768, 32767), control=SATURATES_INTEGERS),
+    into_c(
+        "half",
+        "Muls(c, a, 30000, all)",
+        lambda a, _: np.clip(wide(a) * 30000, -65504, 65504),
+        control=CONTROL_DECIDES,
+    ),
+    into_c(
+        "int16_t",
+        "Add(c, a, b, all)",
+        lambda a, b: np.clip(wide(a) + b, -32768, 32767),
+        control=SATURATES_INTEGERS,
+    ),
     into_c("uint16_t", "Not(c, a, all); Xor(c, c, b, some)", lambda a, b: first(~a ^ b)),
-    into_c("uint32_t", "RegTensor<int32_t> n; Arange(n, 0); ShiftLeft(c, a, n, all)", lambda a, _: a << np.arange(64, dtype=np.uint32)),
+    into_c(
+        "uint32_t",
+        "RegTensor<int32_t> n; Arange(n, 0); ShiftLeft(c, a, n, all)",
+        lambda a, _: a << np.arange(64, dtype=np.uint32),
+    ),
     into_c("int32_t", "Mull(a, c, a, b, all)", lambda a, b: wide(a) * b >> 32),
     into_c("uint32_t", "Sub(m, c, a, b, all); AddC(m, c, a, a, m, all)", lambda a, b: a + a + (a >= b)),
     into_c("float", "Truncate<T, RoundMode::CAST_FLOOR>(c, a, all)", lambda a, _: np.floor(a)),
-    into_c("half", "Compare<T, CMPMODE::GE>(m, a, b, some); Select(c, a, b, m)", lambda a, b: first(np.maximum(a, b), b)),
-    into_c("uint64_t", "CompareScalar<T, CMPMODE::LT>(m, a, 1ull << 63, all); Select(c, a, b, m)", lambda a, b: np.where(a < 2**63, a, b)),
-    into_c("float", "Duplicate(c, NAN); Compare<T, CMPMODE::NE>(m, c, c, all); Select(c, a, b, m)", lambda a, _: a),
+    into_c(
+        "half",
+        "Compare<T, CMPMODE::GE>(m, a, b, some); Select(c, a, b, m)",
+        lambda a, b: first(np.maximum(a, b), b),
+    ),
+    into_c(
+        "uint64_t",
+        "CompareScalar<T, CMPMODE::LT>(m, a, 1ull << 63, all); Select(c, a, b, m)",
+        lambda a, b: np.where(a < 2**63, a, b),
+    ),
+    into_c(
+        "float",
+        "Duplicate(c, NAN); Compare<T, CMPMODE::NE>(m, c, c, all); Select(c, a, b, m)",
+        lambda a, _: a,
+    ),
     into_c("half", "Duplicate(c, a, some)", lambda a, _: first(np.full_like(a, a[0]))),
     into_c("int8_t", "Arange<T, IndexOrder::DECREASE_ORDER>(c, 5)", lambda *_: np.arange(260, 4, -1)),
     into_c("half", "Reduce<ReduceType::SUM>(c, a, some)", lambda a, _: tree_sum(first(a))),
@@ -131,14 +169,30 @@ CASES = [
     into_c("float", "PairReduceElem(c, a, all)", lambda a, _: tree_sum(a, 32)),
     Case("float", "ReduceMax(c, a, some);" + STORE, lambda a, _: with_index(a, a[:SOME].argmax())),
     Case("int16_t", "ReduceMin(c, a, all);" + STORE, lambda a, _: with_index(a, a.argmin())),
-    Case("int16_t", "RegTensor<int32_t> d; Reduce(d, a, all); c = RegTensor<T>(d);" + STORE, lambda a, _: np.int32([a.sum()])),
+    Case(
+        "int16_t",
+        "RegTensor<int32_t> d; Reduce(d, a, all); c = RegTensor<T>(d);" + STORE,
+        lambda a, _: np.int32([a.sum()]),
+    ),
     into_c("int16_t", "Interleave(a, c, a, b)", lambda a, b: np.c_[a, b].ravel()[128:]),
     into_c("float", "DeInterleave(a, c, a, b)", lambda a, b: np.r_[a, b][1::2]),
     into_c("uint16_t", "Gather(c, a, b)", lambda a, b: a[b % 128]),
     into_c("int32_t", "Compares<T, CMPMODE::GT>(m, a, 0, all); Squeeze(c, b, m)", lambda a, b: b[a > 0]),
-    into_c("int32_t", "Compares<T, CMPMODE::GT>(m, a, 0, all); Unsqueeze(c, m)", lambda a, _: np.cumsum(a > 0) - (a > 0)),
-    into_c("uint16_t", "Pack<T, uint32_t, HighLowPart::HIGHEST>(c, (RegTensor<uint32_t>&)a)", lambda a, _: np.r_[np.zeros(64), a[::2]]),
-    into_c("int16_t", "UnPack<T, int8_t, HighLowPart::HIGHEST>(c, (RegTensor<int8_t>&)a)", lambda a, _: a.view(np.int8)[128:]),
+    into_c(
+        "int32_t",
+        "Compares<T, CMPMODE::GT>(m, a, 0, all); Unsqueeze(c, m)",
+        lambda a, _: np.cumsum(a > 0) - (a > 0),
+    ),
+    into_c(
+        "uint16_t",
+        "Pack<T, uint32_t, HighLowPart::HIGHEST>(c, (RegTensor<uint32_t>&)a)",
+        lambda a, _: np.r_[np.zeros(64), a[::2]],
+    ),
+    into_c(
+        "int16_t",
+        "UnPack<T, int8_t, HighLowPart::HIGHEST>(c, (RegTensor<int8_t>&)a)",
+        lambda a, _: a.view(np.int8)[128:],
+    ),
     into_c(
         "uint16_t",
         "Move(c, b); asc_cumulative_histogram_bin1(c, vector_uint8_t(a), asc_create_mask_b8(PAT_ALL))",
@@ -147,19 +201,49 @@ CASES = [
     on_pairs("int64_t", "Div(p, p, q, m)", lambda x: quotient(x, 7)),
     on_pairs("complex64", "Add(p, p, q, m)", lambda x: x + np.complex64(7)),
     on_pairs("uint64_t", "Duplicate((RegTensor<uint32_t>&)p.reg[1], 0)", lambda x: x & 0xFFFFFFFF),
-    cast("half", "float", "ONE NO_SAT CAST_RINT", lambda a: spread(first(a.astype(np.float16)), 1, 2), "some"),
+    cast(
+        "half", "float", "ONE NO_SAT CAST_RINT", lambda a: spread(first(a.astype(np.float16)), 1, 2), "some"
+    ),
     cast("float", "half", "ONE UNKNOWN UNKNOWN", lambda a: first(a)[1::2].astype(np.float32), "some"),
     cast("bfloat16_t", "float", "ZERO NO_SAT CAST_TRUNC", lambda a: a.view(np.uint32) >> 16),
-    cast("int8_t", "half", "ZERO SAT CAST_CEIL", lambda a: spread(np.clip(np.ceil(a), -128, 127).astype(np.int8), 0, 2), scale=100),
+    cast(
+        "int8_t",
+        "half",
+        "ZERO SAT CAST_CEIL",
+        lambda a: spread(np.clip(np.ceil(a), -128, 127).astype(np.int8), 0, 2),
+        scale=100,
+    ),
     cast("uint8_t", "int32_t", "TWO NO_SAT UNKNOWN", lambda a: spread(a.astype(np.uint8), 2, 4)),
-    cast("uint8_t", "int32_t", "TWO NO_SAT UNKNOWN", lambda a: spread(a.clip(0, 255).astype(np.uint8), 2, 4), control=CONTROL_DECIDES),
+    cast(
+        "uint8_t",
+        "int32_t",
+        "TWO NO_SAT UNKNOWN",
+        lambda a: spread(a.clip(0, 255).astype(np.uint8), 2, 4),
+        control=CONTROL_DECIDES,
+    ),
     cast("float", "int32_t", "UNKNOWN UNKNOWN CAST_TRUNC", toward_zero),
     cast("int64_t", "float", "ONE SAT CAST_RINT", lambda a: np.rint(a[1::2]).astype(np.int64), scale=1e12),
-    cast("fp8_e4m3fn_t", "float", "THREE SAT CAST_RINT", lambda a: spread(a.clip(-448, 448).astype(ml_dtypes.float8_e4m3fn), 3, 4), scale=300),
+    cast(
+        "fp8_e4m3fn_t",
+        "float",
+        "THREE SAT CAST_RINT",
+        lambda a: spread(a.clip(-448, 448).astype(ml_dtypes.float8_e4m3fn), 3, 4),
+        scale=300,
+    ),
     cast("float", "fp8_e5m2_t", "TWO UNKNOWN UNKNOWN", lambda a: a[2::4].astype(np.float32)),
     cast("fp8_e8m0_t", "bfloat16_t", "ZERO UNKNOWN UNKNOWN", lambda a: a.view(np.uint16) >> 7 & 0xFF),
-    cast("fp4x2_e2m1_t", "bfloat16_t", "ONE UNKNOWN CAST_RINT", lambda a: spread(nibbles(a.astype(ml_dtypes.float4_e2m1fn).view(np.uint8)), 1, 4)),
-    cast("int4x2_t", "half", "ZERO SAT CAST_RINT", lambda a: spread(nibbles(np.rint(a).clip(-8, 7).astype(np.int8)), 0, 4)),
+    cast(
+        "fp4x2_e2m1_t",
+        "bfloat16_t",
+        "ONE UNKNOWN CAST_RINT",
+        lambda a: spread(nibbles(a.astype(ml_dtypes.float4_e2m1fn).view(np.uint8)), 1, 4),
+    ),
+    cast(
+        "int4x2_t",
+        "half",
+        "ZERO SAT CAST_RINT",
+        lambda a: spread(nibbles(np.rint(a).clip(-8, 7).astype(np.int8)), 0, 4),
+    ),
     Case(
         "int8_t",
         "vector_half d; asc_int4x22half_v2(d, vector_int4x2_t(a), all); asc_storealign((half*)z, d, all);",
