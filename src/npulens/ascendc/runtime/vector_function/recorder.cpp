@@ -16,7 +16,8 @@ namespace npulens {
 namespace {
 
 constexpr uint32_t kOldestAge = 63;  // Past the number of registers, one age is as good as another.
-const uint64_t turn_limit = setting("NPULENS_MAX_LOOP_TURNS", 2'000'000'000);
+// Of one call, which has only UB to work on.
+const uint64_t turn_limit = setting("NPULENS_MAX_LOOP_TURNS", 10'000'000);
 
 // A place in the code, reached through one chain of calls.
 struct Site {
