@@ -157,12 +157,18 @@ class Search {
     return ceil_div(m_.length, single.m) * ceil_div(n_.length, single.n) * ceil_div(k_.length, single.k);
   }
 
+  // Scales that are stored with K outermost have two bytes for each row or column, and are read in whole rows.
+  int64_t share_unit(const Axis& axis) const {
+    const bool is_innermost = axis.field == &Shape::m ? request_.a_scales.transposed : axis.field == &Shape::n && !request_.b_scales.transposed;
+    return request_.scaled && is_innermost ? kEfficientRowBytes / 2 : axis.unit;
+  }
+
   // The lengths that one core's share of an axis may have, longest first.
   std::vector<int32_t> shares(const Axis& axis) const {
     if (const int32_t fixed = request_.single.*axis.field; is_set(fixed))
       return {int32_t(std::min<int64_t>(fixed, axis.length))};
     const int64_t unit =
-        or_else(request_.single_alignment.*axis.field, or_else(request_.base.*axis.field, axis.unit));
+        or_else(request_.single_alignment.*axis.field, or_else(request_.base.*axis.field, share_unit(axis)));
     const int64_t least = std::min<int64_t>(request_.single_min.*axis.field, axis.length);
     const int64_t most = or_else(request_.single_max.*axis.field, axis.length);
     std::vector<int32_t> result;
