@@ -9,16 +9,11 @@ import numpy as np
 import pytest
 from kernels import Kernels, compile_program
 from ml_dtypes import bfloat16
+from small_matrices import RANDOM, TILING, exact, matrix, tiling
 
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
 from npulens.program import CoreKind, Memory, Mode, Opcode
-
-FIELDS = """usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN baseK depthA1 depthB1 stepM
-stepN isBias transLength iterateOrder shareMode shareL1Size shareL0CSize shareUbSize batchM batchN
-singleBatchM singleBatchN stepKa stepKb depthAL1CacheUB depthBL1CacheUB dbL0A dbL0B dbL0C AB AS AN AG AD
-BB BS BN BG BD CB CS CN CG CD BatchNum mxTypePara"""
-TILING = np.dtype([(name, np.int32) for name in FIELDS.split()])
 
 NORM, MDL = "product<half, float, CFG_NORM>", "product<half, float, CFG_MDL>"
 INT8, INT4 = "product<int8_t, int32_t, CFG_MDL>", "product<int4b_t, int32_t, CFG_NORM>"
@@ -31,31 +26,6 @@ KERNELS = Kernels(
 )
 TRANSPOSE_A, TRANSPOSE_B, BIAS, SCALE, SCALES, ADD, TILE_BY_TILE = (1 << bit for bit in range(7))
 WAYS = ["ALL", "LATER", "TILES", "BUFFERED", "ALL_TO_UB", "SCATTERED", "A_FROM_UB", "HALVES_OF_K"]
-RANDOM = np.random.default_rng(5)
-
-
-def matrix(*shape, dtype=np.float16):
-    return RANDOM.integers(-3, 4, shape).astype(dtype)
-
-
-def exact(a, b):
-    return a.astype(np.float64) @ b.astype(np.float64)
-
-
-def tiling(m, n, k, base=(32, 64, 64), **fields):
-    values = {"M": m, "N": n, "Ka": k, "Kb": k, "singleCoreM": m, "singleCoreN": n, "singleCoreK": k}
-    values |= dict(zip(("baseM", "baseN", "baseK"), base, strict=True))
-    values |= {
-        "stepM": 1,
-        "stepN": 1,
-        "stepKa": 1,
-        "stepKb": 1,
-        "depthA1": 2,
-        "depthB1": 2,
-        "dbL0A": 2,
-        "dbL0B": 2,
-    } | fields
-    return np.array(tuple(values.get(name, 0) for name in TILING.names), TILING)
 
 
 def run(kernel, inputs, c, **options):

@@ -14,7 +14,7 @@
 
 namespace AscendC {
 
-using ::int4b_t;
+using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::hifloat8_t, ::int4b_t;
 
 constexpr uint16_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256;
 constexpr int32_t K_MAX_DIM = 8, BLOCK_CUBE = 16, DEFAULT_C0_SIZE = 32, DEFAULT_BLOCK_SIZE = 256;

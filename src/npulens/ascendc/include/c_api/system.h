@@ -6,6 +6,9 @@
 #include "simt/atomics.h"
 #endif
 
+#define ASC_IS_AIC ASCEND_IS_AIC
+#define ASC_IS_AIV ASCEND_IS_AIV
+
 inline void asc_init() {
   set_atomic_none();
   set_mask_norm();

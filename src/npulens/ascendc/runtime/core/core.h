@@ -122,6 +122,9 @@ void prepare_on_chip_memory(const Core& core);
 Range permitted_range(Memory memory, Range range, Access access);
 // The vector core whose UB a cube core's operand is in, or else the running core.
 Core& owner_of(Memory memory, uint64_t address);
+// What lies past the capacity: the end of UB that dav-3510 keeps for spills and the API, which a kernel that
+// needs neither can fill.
+uint64_t reserved_bytes(Memory memory);
 std::vector<AllocationRow> live_allocations();
 extern RangeSet written_gm, skipped_gm;
 

@@ -125,10 +125,13 @@ Core& owner_of(Memory memory, uint64_t address) {
   return place < current_launch->cores_per_block ? (&core)[place] : core;
 }
 
+uint64_t reserved_bytes(Memory memory) { return memory == Memory::kUb && chip().arch == 3510 ? 8 << 10 : 0; }
+
 void prepare_on_chip_memory(const Core& core) {
   static std::set<uint64_t> mapped;
   for (Memory memory = Memory::kUb; int(memory) < kMemoryCount; memory = Memory(int(memory) + 1)) {
-    const uint64_t base = base_of(core, memory), bytes = chip().capacity_bytes(memory);
+    const uint64_t base = base_of(core, memory),
+                   bytes = chip().capacity_bytes(memory) + reserved_bytes(memory);
     if (mapped.insert(base).second) {
       if (bytes && !map_at(base, bytes + kPaddingBytes))
         unsupported("a host that cannot map memory at fixed 48-bit addresses");
@@ -141,12 +144,13 @@ void prepare_on_chip_memory(const Core& core) {
 Range permitted_range(Memory memory, Range range, Access access) {
   if (memory == Memory::kGm) return permitted_in_gm(range, access);
   const uint64_t base = base_of(owner_of(memory, range.begin), memory), bytes = chip().capacity_bytes(memory);
-  if (!Range{base, base + bytes}.holds(range))
+  const Range whole{base, base + bytes + reserved_bytes(memory)};
+  if (!whole.holds(range))
     fault("out-of-bounds",
           "This %s bytes %" PRId64 " to %" PRId64 " of %s, but %s has %" PRIu64 " (%" PRIu64 " KiB).",
           verb_for(access), int64_t(range.begin - base), int64_t(range.end - base), name_of(memory),
           chip().name, bytes, bytes >> 10);
-  return {base, base + bytes};
+  return whole;
 }
 
 void require_place(const char* what, Place place, Memory memory, uint32_t alignment_bytes) {

@@ -71,8 +71,11 @@ Arena& pipe_arena(Memory memory) {
 uint32_t take(Arena& arena, Memory memory, uint64_t bytes, const char* api) {
   const uint32_t address = arena.next;
   if (is_foreign(memory) && bytes > arena.end - address) return arena.start;
+  const bool whole = &arena == &pipe_arena(memory);
+  if (bytes > arena.end - address && whole &&
+      address + bytes <= chip().capacity_bytes(memory) + reserved_bytes(memory))
+    arena.end = address + bytes;
   if (bytes > arena.end - address) {
-    const bool whole = &arena == &pipe_arena(memory);
     fault("capacity",
           "%s needs %g KiB of %s in all, but %s has %g KiB. This call asks for %" PRIu64
           " bytes, and %u are left. Use smaller tiles or fewer buffers.",

@@ -156,6 +156,8 @@ void require_target(Place target, const ResultMove& move) {
           move.rows, move.columns);
 }
 
+uint32_t matrix_stride_in_rows(uint32_t stride) { return is_dav_3510() ? stride : stride * kFractalRows; }
+
 uint32_t stride_in_elements(CO2Layout layout, uint32_t stride, DType dtype) {
   return layout == CO2Layout::NZ ? stride * elements_per_block(dtype) : stride;
 }
@@ -174,7 +176,7 @@ ResultMove result_move(CO2Layout layout, const AscendC::FixpipeParamsV220& param
           params.unitFlag,
           params.isChannelSplit,
           params.ndNum,
-          params.srcNdStride * kFractalRows,
+          matrix_stride_in_rows(params.srcNdStride),
           params.dstNdStride};
 }
 
@@ -194,7 +196,7 @@ ResultMove result_move(const AscendC::DataCopyCO12DstParams& params, DType targe
           params.unitFlag,
           params.channelSplit,
           registers.nd_count,
-          registers.nd_source_stride * (is_dav_3510() ? 1 : kFractalRows),
+          matrix_stride_in_rows(registers.nd_source_stride),
           registers.nd_target_stride};
 }
 

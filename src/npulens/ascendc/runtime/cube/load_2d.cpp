@@ -112,7 +112,7 @@ void load_2d(Place target, Place source, DType dtype, const AscendC::LoadData2DP
 
   source = source + params.startIndex * kFractalBytes;
   const int64_t source_stride = int64_t(params.addrMode ? -1 : 1) * params.srcStride * kFractalBytes;
-  const int64_t target_stride = (is_dav_3510() && !from_gm ? 1 : params.dstGap + 1) * kFractalBytes;
+  const int64_t target_stride = (params.dstGap + 1) * kFractalBytes;
   Instruction load = instruction(Opcode::kLoad2D, pipe, dtype);
   load.mode = transposes ? Mode::kTranspose : source.cache;
   if (!issue(load, {region(target, Access::kWrite, kFractalBytes, params.repeatTimes, target_stride),

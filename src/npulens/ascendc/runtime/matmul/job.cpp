@@ -79,6 +79,12 @@ uint32_t pitch_of(const MatrixKind& matrix, uint32_t rows, uint32_t columns) {
   return columns;
 }
 
+// On dav-3510, UB holds just this core's share of an input, in rows of whole blocks.
+uint32_t pitch_in_ub(const MatrixKind& matrix, uint32_t rows, uint32_t columns, bool transposed) {
+  if (transposed) std::swap(rows, columns);
+  return pitch_of(matrix, rows, round_up(columns, fractal_columns(matrix.dtype)));
+}
+
 // The axes of a batched matrix: B, S, N, G and D of the tiler's Set*Layout.
 struct Axes {
   uint32_t batch, sequence, heads, width;
@@ -114,10 +120,9 @@ Job::Job(const Kind& kind, const Problem& problem) : Problem(problem), kind(&kin
   a_pitch = a.transposed ? pitch_of(kind.a, t.Ka, t.M) : pitch_of(kind.a, t.M, t.Ka);
   b_pitch = b.transposed ? pitch_of(kind.b, t.N, stored_kb) : pitch_of(kind.b, t.Kb, t.N);
   c_pitch = pitch_of(kind.c, t.M, c_columns ? c_columns : t.N);
-  // The rows of a scaled input in UB are whole blocks.
-  for (const auto& [matrix, pitch] : {std::pair(&kind.a, &a_pitch), std::pair(&kind.b, &b_pitch)})
-    if (kind.is_scaled() && matrix->memory == Memory::kUb && matrix->format == CubeFormat::ND)
-      *pitch = round_up(*pitch, fractal_columns(matrix->dtype));
+  if (!is_dav_3510()) return;
+  if (kind.a.memory == Memory::kUb) a_pitch = pitch_in_ub(kind.a, t.singleCoreM, t.singleCoreK, a.transposed);
+  if (kind.b.memory == Memory::kUb) b_pitch = pitch_in_ub(kind.b, t.singleCoreK, t.singleCoreN, b.transposed);
 }
 
 uint32_t Job::packed_pitch(uint32_t rows, uint32_t columns) const {

@@ -183,9 +183,15 @@ void InputView::count_in_scales(const Job& job) {
   const bool is_a = l0 == Memory::kL0A, is_vector = kind.format == CubeFormat::VECTOR;
   is_column_major = k_is_inner && kind.format == CubeFormat::ND;
   const bool is_by_k = kind.format == CubeFormat::ND && !k_is_inner;
-  pitch = is_by_k ? (is_a ? t.M : t.N) : ceil_div(is_a ? t.Ka : t.Kb, kScaledRun);
-  if (kind.memory == Memory::kUb && kind.format == CubeFormat::ND)
-    pitch = round_up(pitch, is_by_k ? kBlockBytes : kFractalRows);
+  const bool in_ub = kind.memory == Memory::kUb;
+  if (is_by_k)
+    pitch = in_ub ? round_up(length, kBlockBytes) : is_a ? t.M : t.N;
+  else
+    pitch = round_up(ceil_div(in_ub  ? k_length
+                              : is_a ? t.Ka
+                                     : t.Kb,
+                              kScaledRun),
+                     in_ub && is_column_major ? kFractalRows : 1);
   k_is_inner = is_vector;
   k_unit = is_vector ? kFractalRows : 1;
   k_length = ceil_div(k_length, kScaledRun), base_k = ceil_div(base_k, kScaledRun);
