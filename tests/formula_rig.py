@@ -94,7 +94,9 @@ class Rig:
             f"uint32_t least, most; {declarations} {' '.join(code.split())}; }},"
             for name, code in calls.items()
         )
-        self.kernels = Kernels(_SOURCE % (TENSORS, NUMBERS, AREA_BYTES, lambdas), flags=[f"--npu-arch={load_chip(soc).arch}"])
+        self.kernels = Kernels(
+            _SOURCE % (TENSORS, NUMBERS, AREA_BYTES, lambdas), flags=[f"--npu-arch={load_chip(soc).arch}"]
+        )
 
     def launch(self, cases: Sequence[Case], **options: Any) -> Ran:
         table = np.zeros((len(cases), 2 + NUMBERS + 2 * TENSORS), np.uint32)
@@ -108,7 +110,9 @@ class Rig:
                 start = np.zeros(tensor.values.shape, tensor.dtype) if start is None else start
                 sizes[index] = start.nbytes
                 own_areas[index, : start.nbytes] = np.frombuffer(start.tobytes(), np.uint8)
-        return self.kernels.run("run", {"cases": table}, {"areas": areas}, blocks=len(cases), soc=self.soc, **options)
+        return self.kernels.run(
+            "run", {"cases": table}, {"areas": areas}, blocks=len(cases), soc=self.soc, **options
+        )
 
     def check(self, cases: Sequence[Case]) -> Ran:
         ran = self.launch(cases)

@@ -18,8 +18,9 @@ SHAPE = "const uint32_t shape[] = {p[0], p[1], p[2]};"
 OF_EACH_TYPE = {
     "choose": """Clamp(A(0), A(3), 2, A(4), p[0]); Where(A(1), A(3), 7, AS(bool, 5), p[0]);
         LogicalXor(AS(bool, 2), A(3), A(4), p[0])""",
-    "reduce": f"""{SHAPE} ReduceMax<T, Pattern::Reduce::AR>(A(0), A(2), tmp(0), shape, false);
-        ReduceMin<T, Pattern::Reduce::RA>(A(1), A(2), tmp(0), shape, false)""",
+    "reduce": f"""{SHAPE}
+        ReduceMax<T, Pattern::Reduce::AR>(A(0), A(2), tmp(0), shape, p[2]);
+        ReduceMin<T, Pattern::Reduce::RA>(A(1), A(2), tmp(0), shape, p[2])""",
     "broadcast": """const uint32_t to[] = {3, 5, 70}, from[] = {p[0], p[1], p[2]}; BroadcastTiling tiling;
         GetBroadcastTilingInfo<T>(3, to, from, false, tiling); Broadcast(A(0), A(1), to, from, &tiling)""",
     "sort": "Sort(A(0), AS(uint32_t, 1), A(2), p[0])",
@@ -29,7 +30,8 @@ CALLS = {
     "bits int64_t": """BitwiseAnd(A(0), A(3), A(4), p[0]); BitwiseNot(A(1), A(3), p[0]);
         LogicalOrs(AS(bool, 2), A(3), A(4), p[0]); Arange(A(5), 1ll << 40, -3, p[0])""",
     "classes half": "IsFinite(A(0), A(3), p[0]); IsNan(AS(bool, 1), A(3), p[0]); IsInf(A(2), A(3), p[0])",
-    "maths float": """Fma(A(0), A(4), A(5), A(4), p[0]); Hypot(A(1), A(4), A(5), p[0]); Rint(A(2), A(4), p[0]);
+    "maths float": """Fma(A(0), A(4), A(5), A(4), p[0]); Hypot(A(1), A(4), A(5), p[0]);
+        Rint(A(2), A(4), p[0]);
         static constexpr FmodConfig exact{FmodAlgo::ITERATION_COMPENSATION};
         Fmod<T, false, exact>(A(3), A(4), A(5), p[0])""",
     "angles float": """SinCos(A(0), A(1), A(3), p[0]);
@@ -38,7 +40,8 @@ CALLS = {
     "power uint8_t": "Power(A(0), A(1), 3, p[0])",
     "softmax half": "SoftMax<T>(A(0), A(1), A(2), A(3), tmp(0), {}, {p[0], p[1], p[0], p[2]})",
     "random uint32_t": "PhiloxRandom<10>(A(0), {p[0], p[1]}, {p[2], p[3], p[4], p[5]}, {p[6], 3, 100})",
-    "tokens int8_t": """static constexpr QuantizeConfig down{QuantizePolicy::PER_TOKEN, true, RoundMode::CAST_FLOOR};
+    "tokens int8_t": """static constexpr QuantizeConfig down{QuantizePolicy::PER_TOKEN, true,
+            RoundMode::CAST_FLOOR};
         Quantize<down>(A(0), AS(float, 1), AS(float, 2), 0.25f, {p[0], p[1]})""",
     "groups fp8_e4m3fn_t": """static constexpr AscendQuantConfig config{true, 0};
         static constexpr auto policy = AscendQuantPolicy::PER_GROUP;
@@ -56,8 +59,10 @@ CALLS = {
         GetTransposeTilingInfo(TensorShape({p[0], p[1], p[2]}), 0, 1, p[3], tiling);
         Transpose(A(0), A(1), TransposeType(p[3]), tiling)""",
     "smallest int32_t": """static constexpr TopKConfig config{TopKAlgo::RADIX_SELECT, TopKOrder::SMALLEST};
-        GetTopKMaxMinTmpSize(96, 3, 8, false, false, TopKMode::TOPK_NORMAL, false, ge::DT_INT32, config, most, least);
-        TopK<T, false, false, false, TopKMode::TOPK_NORMAL, config>(A(0), A(1), A(2), {}, {}, tmp(least), 8, {}, {3, 96, 90})""",
+        GetTopKMaxMinTmpSize(96, 3, 8, false, false, TopKMode::TOPK_NORMAL, false, ge::DT_INT32,
+                             config, most, least);
+        TopK<T, false, false, false, TopKMode::TOPK_NORMAL, config>(
+            A(0), A(1), A(2), {}, {}, tmp(least), 8, {}, {3, 96, 90})""",
 }
 RIG = Rig(CALLS, soc="Ascend950PR_9589")
 COUNT = 333
@@ -93,12 +98,14 @@ def test_clamp_where_and_logic_in_every_width(rng):
     RIG.check([*cases, Case("bits int64_t", [*map(exactly, [x & y, ~x, x != 0]), x, y, sequence], [COUNT])])
 
 
-def test_reductions_take_rows_that_are_not_padded(rng):
+def test_reductions_take_rows_padded_or_not(rng):
     cases = []
     for kind, dtype in TYPES.items():
         for shape in [(5, 7), (3, 256), (4, 301)]:
             x = numbers(rng, dtype, shape)
             cases.append(Case(f"reduce {kind}", [exactly(x.max(1)), exactly(x.min(0)), x], shape))
+        padded = np.pad(x, [(0, 0), (0, -301 % (32 // x.itemsize))], constant_values=127)
+        cases.append(Case(f"reduce {kind}", [exactly(x.max(1)), exactly(x.min(0)), padded], [*shape, True]))
     RIG.check(cases)
 
 

@@ -16,14 +16,15 @@ struct RA {};
 #define NPULENS_FORM(api, kind, types, workspace, ...)                                                     \
   template <class T, class pattern, bool isReuseSource = false>                                            \
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ const uint32_t srcShape[],    \
-           bool /*srcInnerPad*/) {                                                                         \
+           bool srcInnerPad) {                                                                             \
     using namespace npulens::highlevel;                                                                    \
     static_assert(npulens::is_one_of<T, NPULENS_SPREAD types>,                                             \
                   #api " by pattern takes these types on this chip: " #types ".");                         \
     static_assert(npulens::is_one_of<pattern, Pattern::Reduce::AR, Pattern::Reduce::RA>,                   \
                   #api " takes the patterns AR and RA.");                                                  \
-    reduce_axis({#api, Reduction::kind, std::is_same_v<pattern, Pattern::Reduce::AR>, isReuseSource}, dst, \
-                src, srcShape[0], srcShape[1], workspace);                                                 \
+    reduce_axis(                                                                                           \
+        {#api, Reduction::kind, std::is_same_v<pattern, Pattern::Reduce::AR>, isReuseSource, srcInnerPad}, \
+        dst, src, srcShape[0], srcShape[1], workspace);                                                    \
   }
 #define NPULENS_COMPARABLE                                                                                   \
   (half, float NPULENS_ON_3510(, bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, \

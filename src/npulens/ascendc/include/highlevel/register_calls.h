@@ -54,7 +54,7 @@ struct Rescaling {
 };
 void rescale(Array target, Array source, const Rescaling& how);
 
-// ---- Whole axes. No rows are padded. ----
+// ---- Whole axes ----
 
 void reduce_in_registers(const AxisReduction& how, Array target, Array source, Extents shape);
 

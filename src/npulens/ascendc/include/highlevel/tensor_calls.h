@@ -19,6 +19,7 @@ struct AxisReduction {
   const char* api;
   Reduction kind;
   bool of_each_row, may_overwrite_source;
+  bool rows_padded = true;  // Only a reduction in registers can do without.
 };
 void reduce_axis(const AxisReduction& how, Array target, Array source, uint32_t rows, uint32_t columns,
                  Workspace workspace);

@@ -63,8 +63,10 @@ void reduce_in_registers(const AxisReduction& how, Array target, Array source, E
                 : how.kind == Reduction::kMin ? Op::kVcmin
                                               : Op::kVcadd;
   const DType wide = how.of_each_row ? reduced_as(source.dtype) : source.dtype;
+  const uint32_t pitch =
+      how.rows_padded ? round_up(shape.columns, kBlockBytes / source.element_bytes()) : shape.columns;
   const auto strip = [&](Strips& f, uint32_t row, uint32_t column) {
-    return f.load(source + (row * shape.columns + column)).as(wide);
+    return f.load(source + (row * pitch + column)).as(wide);
   };
 
   Strips f(bits_in(wide) / 8);
