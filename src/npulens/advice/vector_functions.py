@@ -39,12 +39,18 @@ class Change(NamedTuple):
 Edit = Callable[[Table], Change | None]
 
 
+def _own_functions(case: Case) -> Mask:
+    """The user cannot rewrite those of the high-level API."""
+    own: Mask = (case.rows["opcode"] == Opcode.SIMD_VF) & ~case.in_library
+    return own
+
+
 def _rule(name: str, edit: Edit, basis: GainBasis, priority: Priority | None = None) -> Rule[Case]:
     """Tries an edit on the functions that take most of the critical path."""
 
     def suggest(case: Case) -> Iterator[Suggestion]:
         program = case.program
-        for calls in case.costliest_sites(case.rows["opcode"] == Opcode.SIMD_VF):
+        for calls in case.costliest_sites(_own_functions(case)):
             if not case.matters(calls):
                 continue
             functions, body_of = np.unique(case.rows["m"][calls], return_inverse=True)
@@ -187,7 +193,7 @@ def bank_conflict(body: Table) -> Change | None:
 
 def register_spill(case: Case) -> Iterator[Suggestion]:
     program, unit = case.program, case.chip.registers
-    calls = np.flatnonzero(case.rows["opcode"] == Opcode.SIMD_VF)
+    calls = np.flatnonzero(_own_functions(case))
     for call in calls[np.unique(case.site[calls], return_index=True)[1]] if unit else ():
         assert unit
         body = program.register_steps[span_of(program.vector_functions[case.rows["m"][call]])]
@@ -250,7 +256,9 @@ def _single_loops(case: Case) -> tuple[Indices, list[Table], Indices]:
     """The user's calls that are little more than one loop, with a turn of each and its trip count."""
     program, implied = case.program, tensor_calls(case.program)
     bodies = [*implied.bodies, *bodies_of(program.vector_functions, program.register_steps)]
-    body_of = np.where(case.rows["opcode"] == Opcode.SIMD_VF, len(implied.bodies) + case.rows["m"], -1)
+    body_of = np.where(
+        case.rows["opcode"] == Opcode.SIMD_VF, len(implied.bodies) + case.rows["m"].astype(np.int64), -1
+    )
     body_of[implied.instructions] = implied.function_of
     turns, trips = [], np.zeros(len(bodies) + 1, np.int64)
     for number, body in enumerate(bodies):
