@@ -52,6 +52,19 @@ class Host {
     return buffer;
   }
 
+  template <typename T>
+  T* array(size_t length) {
+    return reinterpret_cast<T*>(allocate(length * sizeof(T)));
+  }
+
+  template <typename T>
+  T* upload_all(const std::vector<T>& values) {
+    T* buffer = array<T>(values.size());
+    aclrtMemcpy(buffer, values.size() * sizeof(T), values.data(), values.size() * sizeof(T),
+                ACL_MEMCPY_HOST_TO_DEVICE);
+    return buffer;
+  }
+
   aclrtStream stream = nullptr;
 
  private:

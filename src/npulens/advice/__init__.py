@@ -10,6 +10,7 @@ from npulens.advice import (
     cube,
     memory,
     pipeline,
+    threads,
     tiling,
     transfer,
     vector_functions,
@@ -31,6 +32,7 @@ RULES = (
     *banks.RULES,
     *api_use.RULES,
     *vector_functions.RULES,
+    *threads.RULES,
     *pipeline.RULES,
     *tiling.RULES,
     *cube.RULES,
@@ -98,7 +100,12 @@ def advise_profile(profile: Profile) -> Advice:
 
 
 def _try(rules: Iterable[Rule[Case]], run: Run) -> Advice:
-    return _apply(rules, Case(trial_of(run))) if len(run.program.operands) else Advice()
+    if not len(run.program.operands) and not len(run.program.thread_blocks):
+        return Advice()
+    case, has_threads = Case(trial_of(run)), len(run.program.thread_blocks)
+    if case.has_only_threads:
+        return _apply(threads.RULES, case)
+    return _apply((rule for rule in rules if has_threads or rule not in threads.RULES), case)
 
 
 def _apply(rules: Iterable[Rule[Subject]], subject: Subject) -> Advice:

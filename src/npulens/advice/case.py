@@ -21,6 +21,8 @@ from npulens.profile.critical_path import CAUSES, Cause, critical_steps
 from npulens.program import DTYPE_BITS, NONE, Access, DType, Kind, Memory, Mode, Opcode, Pipe, Program, Stack
 from npulens.program.layout import Table
 from npulens.program.regions import Integers, distinct_rows
+from npulens.program.thread_work import thread_work
+from npulens.sim.threads import ThreadTimes, thread_times
 
 _SITES_TRIED = 3
 _SHORT_LAUNCH_PERCENT = 25
@@ -58,7 +60,7 @@ class Transfers:
 def transfers_of(evidence: Evidence) -> Transfers:
     program = evidence.program
     rows = np.flatnonzero(program.operands["memory"] == Memory.GM)
-    rows = rows[program.instructions["pipe"][evidence.owner[rows]] != Pipe.S]
+    rows = rows[~np.isin(program.instructions["pipe"][evidence.owner[rows]], (Pipe.S, Pipe.V))]
     operand = program.operands.take(rows)
     tensor = np.searchsorted(np.sort(program.allocations["address"]), operand["address"], side="right")
     instruction = evidence.owner[rows].astype(np.int64)
@@ -98,6 +100,16 @@ class Case:
         """By instruction: whether it is a vector call that repeats over tensors, and no function's."""
         found: Mask = self.kinds == Kind.VECTOR
         return found & ~np.isin(self.rows["opcode"], (Opcode.SIMD_VF, Opcode.SIMT_VF))
+
+    @cached_property
+    def threads(self) -> ThreadTimes:
+        return thread_times(thread_work(self.program), self.chip)
+
+    @property
+    def has_only_threads(self) -> bool:
+        """Whether no other unit moves or computes anything."""
+        works = (self.rows["operand_count"] > 0) & (self.rows["pipe"] != Pipe.S)
+        return bool(len(self.program.thread_blocks) and (self.rows["opcode"][works] == Opcode.SIMT_VF).all())
 
     @cached_property
     def site(self) -> Integers:

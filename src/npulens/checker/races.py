@@ -6,13 +6,15 @@ import numpy as np
 
 from npulens.checker.dependences import MAX_GM_SPANS
 from npulens.checker.evidence import Evidence
-from npulens.program import Access, Finding, Memory, Mode, Pipe, Severity
+from npulens.program import Access, Finding, Memory, Mode, Opcode, Pipe, Severity
 from npulens.program.regions import spans_of
 
 
 def races(evidence: Evidence) -> Iterator[Finding]:
     hazards, owner = evidence.hazards, evidence.owner
-    earlier, later = hazards.earlier[~hazards.ordered], hazards.later[~hazards.ordered]
+    loose = _is_loose(evidence)
+    racing = ~hazards.ordered & ~loose[hazards.earlier] & ~loose[hazards.later]
+    earlier, later = hazards.earlier[racing], hazards.later[racing]
     severe = ~_is_mere_overwrite(evidence, earlier, later) & ~_is_within_a_cube_pipe(evidence, earlier, later)
     # Two lines that race both ways, as in a loop, make one finding; its worst case speaks for it.
     worst_first = np.argsort(~severe, kind="stable")
@@ -32,6 +34,15 @@ def races(evidence: Evidence) -> Iterator[Finding]:
             "input."
         )
         yield Finding("not-checked", Severity.WARNING, message)
+
+
+def _is_loose(evidence: Evidence) -> np.ndarray:
+    """By operand: whether it is in GM, and of threads whose footprint there cannot show a race."""
+    program = evidence.program
+    loose = program.instructions["opcode"] == Opcode.SIMT_VF
+    loose[loose] = program.thread_blocks["is_loose"][program.instructions["m"][loose]] != 0
+    found: np.ndarray = loose[evidence.owner] & (program.operands["memory"] == Memory.GM)
+    return found
 
 
 def _as_written(evidence: Evidence, earlier: int, later: int) -> tuple[int, int]:

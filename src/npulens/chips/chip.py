@@ -117,6 +117,39 @@ class RegisterUnit(Struct, frozen=True, forbid_unknown_fields=True):
     result_cycles: dict[str, OperationCycles]
 
 
+class ThreadUnit(Struct, frozen=True, forbid_unknown_fields=True):
+    """The vector unit of a chip that runs SIMT threads."""
+
+    schedulers: Count
+    start_cycles: Rate
+    float_cycles: Cost
+    integer_cycles: Cost
+    wide_factor: Cost
+    divide_cycles: Cost
+    float_divide_cycles: Cost
+    special_cycles: Cost
+    composite_cycles: Cost
+    trigonometric_cycles: Cost
+    access_cycles: Cost
+    dependence_factor: Cost
+    overlap_power: Annotated[float, Meta(ge=1, le=16)]
+    barrier_cycles: Cost
+    near_latency_cycles: Cost
+    l2_latency_cycles: Cost
+    hbm_latency_cycles: Cost
+    ub_pass_cycles: Cost
+    load_line_cycles: Cost
+    store_line_cycles: Cost
+    narrow_store_line_cycles: Cost
+    wide_line_factor: Cost
+    fetch_line_cycles: Cost
+    ub_atomic_cycles: Cost
+    atomic_cycles: Cost
+    reduction_cycles: Cost
+    atomic_turnaround_cycles: Cost
+    atomic_crowding: Cost
+
+
 class CubeUnit(Struct, frozen=True, forbid_unknown_fields=True):
     head_cycles: Cost
     latency_cycles: Cost
@@ -172,6 +205,7 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     scalar: ScalarUnit
     control: Control
     registers: RegisterUnit | None = None
+    threads: ThreadUnit | None = None
     coupled: bool = False
     profiler: Profiler = "910B"
     orders_vector_pipe: bool = False

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from npulens.chips import Chip
 from npulens.profile.profile import HotLine
+from npulens.profile.threads import move_to_sites
 from npulens.profile.vector_functions import move_to_operations
 from npulens.program import KIND_OF, CoreKind, Frame, Kind, Pipe, Program
 from npulens.sim.schedule import Schedule
@@ -26,6 +27,7 @@ _MAX_TEXT = 200
 def hot_lines(program: Program, schedule: Schedule, chip: Chip) -> tuple[HotLine, ...]:
     cycles, calls = _by_stack(program, schedule)
     move_to_operations(program, chip, cycles, calls)
+    move_to_sites(program, schedule, chip, cycles, calls)
     cores_of_kind = np.maximum(np.bincount(program.cores["kind"], minlength=len(CoreKind)), 1)
     mean_us = cycles / cores_of_kind[:, None] / schedule.clock_mhz
     stacks_of: dict[Frame, list[int]] = {}

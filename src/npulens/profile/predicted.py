@@ -15,6 +15,7 @@ from npulens.profile.critical_path import critical_path, critical_steps
 from npulens.profile.functions import function_counters
 from npulens.profile.hot_lines import hot_lines
 from npulens.profile.profile import Core, Limits, Profile, Source
+from npulens.profile.threads import thread_counters
 from npulens.program import (
     DTYPE_BITS,
     KIND_OF,
@@ -116,7 +117,10 @@ def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
         _count_vector_work(totals, rows, core)
         _count_cube_work(totals, rows, core, chip)
     columns = totals.columns | _timings(schedule)
-    for counter, values in function_counters(program, schedule, chip).items():
+    for counter, values in (
+        *function_counters(program, schedule, chip).items(),
+        *thread_counters(program, chip).items(),
+    ):
         columns[counter] = columns.get(counter, 0) + values
     error = expected_error(program, chip)
     return Profile(

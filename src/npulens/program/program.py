@@ -10,7 +10,7 @@ from npulens.program.layout import ALLOCATION, BUFFER, MASK, WRITTEN_RANGE, Tabl
 from npulens.program.opcodes import KIND_OF, OPCODES
 from npulens.program.registers import REGISTER_STEP, UNORDERED_LOAD, VECTOR_FUNCTION
 from npulens.program.thread_faults import THREAD_FAULT
-from npulens.program.threads import THREAD_BLOCK
+from npulens.program.threads import THREAD_BLOCK, THREAD_COUNT, THREAD_SITE
 from npulens.program.vocabulary import KernelKind
 
 
@@ -58,6 +58,8 @@ class Program:
     register_steps: Table = field(default_factory=lambda: np.zeros(0, REGISTER_STEP))
     unordered_loads: Table = field(default_factory=lambda: np.zeros(0, UNORDERED_LOAD))
     thread_blocks: Table = field(default_factory=lambda: np.zeros(0, THREAD_BLOCK))
+    thread_sites: Table = field(default_factory=lambda: np.zeros(0, THREAD_SITE))
+    thread_counts: Table = field(default_factory=lambda: np.zeros(0, THREAD_COUNT))
 
     def __len__(self) -> int:
         return len(self.instructions)

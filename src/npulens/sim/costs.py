@@ -33,6 +33,7 @@ from npulens.sim.banks import Banks, bank_use, make_banks
 from npulens.sim.loops import bare_turns
 from npulens.sim.machine import COST, NOT_YET
 from npulens.sim.tables import COMPILE_ABOVE, gm_side_of, signed_operands, source_of
+from npulens.sim.threads import price_threads
 from npulens.sim.vector_functions import price_vector_functions
 
 Cycles = NDArray[np.float64]
@@ -64,12 +65,15 @@ class _Tariff(NamedTuple):
     l0c_elements_per_cycle: float
 
 
-def price_instructions(program: Program, chip: Chip, timing: Table, core_timing: Table) -> Table:
+def price_instructions(
+    program: Program, chip: Chip, is_warm: bool, timing: Table, core_timing: Table
+) -> Table:
     """COST for each instruction. It also readies `timing`, and enters bank conflicts in both tables."""
     costs = np.zeros(len(program), COST)
     rows, operands = program.instructions, signed_operands(program)
     tariff, banks = _tariff(program, chip), make_banks(program, chip)
     price_vector_functions(program, chip, costs, timing, core_timing)
+    price_threads(program, chip, is_warm, costs, timing, core_timing)
     unknown = _price.select(len(program))(
         rows, operands, program.cores, tariff, banks, costs, timing, core_timing
     )

@@ -47,7 +47,7 @@ def schedule_workload(
     line_states, line_ring = _empty_l2(workload, chip)
     run = run_machine.select(len(workload.program) + workload.gm_requests // LINES_PER_INSTRUCTION)
     for _ in range(2 if l2 == L2State.WARM and l2_hit_ratio is None else 1):
-        m = _assemble(workload, chip, rates, line_states, line_ring)
+        m = _assemble(workload, chip, l2, rates, line_states, line_ring)
         run(m)
         _require_finished(workload.program, m)
         line_ring = np.roll(line_ring, -m.counters["next_victim"][0])
@@ -55,7 +55,12 @@ def schedule_workload(
 
 
 def _assemble(
-    workload: Workload, chip: Chip, rates: Table, line_states: NDArray[np.uint8], line_ring: NDArray[np.int32]
+    workload: Workload,
+    chip: Chip,
+    l2: L2State,
+    rates: Table,
+    line_states: NDArray[np.uint8],
+    line_ring: NDArray[np.int32],
 ) -> Machine:
     program = workload.program
     timing, core_timing = np.zeros(len(program), TIMING), np.zeros(len(program.cores), CORE_TIMING)
@@ -75,7 +80,7 @@ def _assemble(
         rendezvous_of=workload.pairing.rendezvous,
         sharers=workload.sharers,
         leaders=workload.leaders,
-        costs=price_instructions(program, chip, timing, core_timing),
+        costs=price_instructions(program, chip, l2 == L2State.WARM, timing, core_timing),
         timing=timing,
         core_timing=core_timing,
         slots_per_block=slots_per_block,

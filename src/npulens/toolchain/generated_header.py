@@ -90,9 +90,13 @@ inline const char* name_of({enum.__name__} value) {{
 def _struct(name: str, row: np.dtype[np.void], columns: dict[str, type[Enum]]) -> str:
     fields = []
     for column in row.names or ():
-        kind = columns[column].__name__ if column in columns else f"{row[column].base.name}_t"
+        kind = columns[column].__name__ if column in columns else _type_of(row[column].base)
         kind = "float" if kind == "float32_t" else kind
         fields.append(f"  {kind} {column}{''.join(f'[{size}]' for size in row[column].shape)};")
     return "\n".join(
         [f"struct {name} {{", *fields, "};", f"static_assert(sizeof({name}) == {row.itemsize});"]
     )
+
+
+def _type_of(number: np.dtype[np.generic]) -> str:
+    return "double" if number == np.float64 else f"{number.name}_t"

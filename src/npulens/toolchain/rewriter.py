@@ -24,6 +24,7 @@ from npulens.toolchain.kernel_kind import Cores
 from npulens.toolchain.on_chip_variables import MEMORY_OF_SPACE, on_chip_variables
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
+from npulens.toolchain.probes import probes
 from npulens.toolchain.register_loops import register_loops
 from npulens.toolchain.specialisations import member_specialisations
 from npulens.toolchain.vector_scopes import vector_scopes
@@ -77,6 +78,8 @@ class Unit:
     has_threads: bool = False
     """Whether the architecture has SIMT."""
     enable_simt: bool = False
+    unprobed: frozenset[str] = frozenset()
+    """Lines, as `file:number`, that do not compile with probes."""
 
 
 def kernel_key(source: Preprocessed, kernel: DeviceFunction) -> str:
@@ -104,6 +107,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
     edits += on_chip_variables(source, functions, unit.has_threads)
     if unit.has_threads and role is not Role.HOST:
         edits += simt.thread_edits(source, functions, unit.enable_simt)
+        edits += probes(source, simt.thread_functions(source, functions, unit.enable_simt), unit.unprobed)
     return apply(source.text, edits)
 
 

@@ -6,7 +6,8 @@ compiler does. Each device pass then keeps its own copy of every function, and a
 """
 
 import re
-from dataclasses import dataclass, field
+import sys
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from npulens.cache import digest
@@ -26,6 +27,7 @@ from npulens.toolchain.kernel_kind import (
 from npulens.toolchain.options import DEFAULT_ARCH, THREADS_ARCH, Options
 from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
 from npulens.toolchain.preprocessed import ENCODING, Preprocessed
+from npulens.toolchain.probes import probed_places
 from npulens.toolchain.processes import in_parallel, run_tool
 from npulens.toolchain.rewriter import ANNOTATIONS, QUALIFIERS, Role, Unit, kernel_key, rewrite
 
@@ -209,7 +211,14 @@ class Translation:
         text = rewrite(each.source, each.functions, unit, each.role)
         rewritten = self.scratch / f"{each.role.value}.ii"
         rewritten.write_bytes(text.encode(ENCODING))
-        _require(self.compiler.run(*self._prelude().compile_flags, "-c", rewritten, "-o", output), text)
+        status, messages = self.compiler.run(*self._prelude().compile_flags, "-c", rewritten, "-o", output)
+        # A probe cannot wrap everything, such as a bit field. Errors are also clearer without them.
+        if status and (places := probed_places(messages, text) - unit.unprobed):
+            self._compile(each, replace(unit, unprobed=unit.unprobed | places), output)
+            for place in sorted(places):
+                print(f"npulens: {place}: what threads do on this line is not counted.", file=sys.stderr)
+        else:
+            _require((status, messages), text)
 
     def _compile_part(self, each: Pass, unit: Unit) -> None:
         part = self.scratch / f"{each.role.value}.o"

@@ -45,6 +45,7 @@
 #endif
 
 #ifdef NPULENS_SIMT
+#include "npulens/probes.h"
 #include "simt_api/asc_simt.h"
 #include "simt_api/older_maths.h"
 #endif

@@ -1,5 +1,6 @@
 // --timing-only: which instructions still compute, and which ranges hold values that were skipped.
 #include "core.h"
+#include "npulens/probes.h"
 
 namespace npulens {
 
@@ -7,6 +8,8 @@ namespace {
 
 // Tiling data, flags and index tables are small or hold wide integers; they steer the kernel.
 constexpr uint32_t kSmallBytes = 1024;
+
+bool needs_all_values;
 
 bool holds_indices(DType dtype) {
   return dtype == DType::kInt32 || dtype == DType::kUint32 || dtype == DType::kInt64 ||
@@ -28,7 +31,10 @@ RangeSet& skipped_in(Memory memory) {
   return (memory != Memory::kUb && first.fiber ? first : core).fiber->skipped;
 }
 
+bool probe::need_all_values() { return needs_all_values = true; }
+
 bool is_performed(const Instruction& instruction, const Operand* operands, size_t count) {
+  if (needs_all_values) return true;
   const Operand* const end = operands + count;
   const bool small =
       std::all_of(operands, end, [](const Operand& each) { return each.size_bytes <= kSmallBytes; });

@@ -1,0 +1,76 @@
+"""What the probes need to know of a file's names: its constants, and how its SIMT functions are called."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from npulens.toolchain import outline
+from npulens.toolchain.outline import DeviceFunction
+from npulens.toolchain.preprocessed import Preprocessed
+
+
+@dataclass(frozen=True)
+class Names:
+    constants: frozenset[str]
+    functions: frozenset[str]
+    returning_references: frozenset[str]
+    reference_parameters: dict[str, set[int]]
+    """By function, those through which it can write. The function probes their uses, not its caller."""
+
+
+def names_of(source: Preprocessed, functions: list[DeviceFunction]) -> Names:
+    parameters = defaultdict(set)
+    for function in functions:
+        for position, words in enumerate(outline.parameters_of(source, function).values()):
+            if is_writable_reference(words):
+                parameters[function.name].add(position)
+    return Names(
+        frozenset({"warpSize", *_constants(source, functions)}),
+        frozenset(function.name for function in functions),
+        frozenset(function.name for function in functions if returns_reference(function)),
+        dict(parameters),
+    )
+
+
+def is_writable_reference(words: list[str]) -> bool:
+    return "&" in words and "const" not in words
+
+
+def returns_reference(function: DeviceFunction) -> bool:
+    return function.name in function.head and function.head[function.head.index(function.name) - 1] == "&"
+
+
+def callees_first(source: Preprocessed, functions: list[DeviceFunction]) -> list[DeviceFunction]:
+    by_name = defaultdict(list)
+    for function in functions:
+        by_name[function.name].append(function)
+    ordered: list[DeviceFunction] = []
+
+    def visit(name: str) -> None:
+        overloads = by_name.pop(name, [])
+        for function in overloads:
+            for word in source.words[function.body.start : function.body.stop]:
+                if word in by_name:
+                    visit(word)
+        ordered.extend(overloads)
+
+    for function in functions:
+        visit(function.name)
+    return ordered
+
+
+def _constants(source: Preprocessed, functions: list[DeviceFunction]) -> set[str]:
+    """Those declared outside functions, enumerators, and the parameters of templates."""
+    words, found = source.words, set()
+    inside = {index for function in functions for index in range(function.parameters, function.body.stop)}
+    for index, word in enumerate(words):
+        if word == "template" and words[index + 1] == "<":
+            found.update(words[each] for each in outline.angle_brackets(source, index + 1))
+        elif word in ("constexpr", "const", "enum") and index not in inside:
+            for each in source.outside_brackets(index):
+                if words[each] == "{" and word == "enum":
+                    found.update(words[each : source.partner.get(each, each)])
+                elif words[each + 1 : each + 2] == ["="]:
+                    found.add(words[each])
+                if words[each] in (";", "{", ")"):
+                    break
+    return found
