@@ -206,7 +206,7 @@ bool BlockRecord::loosens(const Tally& tally) {
   const ThreadOp op = tally.row->thread_op;
   if (op == ThreadOp::kFence) return true;
   return tally.row->memory == Memory::kGm && op >= ThreadOp::kStore &&
-         (op == ThreadOp::kAtomic || !tally.regions.is_exact());
+         (op == ThreadOp::kAtomic || tally.row->hint == CacheHint::kBypass || !tally.regions.is_exact());
 }
 
 // Scattered writes stand as their whole extent, and scattered reads as a few of them. What the block reads
