@@ -18,6 +18,14 @@ struct CastTrait {
 
 }  // namespace AscendC::Reg
 
+namespace AscendC {
+// The usual traits of a widening and of a narrowing cast, which kernels name without defining them.
+inline constexpr Reg::CastTrait layoutZMrgZ{Reg::RegLayout::ZERO, Reg::SatMode::UNKNOWN,
+                                            Reg::MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
+inline constexpr Reg::CastTrait LayoutZMrgZRndRSatNS{Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT,
+                                                     Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+}  // namespace AscendC
+
 namespace npulens::reg {
 
 inline constexpr AscendC::Reg::CastTrait kDefaultCast{};

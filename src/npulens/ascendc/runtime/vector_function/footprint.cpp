@@ -84,7 +84,8 @@ void ByteSet::take(Range range, std::vector<Range>& runs) {
 }
 
 void UbFootprint::begin(uint64_t operation) {
-  const uint64_t base = uint64_t(on_chip(Memory::kUb, 0)), bytes = chip().capacity_bytes(Memory::kUb);
+  const uint64_t base = uint64_t(on_chip(Memory::kUb, 0)),
+                 bytes = chip().capacity_bytes(Memory::kUb) + reserved_bytes(Memory::kUb);
   ub_ = {base, base + bytes};
   loaded_.make_room(bytes);
   stored_.make_room(bytes);
