@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import find_compiler
+from npulens.toolchain.options import THREADS_ARCH
 from npulens.toolchain.translate import ARCH_MACROS
 
 PAGE = Path(__file__).parent.parent / "docs/supported-api.md"
@@ -27,6 +28,8 @@ FOLDER_TITLES = {
     "basic": "Basic API",
     "highlevel": "High-level API",
     "c_api": "C API",
+    "simt": "SIMT",
+    "simt_api": "SIMT",
     "intrinsics": "Intrinsics",
     "tiling": "Host tiling",
     "acl": "Host runtime",
@@ -57,7 +60,9 @@ def tokens_of(arch: str) -> Iterator[tuple[str, str]]:
     """Each token of our own headers, with its header."""
     folder = runtime.header_folder()
     flags = [f"-D{name}={value}" for name, value in ARCH_MACROS[arch].items()]
-    flags += [word for name in entry_headers() for word in ("-include", str(folder / name))]
+    flags += ["-DNPULENS_SIMT"] if arch == THREADS_ARCH else []
+    headers = [name for name in entry_headers() if arch == THREADS_ARCH or not name.startswith("simt")]
+    flags += [word for name in headers for word in ("-include", str(folder / name))]
     status, text = find_compiler().run(
         "-std=c++17", "-w", "-I", folder, *flags, "-E", "-x", "c++", "/dev/null"
     )

@@ -160,7 +160,7 @@ def test_threads_and_their_scalar_unit_wait_for_each_other():
         ("polls_for_ever", {"y": np.zeros(1)}, {}, "deadlock", "never set", "polls here for ever"),
         ("endless", {"y": np.zeros(64)}, {}, "endless-loop", "never one", "NPULENS_MAX_LOOP_TURNS"),
         ("wild", {"address": 64}, {}, "crash", "// wild", "Thread (3, 0, 0) of block (0, 0, 0)"),
-        ("recurses", {"y": np.zeros(1)}, {}, "crash", "int32_t deeper", "overflowed its stack"),
+        ("recurses", {"y": np.zeros(1)}, {}, "crash", "void deeper", "overflowed its stack"),
         ("nothing", {}, {"threads": 1025}, "bad-argument", "void nothing", "__launch_bounds__(1025)"),
         (
             "tree_sum",

@@ -8,8 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.checker.evidence import Evidence
+from npulens.checker.threads import is_judged_by_thread
 from npulens.program import NONE, Access, Finding, Memory, Mode, Opcode, Severity
 from npulens.program.regions import Integers
+from npulens.program.thread_faults import ThreadFault
 
 BLOCK_BYTES = 32
 
@@ -31,7 +33,8 @@ def past_allocation(evidence: Evidence) -> Iterator[Finding]:
     operands, allocations = evidence.program.operands, np.sort(evidence.program.allocations, order="address")
     if not len(allocations):
         return
-    rows = np.flatnonzero((operands["memory"] == Memory.GM) & _is_exact(evidence))
+    judged = is_judged_by_thread(evidence.program, ThreadFault.PAST_ALLOCATION)[evidence.owner]
+    rows = np.flatnonzero((operands["memory"] == Memory.GM) & _is_exact(evidence) & ~judged)
     begin, end = (each[rows] for each in evidence.extents)
     starts = allocations["address"].astype(np.int64)
     within = np.searchsorted(starts, begin, side="right") - 1

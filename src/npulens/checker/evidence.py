@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from npulens.checker.dependences import Dependences, find_dependences
 from npulens.checker.ordering import Ordering, Rows, Trace
 from npulens.chips import Chip
-from npulens.program import CoreKind, Memory, Mode, Pipe, Program
+from npulens.program import CoreKind, Memory, Mode, Opcode, Pipe, Program
 from npulens.program.pairing import Pairing, pair_flags
 from npulens.program.regions import Integers, counting, distinct_rows, extents_of
 
@@ -114,6 +114,8 @@ class Evidence:
         return iter(sorted(zip(first.tolist(), np.bincount(number).tolist(), strict=True)))
 
     def call(self, instruction: int) -> str:
+        if self.program.instructions["opcode"][instruction] == Opcode.SIMT_VF:
+            return "SIMT code"
         return self.program.stack_of(instruction).api or self.program.name_of(instruction)
 
     def place(self, instruction: int) -> str:

@@ -4,16 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from npulens.checker import threads
 from npulens.checker.dependences import MAX_GM_SPANS
 from npulens.checker.evidence import Evidence
 from npulens.program import Access, Finding, Memory, Mode, Opcode, Pipe, Severity
 from npulens.program.regions import spans_of
+from npulens.program.thread_faults import ThreadFault
 
 
 def races(evidence: Evidence) -> Iterator[Finding]:
     hazards, owner = evidence.hazards, evidence.owner
     loose = _is_loose(evidence)
     racing = ~hazards.ordered & ~loose[hazards.earlier] & ~loose[hazards.later]
+    if len(evidence.program.thread_blocks) and not threads.orders_cores(evidence.program):
+        judged = threads.is_judged_by_thread(evidence.program, ThreadFault.BLOCK_RACE)[owner]
+        judged &= evidence.program.operands["memory"] == Memory.GM
+        racing &= ~(judged[hazards.earlier] & judged[hazards.later])
     earlier, later = hazards.earlier[racing], hazards.later[racing]
     severe = ~_is_mere_overwrite(evidence, earlier, later) & ~_is_within_a_cube_pipe(evidence, earlier, later)
     # Two lines that race both ways, as in a loop, make one finding; its worst case speaks for it.

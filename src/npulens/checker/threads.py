@@ -16,11 +16,22 @@ _RACES = (ThreadFault.WARP_RACE, ThreadFault.BLOCK_RACE, ThreadFault.LANE_RACE)
 _ORDERING_CORES = (Opcode.WAIT_CROSS_CORE, Opcode.WAIT_FOR)
 
 
+def is_judged_by_thread(program: Program, fault: ThreadFault) -> np.ndarray:
+    """By instruction: whether it is a block of threads whose footprint can say no more of that fault."""
+    is_block: np.ndarray = program.instructions["opcode"] == Opcode.SIMT_VF
+    seen = program.thread_faults["fault"]
+    return is_block & (fault in seen or ThreadFault.UNWATCHED not in seen)
+
+
+def orders_cores(program: Program) -> bool:
+    """Then the scalar units may order two calls, which only the rule for instructions can tell."""
+    return bool(np.isin(program.instructions["opcode"], _ORDERING_CORES).any())
+
+
 def thread_faults(evidence: Evidence) -> Iterator[Finding]:
     program = evidence.program
     rows = list(program.thread_faults)
-    if rows and np.isin(program.instructions["opcode"], _ORDERING_CORES).any():
-        # The scalar units order some of the calls, which only the rule for instructions can tell.
+    if rows and orders_cores(program):
         rows = [row for row in rows if row["fault"] != ThreadFault.BLOCK_RACE]
     raced: dict[frozenset[str], Finding] = {}
     for row in (row for kind in _RACES for row in rows if row["fault"] == kind):
@@ -45,7 +56,8 @@ def _deed(program: Program, row: np.void) -> str:
     size, in_gm = row["extent_bytes"], row["memory"] == Memory.GM
     whole = f"a {size}-byte allocation in GM" if in_gm else f"a {size}-byte variable in UB"
     whole = whole if in_gm or size or row["fault"] == ThreadFault.PAST_VARIABLE else "UB"
-    return f"{who} {'writes' if row['writes'] else 'reads'} byte {row['offset']} of {whole}"
+    writes = row["writes"] and row["fault"] != ThreadFault.UNWRITTEN
+    return f"{who} {'writes' if writes else 'reads'} byte {row['offset']} of {whole}"
 
 
 def _race(program: Program, row: np.void) -> Finding:
@@ -96,7 +108,7 @@ def _single(program: Program, row: np.void) -> Finding:
             "Make the pointer volatile, or take the loop out.",
         ),
         ThreadFault.UNWATCHED: (
-            "unchecked",
+            "not-checked",
             Severity.ADVICE,
             f"Only the threads' first {row['extent_bytes']:,} accesses were checked for races and overruns. "
             "Use a smaller input, or raise NPULENS_WATCHED_ACCESSES.",

@@ -52,6 +52,18 @@ def on_chip_variables(
                 yield after(source, function.body[0], text)
 
 
+def shared_scalars(source: Preprocessed) -> frozenset[str]:
+    """The names of variables in UB that are no arrays, but for the scratch of cooperative groups."""
+    spaces = (index for index, word in enumerate(source.words) if word == "__ubuf__")
+    declarations = filter(None, (_declaration(source, index, has_threads=True) for index in spaces))
+    return frozenset(
+        name
+        for each in declarations
+        for name, text in each.references.items()
+        if not re.search(r"\[|block_tile_memory", text)
+    )
+
+
 def _declaration(source: Preprocessed, space: int, has_threads: bool) -> _Declaration | None:
     words, first = source.words, space
     while words[first - 1] in _SPECIFIERS or words[source.partner.get(first - 1, first) - 1] in _ALIGNERS:

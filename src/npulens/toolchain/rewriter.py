@@ -98,6 +98,8 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
         elif role is Role.HOST and _HOST_MAY_NEED.isdisjoint(function.head):
             # Without __NPU_ARCH__, the host's pass can take a branch written for another architecture.
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
+        if unit.has_threads:
+            edits += simt.bound_edits(source, function, unit.enable_simt)
         edits += _loops(source, function)
         if unit.has_threads:  # The same architecture has registers.
             edits += register_loops(source, function)
@@ -106,8 +108,8 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
         edits += _library_calls(source, function, unit)
     edits += on_chip_variables(source, functions, unit.has_threads)
     if unit.has_threads and role is not Role.HOST:
-        edits += simt.thread_edits(source, functions, unit.enable_simt)
-        edits += probes(source, simt.thread_functions(source, functions, unit.enable_simt), unit.unprobed)
+        threaded = simt.thread_functions(source, functions, unit.enable_simt)
+        edits += [*simt.lockstep_edits(source, threaded), *probes(source, threaded, unit.unprobed)]
     return apply(source.text, edits)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from npulens.toolchain import outline
+from npulens.toolchain.on_chip_variables import shared_scalars
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
 
@@ -13,6 +14,7 @@ class Names:
     constants: frozenset[str]
     functions: frozenset[str]
     returning_references: frozenset[str]
+    shared_scalars: frozenset[str]
     reference_parameters: dict[str, set[int]]
     """By function, those through which it can write. The function probes their uses, not its caller."""
 
@@ -27,6 +29,7 @@ def names_of(source: Preprocessed, functions: list[DeviceFunction]) -> Names:
         frozenset({"warpSize", *_constants(source, functions)}),
         frozenset(function.name for function in functions),
         frozenset(function.name for function in functions if returns_reference(function)),
+        shared_scalars(source),
         dict(parameters),
     )
 

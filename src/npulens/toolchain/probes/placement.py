@@ -293,7 +293,7 @@ class Placement:
         if node.form is Form.CALL:
             return node.word in self.names.returning_references
         if node.form is Form.NAME:
-            return node.word in self.references
+            return node.word in self.references or node.word in self.names.shared_scalars
         return node.form is Form.INDEX or (node.form is Form.UNARY and node.word == "*")
 
     def _is_arithmetic(self, node: Node) -> bool:

@@ -6,12 +6,13 @@ from npulens.toolchain import outline
 from npulens.toolchain.edits import Edit, after
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
+from npulens.toolchain.simt.functions import is_simt_kernel
 
 _BOUNDS = {"__launch_bounds__": "launch_bound", "__maxnreg__": "threads_with_registers"}
 
 
-def bound_edits(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
-    if function.is_kernel or "__simt_vf__" in function.head:
+def bound_edits(source: Preprocessed, function: DeviceFunction, enable_simt: bool) -> Iterator[Edit]:
+    if is_simt_kernel(source, function, enable_simt) or "__simt_vf__" in function.head:
         bound = _bound_of(source, function)
         yield after(source, function.body[0], f" if (::npulens::simt::declare_bound({bound})) return;")
 

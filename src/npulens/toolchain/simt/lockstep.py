@@ -34,6 +34,7 @@ _SIMT = "::npulens::simt::"
 
 
 def lockstep_edits(source: Preprocessed, functions: list[DeviceFunction]) -> Iterator[Edit]:
+    """They go after other edits at the same place, as some must come right before their statement."""
     bodies = {
         each: statement_at(source, each.body.start) for each in functions if "constexpr" not in each.head
     }

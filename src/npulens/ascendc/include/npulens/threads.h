@@ -100,7 +100,7 @@ class Scope {
 uint32_t thread_rank();
 // Waits for the `count` threads from rank `first` on.
 void synchronise(uint32_t first, uint32_t count);
-void fence(bool whole_device);
+void fence();
 
 enum class WarpOp : uint8_t { kConverge, kVote, kShuffle, kReduce };
 
@@ -133,18 +133,10 @@ enum class Atomic : uint8_t { kAdd, kSub, kExch, kMax, kMin, kInc, kDec, kCas, k
 
 // The two halves of an atomic operation, between which no other thread runs. The scalar unit may use them
 // too.
-uint64_t begin_atomic(const volatile void* address, DType dtype, uint32_t bytes, Atomic operation);
+uint64_t begin_atomic(const volatile void* address, uint32_t bytes, Atomic operation);
 void end_atomic(volatile void* address, uint32_t bytes, uint64_t bits);
 // Nothing looks at the result of this thread's next atomic operation.
 void discard_result();
-
-enum class Caching : uint8_t { kAllLevels, kL2Only };
-
-uint64_t load_bits(const volatile void* address, uint32_t bytes, Caching caching);
-void store_bits(volatile void* address, uint32_t bytes, uint64_t bits, Caching caching);
-// Of one line of the data cache or, if null, of all.
-void invalidate(const void* address);
-void idle();
 
 bool is_on_thread_stack(const void* address);
 uint8_t* thread_stack();

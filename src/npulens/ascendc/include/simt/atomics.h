@@ -37,22 +37,12 @@ T updated(T old, T value) {
     return old ^ value;
 }
 
-template <class T>
-constexpr DType atomic_dtype() {
-  if constexpr (kIsPair<T>)
-    return dtype_of<decltype(T::y)>();
-  else if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
-    return std::is_signed_v<T> ? DType::kInt64 : DType::kUint64;
-  else
-    return dtype_of<T>();
-}
-
 // `update` gives the new bits for the old.
 template <class T, class Update>
 T modify(volatile T* address, Atomic operation, Update update) {
   static_assert(sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8,
                 "An atomic operation takes 2, 4 or 8 bytes.");
-  const uint64_t old = begin_atomic(address, atomic_dtype<T>(), sizeof(T), operation);
+  const uint64_t old = begin_atomic(address, sizeof(T), operation);
   end_atomic(address, sizeof(T), update(old));
   return from_word<T>(old);
 }
@@ -67,10 +57,9 @@ T modify(volatile T* address, Atomic operation, Update update) {
       return to_word(updated<Atomic::k##Operation>(from_word<T>(old), val)); \
     });                                                                      \
   }
-#define NPULENS_EACH_ATOMIC(X)                                                                    \
-  X(add, Add)                                                                                     \
-  X(sub, Sub) X(exch, Exch) X(max, Max) X(min, Min) X(inc, Inc) X(dec, Dec) X(and, And) X(or, Or) \
-      X(xor, Xor)
+#define NPULENS_EACH_ATOMIC(X) \
+  X(add, Add)                  \
+  X(sub, Sub) X(exch, Exch) X(max, Max) X(min, Min) X(inc, Inc) X(dec, Dec) X(and, And) X(or, Or) X(xor, Xor)
 NPULENS_EACH_ATOMIC(NPULENS_ATOMIC)
 #undef NPULENS_ATOMIC
 

@@ -3,47 +3,24 @@
 
 #include "npulens/threads.h"
 
-namespace npulens::simt {
-
-// The device moves at most eight bytes of a lane at once.
-template <class T>
-constexpr uint32_t kPieceBytes = sizeof(T) < sizeof(uint64_t) ? sizeof(T) : sizeof(uint64_t);
-
-template <class T>
-T load(const volatile T* address, Caching caching) {
-  uint64_t words[sizeof(T) / kPieceBytes<T>];
-  for (size_t i = 0; i < sizeof(T) / kPieceBytes<T>; ++i)
-    words[i] = load_bits((const uint64_t*)address + i, kPieceBytes<T>, caching);
-  T value;
-  __builtin_memcpy(&value, words, sizeof value);
-  return value;
-}
-
-template <class T>
-void store(volatile T* address, T value, Caching caching) {
-  uint64_t words[sizeof(T) / kPieceBytes<T>]{};
-  __builtin_memcpy(words, &value, sizeof value);
-  for (size_t i = 0; i < sizeof(T) / kPieceBytes<T>; ++i)
-    store_bits((uint64_t*)address + i, kPieceBytes<T>, words[i], caching);
-}
-
-}  // namespace npulens::simt
-
-#define NPULENS_HINTED(load_name, store_name, caching)                    \
-  template <class T>                                                      \
-  T load_name(const volatile T* address) {                                \
-    return npulens::simt::load(address, npulens::simt::Caching::caching); \
-  }                                                                       \
-  template <class T>                                                      \
-  void store_name(volatile T* address, std::remove_cv_t<T> val) {         \
-    npulens::simt::store(address, val, npulens::simt::Caching::caching);  \
+// No value here is ever stale, so a hint changes only the time, which the probes around the call take care
+// of.
+#define NPULENS_HINTED(load, store)                          \
+  template <class T>                                         \
+  T load(const volatile T* address) {                        \
+    return *const_cast<const T*>(address);                   \
+  }                                                          \
+  template <class T>                                         \
+  void store(volatile T* address, std::remove_cv_t<T> val) { \
+    *const_cast<T*>(address) = val;                          \
   }
-NPULENS_HINTED(asc_ldca, asc_stwt, kAllLevels)
-NPULENS_HINTED(asc_ldcg, asc_stcg, kL2Only)
+NPULENS_HINTED(asc_ldca, asc_stwt)
+NPULENS_HINTED(asc_ldcg, asc_stcg)
 #undef NPULENS_HINTED
 
-inline void asc_dcci_single(const volatile void* dst) { npulens::simt::invalidate(const_cast<void*>(dst)); }
-inline void asc_dcci_entire(const volatile void*) { npulens::simt::invalidate(nullptr); }
+inline void asc_dcci_single(const volatile void*) {}
+inline void asc_dcci_entire(const volatile void*) {}
+inline void asc_nop() {}
 
 inline unsigned int __isUbuf(const void* ptr) { return npulens::memory_of(ptr) == npulens::Memory::kUb; }
 inline unsigned int __isLocal(const void* ptr) { return npulens::simt::is_on_thread_stack(ptr); }

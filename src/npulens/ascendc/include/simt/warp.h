@@ -67,8 +67,8 @@ T reduce(T value) {
 }  // namespace npulens::simt
 
 inline void asc_syncthreads() { npulens::simt::synchronise(0, npulens::simt::block_threads()); }
-inline void asc_threadfence() { npulens::simt::fence(true); }
-inline void asc_threadfence_block() { npulens::simt::fence(false); }
+inline void asc_threadfence() { npulens::simt::fence(); }
+inline void asc_threadfence_block() { npulens::simt::fence(); }
 
 inline int32_t laneid() { return npulens::simt::lane(); }
 inline int32_t lanemask_eq() { return 1u << laneid(); }

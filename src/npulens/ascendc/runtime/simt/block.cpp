@@ -186,7 +186,6 @@ void Block::run_threads() {
     self.discards_result = false;
     block.enter(self);
     block.enter_(block.closure_.data());
-    observer::thread_ends();
     if (watch::is_on) watch::settle();
     block.threads_[self.rank] = nullptr;
     --block.live_threads_;
@@ -230,7 +229,6 @@ Warp& Block::gather(WarpOp operation, uint64_t offer) {
 }
 
 void Block::synchronise(uint32_t first, uint32_t count) {
-  observer::barrier(count);
   // A tile's size is a power of two, and it starts at a multiple of that, so its middle is its own.
   if (arrivals_.empty()) arrivals_.resize(kMostThreads);
   uint32_t& arrivals = arrivals_[count == facts_.thread_count ? 0 : first + count / 2];

@@ -141,7 +141,6 @@ CoreThreads& begin(bool is_kernel, dim3 shape, Body body, dim3 index, dim3 grid)
   const BlockFacts facts{is_kernel, shape, uint32_t(volume_of(shape)), bound};
   observer::block_begins(facts);
   watch::block_begins(is_kernel);
-  if (is_kernel && core.dynamic) watch::declare_shared(core.dynamic, geometry.dynamic_ub_bytes);
   core.block.emplace(facts, body, index, grid);
   core.unchanged_rounds = core.idle_rounds = {};
   return core;

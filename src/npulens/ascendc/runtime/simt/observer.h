@@ -1,4 +1,5 @@
-// What the threads' engine tells the recorder, which makes each block a SIMT_VF instruction.
+// What the threads' engine tells the recorder, which makes each block a SIMT_VF instruction. What the threads
+// compute and touch it learns from probes, in npulens/probes.h.
 //
 // Lanes run in order, each until it ends or must wait, and a warp runs until all its lanes have ended, are at
 // a barrier, or are polling. Another core's block runs in between only while this one is polling or has run
@@ -35,17 +36,6 @@ void block_ends();
 
 // It starts, or goes on after a wait.
 void thread_runs(uint32_t rank);
-void thread_ends();
-// Before it waits for `thread_count` threads, itself among them.
-void barrier(uint32_t thread_count);
-void fence(bool whole_device);
-// After the `active` lanes have met.
-void warp_operation(WarpOp operation, uint32_t active);
-// These touch the memory themselves, so no instrumentation sees them.
-void atomic(const void* address, uint32_t bytes, DType dtype, Atomic operation, bool result_used);
-void hinted_access(const void* address, uint32_t bytes, Access access, Caching caching);
-void invalidate(const void* address);
-void idle();
 // Its loop has turned in vain, waiting for another's write. How often that happens says nothing of a board.
 void polled_in_vain();
 

@@ -1,5 +1,4 @@
 // What a running thread asks for: its place in the source, its warp and block, and special accesses.
-#include <cinttypes>
 #include <cstring>
 #include <utility>
 
@@ -16,9 +15,7 @@ constexpr uint64_t kTurn = uint64_t(1) << 32;
 
 Warp& meet(const char* what, WarpOp operation, uint64_t offer) {
   this_thread(what);
-  Warp& warp = Block::running->gather(operation, offer);
-  observer::warp_operation(operation, warp.active);
-  return warp;
+  return Block::running->gather(operation, offer);
 }
 
 uint64_t bits_at(const volatile void* address, uint32_t bytes) {
@@ -28,13 +25,6 @@ uint64_t bits_at(const volatile void* address, uint32_t bytes) {
   else
     std::memcpy(&bits, const_cast<void*>(address), bytes);
   return bits;
-}
-
-void require_aligned(const char* what, const volatile void* address, uint32_t bytes) {
-  if (uint64_t(address) % bytes)
-    fault("misaligned", "This %s of %u bytes is at address %#" PRIx64 ", which is not a multiple of %u.",
-          what, bytes,
-          memory_of((void*)address) == Memory::kGm ? uint64_t(address) : offset_of((void*)address), bytes);
 }
 
 }  // namespace
@@ -87,10 +77,9 @@ void synchronise(uint32_t first, uint32_t count) {
   Block::running->synchronise(first, count);
 }
 
-void fence(bool whole_device) {
+void fence() {
   this_thread("A fence");
   Block::running->gather(WarpOp::kConverge, 0);
-  observer::fence(whole_device);
   if (watch::is_on) watch::fence();
 }
 
@@ -144,11 +133,12 @@ void discard_result() {
   if (Block::thread) Block::thread->discards_result = true;
 }
 
-uint64_t begin_atomic(const volatile void* address, DType dtype, uint32_t bytes, Atomic operation) {
-  require_aligned("atomic operation", address, bytes);
+uint64_t begin_atomic(const volatile void* address, uint32_t bytes, Atomic operation) {
+  if (uint64_t(address) % bytes)
+    fault("misaligned", "This atomic operation on %u bytes is %u past a multiple of %u.", bytes,
+          uint32_t(uint64_t(address) % bytes), bytes);
   if (Thread* const self = Block::thread) {
     const bool result_used = !std::exchange(self->discards_result, false);
-    observer::atomic((void*)address, bytes, dtype, operation, result_used);
     if (watch::is_on) watch::atomic(uint64_t(address), bytes, operation, result_used);
   } else {
     scalar_access((void*)address, bytes, kNone, Access::kAtomic, Mode::kDcacheBypass);
@@ -161,29 +151,6 @@ void end_atomic(volatile void* address, uint32_t bytes, uint64_t bits) {
   ++progress;
   if (!Block::thread) last_issued();  // The scalar unit's: a loop that changes a value is not waiting for it.
   std::memcpy(const_cast<void*>(address), &bits, bytes);
-}
-
-uint64_t load_bits(const volatile void* address, uint32_t bytes, Caching caching) {
-  this_thread("A load with a cache hint");
-  require_aligned("load", address, bytes);
-  observer::hinted_access((void*)address, bytes, Access::kRead, caching);
-  return bits_at(address, bytes);
-}
-
-void store_bits(volatile void* address, uint32_t bytes, uint64_t bits, Caching caching) {
-  this_thread("A store with a cache hint");
-  require_aligned("store", address, bytes);
-  observer::hinted_access((void*)address, bytes, Access::kWrite, caching);
-  std::memcpy(const_cast<void*>(address), &bits, bytes);
-}
-
-void invalidate(const void* address) {
-  this_thread("The threads' data cache");
-  observer::invalidate(address);
-}
-
-void idle() {
-  if (Block::thread) observer::idle();
 }
 
 uint8_t* thread_stack() { return (uint8_t*)this_thread("A local address").stack.begin; }

@@ -85,10 +85,10 @@ void BlockRecord::access(Site& site, uint64_t address, Shape shape) {
   }
   site.next_address = address + site.stride;
   const int64_t quota = sample(tally, address);
-  // The engine shows the watch atomics and hinted accesses itself.
-  if (simt::watch::is_on && site.op <= ThreadOp::kStore && site.hint == CacheHint::kNone)
+  // The engine shows the watch atomics itself.
+  if (simt::watch::is_on && site.op <= ThreadOp::kStore)
     return simt::watch::access({address, shape.size_bytes, shape.width_bytes, site.op == ThreadOp::kStore,
-                                shape.is_volatile, tally.row->stack});
+                                tally.row->hint == CacheHint::kBypass, tally.row->stack});
   if (site.op >= ThreadOp::kAtomic && tally.row->memory == Memory::kGm)
     count_atomic(*tally.row, address);
   else if (quota)

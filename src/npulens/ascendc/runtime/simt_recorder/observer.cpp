@@ -83,15 +83,5 @@ void thread_runs(uint32_t rank) { running_block->switch_to(rank); }
 
 void polled_in_vain() { running_block->discount_turn(); }
 
-// The probes see these, with their place in the source.
-void thread_ends() {}
-void barrier(uint32_t) {}
-void fence(bool) {}
-void warp_operation(WarpOp, uint32_t) {}
-void atomic(const void*, uint32_t, DType, Atomic, bool) {}
-void hinted_access(const void*, uint32_t, Access, Caching) {}
-void invalidate(const void*) {}
-void idle() {}
-
 }  // namespace simt::observer
 }  // namespace npulens
