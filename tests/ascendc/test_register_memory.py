@@ -87,7 +87,7 @@ MOVES = {
 FAULTS = {
     "LoadAlign(c, x + 8);": ("misaligned", "byte 16 of UB"),
     "StoreAlign(z + (1 << 17), a, all);": ("out-of-bounds", "of UB"),
-    "Duplicate(c, 65535); Gather(c, x + 65536, c, all);": ("out-of-bounds", "of UB"),
+    "Duplicate(c, 65535); Gather(c, x + 70000, c, all);": ("out-of-bounds", "of UB"),
     "Exp(c, a, all);": ("bad-argument", "VEXP does not take UINT16"),
     "Store(z, a, 129);": ("bad-argument", "258 bytes"),
 }
