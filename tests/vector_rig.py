@@ -13,6 +13,8 @@ import ml_dtypes
 import numpy as np
 from kernels import Kernels, Ran
 
+from npulens.chips import load_chip
+
 AREA_BYTES = 8192
 Z, X, Y, W = range(4)
 NUMBERS = 16
@@ -74,10 +76,11 @@ class Case:
 
 
 class Rig:
-    def __init__(self, calls: Mapping[str, str]) -> None:
-        self.names = list(calls)
+    def __init__(self, calls: Mapping[str, str], soc: str = "Ascend910B1") -> None:
+        self.names, self.soc = list(calls), soc
         lambdas = "\n".join(f"[](int64_t* p) {{ {code}; }}," for code in calls.values())
-        self.kernels = Kernels(_SOURCE % (AREA_BYTES, NUMBERS, lambdas))
+        flags = [f"--npu-arch={load_chip(soc).arch}"]
+        self.kernels = Kernels(_SOURCE % (AREA_BYTES, NUMBERS, lambdas), flags=flags)
 
     def launch(self, cases: Sequence[Case], **options: Any) -> Ran:
         table = np.zeros((len(cases), 1 + NUMBERS), np.uint64)
@@ -87,7 +90,9 @@ class Rig:
                 *(int(each) % 2**64 for each in case.numbers),
             ]
         images = np.stack([case.before for case in cases])
-        return self.kernels.run("run", {"cases": table, "count": len(cases)}, {"images": images}, **options)
+        return self.kernels.run(
+            "run", {"cases": table, "count": len(cases)}, {"images": images}, soc=self.soc, **options
+        )
 
     def images(self, cases: Sequence[Case]) -> np.ndarray:
         """Each case's image after its call."""

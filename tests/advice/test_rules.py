@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from kernels import Kernels
 
-from npulens.advice import RULES, advise, threads, vector_functions
+from npulens.advice import RULES, advise, looped_copies, threads, vector_functions
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
 from npulens.program import GainBasis, Severity
@@ -161,9 +161,11 @@ def test_a_rule_trips_on_the_flaw_and_the_fix_confirms_its_gain(name):
 
 
 def test_every_rule_has_a_pair():
-    assert {rule.name for rule in RULES if rule not in (*vector_functions.RULES, *threads.RULES)} == {
-        name.split()[0] for name in PAIRS
-    }
+    assert {
+        rule.name
+        for rule in RULES
+        if rule not in (*vector_functions.RULES, *threads.RULES, *looped_copies.RULES)
+    } == {name.split()[0] for name in PAIRS}
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from npulens.advice import (
     banks,
     counters,
     cube,
+    looped_copies,
     memory,
     pipeline,
     threads,
@@ -28,6 +29,7 @@ __all__ = ["RULES", "Advice", "Adviser", "advise", "advise_model", "advise_profi
 
 RULES = (
     *transfer.RULES,
+    *looped_copies.RULES,
     *memory.RULES,
     *banks.RULES,
     *api_use.RULES,

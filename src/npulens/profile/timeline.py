@@ -269,7 +269,11 @@ def _sizes(program: Program, source: Rows) -> Rows:
     rows = program.instructions
     written, read = (operand_column(program, rows, place, "size_bytes") for place in (0, 1))
     loads = (rows["operand_count"] > 1) & (source == Memory.GM) & (program.kinds() == Kind.TRANSFER)
-    return np.where(rows["operand_count"] == 0, NONE, np.where(loads, read, written))
+    sizes = np.where(rows["operand_count"] == 0, NONE, np.where(loads, read, written))
+    for index in np.flatnonzero((rows["opcode"] == Opcode.COPY) & (rows["operand_count"] > 2)):
+        regions = program.operands_of(int(index))
+        sizes[index] = regions["size_bytes"][regions["memory"] == Memory.GM].sum() or sizes[index]
+    return sizes
 
 
 def _fill_block_edges(fetches: Table, ends: Table, program: Program, schedule: Schedule) -> None:

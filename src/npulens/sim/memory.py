@@ -47,12 +47,26 @@ class Window(NamedTuple):
 
 
 def begin_transfer(m: Machine, lane: int, index: int) -> None:
-    operand = gm_side_of(m.rows, m.operands, index)
+    m.transfers[lane]["instruction"], m.transfers[lane]["end_cycle"] = index, 0.0
+    _begin_region(m, lane, gm_side_of(m.rows, m.operands, index))
+
+
+def begin_next_region(m: Machine, lane: int) -> bool:
+    """A copy with more than two strides has several regions of one size. False if none is left."""
     transfer = m.transfers[lane]
-    transfer["instruction"], transfer["operand"] = index, operand
+    row = m.rows[transfer["instruction"]]
+    for operand in range(int(transfer["operand"]) + 1, int(row["first_operand"]) + int(row["operand_count"])):
+        if int(m.operands[operand]["memory"]) == Memory.GM.value:
+            _begin_region(m, lane, operand)
+            return True
+    return False
+
+
+def _begin_region(m: Machine, lane: int, operand: int) -> None:
+    transfer = m.transfers[lane]
+    transfer["operand"] = operand
     transfer["repeat"] = transfer["burst"] = transfer["burst_left_bytes"] = 0
     transfer["left_bytes"] = m.operands[operand]["size_bytes"] if m.operands[operand]["burst_bytes"] else 0
-    transfer["end_cycle"] = 0.0
 
 
 def move_window(m: Machine, lane: int, now: float) -> float:
@@ -60,7 +74,7 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     rates, transfer = m.rates[0], m.transfers[lane]
     index, operand = transfer["instruction"], m.operands[transfer["operand"]]
     access, total_bytes = int(operand["access"]), int(operand["size_bytes"])
-    is_first = transfer["left_bytes"] == total_bytes
+    is_first = transfer["end_cycle"] == 0.0
     window = _walk_window(m, lane, access, int(m.rows[index]["mode"]) & Mode.L2_BYPASS.value != 0)
     _count_traffic(m, lane, window, access != Access.READ.value)
 

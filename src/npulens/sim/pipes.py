@@ -8,7 +8,7 @@ at `done`; a wait holds its own pipe alone; a barrier moves `free` up to `done`.
 from npulens.program import NONE, Kind, Opcode, Pipe
 from npulens.sim.agenda import push_event, wake
 from npulens.sim.machine import LANES_PER_SLOT, NOT_YET, Machine
-from npulens.sim.memory import begin_transfer, move_window, overlap_cycles
+from npulens.sim.memory import begin_next_region, begin_transfer, move_window, overlap_cycles
 from npulens.sim.schedule import Stall
 
 
@@ -61,7 +61,7 @@ def execute(m: Machine, lane: int, index: int, occupancy: float) -> bool:
 def continue_transfer(m: Machine, lane: int, now: float) -> None:
     state, transfer = m.lanes[lane], m.transfers[lane]
     state["free_cycle"] = move_window(m, lane, now)
-    if transfer["left_bytes"]:
+    if transfer["left_bytes"] or begin_next_region(m, lane):
         push_event(m, state["free_cycle"], lane)
         return
     index = int(transfer["instruction"])

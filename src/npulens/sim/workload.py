@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.jit import hot_loop
-from npulens.program import KIND_OF, NONE, CoreKind, Kind, Mode, Opcode, Program
+from npulens.program import KIND_OF, NONE, CoreKind, Kind, Memory, Mode, Opcode, Program
 from npulens.program.layout import Table
 from npulens.program.pairing import Pairing, pair_flags
 from npulens.sim.machine import LINE_BYTES
@@ -108,6 +108,9 @@ def _survey(
             reach_bytes = size_bytes + int(operand["burst_count"]) * abs(int(operand["burst_stride"]))
             reach_bytes += int(operand["repeat_count"]) * abs(int(operand["repeat_stride"]))
             lowest, highest = min(lowest, address), max(highest, address + reach_bytes)
+            for later in range(side + 1, int(rows[index]["first_operand"] + rows[index]["operand_count"])):
+                if is_transfer and int(operands[later]["memory"]) == Memory.GM.value:
+                    highest = max(highest, int(operands[later]["address"]) + reach_bytes)
             requests += int(operand["burst_count"]) + size_bytes // LINE_BYTES
             if is_transfer:
                 transfers[count]["key"] = address ^ (moved_bytes // SHARING_STEP_BYTES << _STEP_SHIFT)

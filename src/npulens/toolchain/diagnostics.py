@@ -5,6 +5,7 @@ two versions of the line. An error inside our templates is moved to the user's c
 """
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -34,6 +35,10 @@ _UNSUPPORTED = [
     rf"(?:undeclared identifier|unknown type name) '({_VENDOR_NAME})'",
     rf"^'?({_VENDOR_HEADER})(?:: No such file|' file not found)",
 ]
+_UNKNOWN_NAME = (
+    r"'(?:\w+::)*(\w+)' (?:is not a member|was not declared|has not been declared|does not name|in namespace)"
+    r"|(?:named|undeclared identifier|unknown type name) '(\w+)'"
+)
 _CLANG_ONLY = r"designator order|designated initializers|explicit specialization in non-namespace"
 _OURS = rf"npulens::|{_VENDOR_SCOPE}|{_VENDOR_NAME}"
 _API_LIKE = r"'(?:[A-Z]\w*[a-z]|(?:set|get|wait|pipe|copy|load)_)\w*'"
@@ -56,7 +61,7 @@ def is_users(file: str) -> bool:
     return not system and HEADER_SHELF not in file and "/lib/clang/" not in file and "/lib/gcc/" not in file
 
 
-def explain(output: str, compiled_text: str = "") -> str:
+def explain(output: str, compiled_text: str = "", only_on_3510: Container[str] = ()) -> str:
     """`compiled_text` is what the compiler was given, if that was not the source itself."""
     matches = filter(None, map(_MESSAGE.fullmatch, output.splitlines()))
     messages = [
@@ -67,7 +72,7 @@ def explain(output: str, compiled_text: str = "") -> str:
     for index, message in enumerate(messages):
         if message.kind == "error":
             error, *notes = _at_users_line(messages, index)
-            errors.setdefault((error.file, error.line), [_reworded(error), *notes])
+            errors.setdefault((error.file, error.line), [_reworded(error, only_on_3510), *notes])
     shown = [_render(each, compiled_text) for group in [*errors.values()][:SHOWN_ERRORS] for each in group]
     if len(errors) > SHOWN_ERRORS:
         shown.append(f"There are errors on {len(errors) - SHOWN_ERRORS} more lines.")
@@ -109,7 +114,11 @@ def _at_users_line(messages: list[Message], index: int) -> list[Message]:
     return [moved, replace(error, kind="note", text="raised here")]
 
 
-def _reworded(error: Message) -> Message:
+def _reworded(error: Message, only_on_3510: Container[str]) -> Message:
+    if (found := re.search(_UNKNOWN_NAME, error.text)) and (name := found[1] or found[2]) in only_on_3510:
+        return replace(
+            error, text=f"'{name}' exists only on dav-3510. Build for it with --npu-arch=dav-3510."
+        )
     for pattern in _UNSUPPORTED:
         if found := re.search(pattern, error.text):
             guess = re.search(r"did you mean '[^']+'\?", error.text)

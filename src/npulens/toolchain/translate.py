@@ -13,6 +13,7 @@ from pathlib import Path
 from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.toolchain import launch_stubs, outline, simt
+from npulens.toolchain.api_names import api_names
 from npulens.toolchain.compiler import Compiler, find_tool
 from npulens.toolchain.diagnostics import explain
 from npulens.toolchain.kernel_kind import (
@@ -217,8 +218,11 @@ class Translation:
             self._compile(each, replace(unit, unprobed=unit.unprobed | places), output)
             for place in sorted(places):
                 print(f"npulens: {place}: what threads do on this line is not counted.", file=sys.stderr)
-        else:
-            _require((status, messages), text)
+        elif status:
+            newest, own = (
+                api_names(self.compiler, ARCH_MACROS[each]) for each in ("dav-3510", self.options.arch)
+            )
+            raise InputError(explain(messages, text, newest - own))
 
     def _compile_part(self, each: Pass, unit: Unit) -> None:
         part = self.scratch / f"{each.role.value}.o"
@@ -259,7 +263,7 @@ def _localise(source: Path, output: Path) -> None:
     )
 
 
-def _require(result: tuple[int, str], compiled_text: str = "") -> None:
+def _require(result: tuple[int, str]) -> None:
     status, output = result
     if status:
-        raise InputError(explain(output, compiled_text))
+        raise InputError(explain(output))

@@ -10,6 +10,11 @@ constexpr uint32_t kCacheLineBytes = 64;
 // Of the line that holds `pointer` or, if it is null, of the whole data cache.
 void flush_data_cache(const void* pointer);
 
+// An atomic of the scalar unit goes round the cache. The first call is a fault unless it may write there. One
+// that changes nothing is a read, so a loop of those may be a wait for another core.
+void begin_scalar_atomic(const void* pointer, uint32_t bytes);
+void record_scalar_atomic(const void* pointer, uint32_t bytes, bool changes);
+
 }  // namespace npulens
 
 namespace AscendC {

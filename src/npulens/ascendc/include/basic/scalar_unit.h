@@ -1,20 +1,21 @@
 // What dav-3510 adds to the scalar unit: atomics on GM, and some calls about the core itself.
 #pragma once
 
+#include "basic/cache.h"
 #include "basic/debug.h"
 #include "basic/system.h"
 #include "basic/vector_forms.h"
 
 namespace npulens {
 
-// Gives the old value. One that changes nothing is a read, so a loop of them may be a wait for another core.
+// Gives the old value.
 template <class T, class Update>
-NPULENS_INLINE T scalar_atomic(T* address, Update update) {
+T scalar_atomic(T* address, Update update) {
   require_place("The address of a scalar atomic", address, Memory::kGm);
-  scalar_access(address, sizeof(T), kNone, Access::kAtomic, Mode::kDcacheBypass);
-  const T old = *address;
-  *address = update(old);
-  if (*address != old) last_issued();
+  begin_scalar_atomic(address, sizeof(T));
+  const T old = *address, updated = update(old);
+  record_scalar_atomic(address, sizeof(T), updated != old);
+  *address = updated;
   return old;
 }
 

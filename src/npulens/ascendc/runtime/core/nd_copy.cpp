@@ -65,8 +65,7 @@ void copy_dimensions(Place target, Place source, DType dtype, uint32_t element_b
   add_elements(regions, source, Access::kRead, element_bytes, read);
   Instruction made = instruction(Opcode::kCopy, Pipe::kMte2, dtype);
   made.mode = Mode::kMultiDimensional | source.cache;
-  if (issue(made, regions.data(), regions.size()))
-    move(target.data, source.data, element_bytes, copy, kMostDimensions - 1);
+  if (issue_nests(made, regions)) move(target.data, source.data, element_bytes, copy, kMostDimensions - 1);
 }
 
 }  // namespace npulens

@@ -43,4 +43,12 @@ inline void add_nest(std::vector<Operand>& regions, Place place, Access access, 
                              nest[1].count, nest[1].stride));
 }
 
+// The first destination and the first source lead, as in any other copy.
+inline bool issue_nests(const Instruction& copy, std::vector<Operand>& regions) {
+  const auto source = std::find_if(regions.begin(), regions.end(),
+                                   [](const Operand& each) { return each.access == Access::kRead; });
+  std::rotate(regions.begin() + 1, source, source + 1);
+  return issue(copy, regions.data(), regions.size());
+}
+
 }  // namespace npulens

@@ -111,7 +111,7 @@ __attribute__((noinline)) void access_slowly(const void* caller, Range range, in
   const Memory memory = memory_of((void*)range.begin);
   if (!range.begin) fault("bad-argument", "This tensor has no buffer yet.");
   const bool writes = access != Access::kRead;
-  const Range permitted = permitted_range(memory, range, access == kByReference ? Access::kRead : access);
+  const Range permitted = permitted_range(memory, range, access == Access::kWrite ? access : Access::kRead);
   Range window = permitted;
   if (timing_only && !skipped_in(memory).empty()) {
     if (access == Access::kWrite) skipped_in(memory).remove(range);
@@ -147,6 +147,19 @@ void scalar_access(const void* pointer, uint32_t bytes, int32_t buffer, Access a
     if (site.caller == caller && site.buffer == buffer && site.window.holds(range) && site.count < UINT32_MAX)
       return extend(site, range);
   access_slowly(caller, range, buffer, access, mode);
+}
+
+void begin_scalar_atomic(const void* pointer, uint32_t bytes) {
+  permitted_range(memory_of(pointer), {uint64_t(pointer), uint64_t(pointer) + bytes}, Access::kWrite);
+}
+
+void record_scalar_atomic(const void* pointer, uint32_t bytes, bool changes) {
+  if (!changes)
+    return scalar_access(pointer, bytes, kNone, Access::kRead, Mode::kDcacheBypass | Mode::kSignal);
+  close_scalar_run();
+  scalar_access(pointer, bytes, kNone, Access::kAtomic, Mode::kDcacheBypass);
+  stop_watching();
+  close_scalar_run();
 }
 
 void close_scalar_run() {

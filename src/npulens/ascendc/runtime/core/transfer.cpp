@@ -45,7 +45,13 @@ bool issue_looped(const Instruction& copy, const Operand& written, const Operand
   };
   add(target, written, &CopyLoop::target_stride);
   add(source, read, &CopyLoop::source_stride);
-  return issue(copy, regions.data(), regions.size());
+  return issue_nests(copy, regions);
+}
+
+// In a compact copy, bursts that touch move as one.
+Operand side_of(Place place, Access access, uint32_t bytes, uint32_t count, int64_t stride, Mode mode) {
+  return has(mode, Mode::kCompact) && stride == bytes ? region(place, access, bytes * count)
+                                                      : region(place, access, bytes, count, stride);
 }
 
 // Issues a copy that writes `rows` and, if the values are wanted, calls `move` on each turn of its loops.
@@ -60,8 +66,9 @@ void run_copy(Place target, Place source, DType dtype, const Bursts& bursts, con
           bursts.bytes);
   Instruction copy = instruction(Opcode::kCopy, transfer_pipe(source.memory(), target.memory()), dtype);
   copy.mode = mode | target.cache | source.cache;
-  const Operand written = region(target, store_access(target), rows.bytes, rows.count, rows.target_stride);
-  const Operand read = region(source, Access::kRead, bursts.bytes, bursts.count, bursts.source_stride);
+  const Operand written =
+      side_of(target, store_access(target), rows.bytes, rows.count, rows.target_stride, mode);
+  const Operand read = side_of(source, Access::kRead, bursts.bytes, bursts.count, bursts.source_stride, mode);
   const CopyLoops loops = loops_around(target, source);
   const uint64_t turns = uint64_t(loops.inner.count) * loops.outer.count;
   if (!turns) return;

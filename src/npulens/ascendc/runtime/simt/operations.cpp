@@ -2,6 +2,7 @@
 #include <cstring>
 #include <utility>
 
+#include "basic/cache.h"
 #include "block.h"
 #include "core/core.h"
 #include "hooks.h"
@@ -141,15 +142,15 @@ uint64_t begin_atomic(const volatile void* address, uint32_t bytes, Atomic opera
     const bool result_used = !std::exchange(self->discards_result, false);
     if (watch::is_on) watch::atomic(uint64_t(address), bytes, operation, result_used);
   } else {
-    scalar_access((void*)address, bytes, kNone, Access::kAtomic, Mode::kDcacheBypass);
+    begin_scalar_atomic((void*)address, bytes);
   }
   return bits_at(address, bytes);
 }
 
 void end_atomic(volatile void* address, uint32_t bytes, uint64_t bits) {
+  if (!Block::thread) record_scalar_atomic((void*)address, bytes, bits != bits_at(address, bytes));
   if (bits == bits_at(address, bytes)) return;
   ++progress;
-  if (!Block::thread) last_issued();  // The scalar unit's: a loop that changes a value is not waiting for it.
   std::memcpy(const_cast<void*>(address), &bits, bytes);
 }
 
