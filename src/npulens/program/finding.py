@@ -17,6 +17,7 @@ class Priority(str, Enum):
 
     HIGH = "high"
     MEDIUM = "medium"
+    LOW = "low"
 
 
 class GainBasis(str, Enum):
