@@ -235,7 +235,8 @@ def test_quantisation_by_each_policy(rng):
         ],
         "weights half": [Gives((np.float32(weights) + offset) * scale, np.float16), weights, offset, scale],
     }
-    RIG.check([Case(call, each, shape) for call, each in tensors.items()])
+    program = RIG.check([Case(call, each, shape) for call, each in tensors.items()]).program
+    assert {"Quantize", "AntiQuantize"} <= {stack.api for stack in program.stacks}
 
 
 def test_a_broadcast_that_cannot_be_names_its_axis():

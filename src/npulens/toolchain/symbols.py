@@ -13,6 +13,7 @@ from npulens.toolchain.diagnostics import is_users
 from npulens.toolchain.processes import run_tool
 
 _PLACE = re.compile(r"(.*):(\d+)(?: \(discriminator \d+\))?")
+_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]")
 _SYSTEM_FOLDERS = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")
 _CLOSURE = "lambda"
@@ -71,6 +72,9 @@ def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
 
 def _bare_name(signature: str) -> str:
     """`void AscendC::Add<half>(LocalTensor<half> const&)` is `Add`."""
+    # A template's argument may be a constant that is local to a closure.
+    while _ARGUMENTS.search(signature):
+        signature = _ARGUMENTS.sub("", signature)
     if "operator()" in signature:
         return _CLOSURE
     if operator := re.search(r"::(operator\W[^(]*)", signature):
