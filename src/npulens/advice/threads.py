@@ -269,6 +269,6 @@ RULES = (
     Rule("cache-hint", Priority.MEDIUM, cache_hint),
     Rule("divergence", Priority.HIGH, divergence),
     Rule("stage-through-ub", Priority.HIGH, stage_through_ub),
-    Rule("fixed-divisor", Priority.LOW, fixed_divisor),
+    Rule("fixed-divisor", None, fixed_divisor),
     Rule("contended-atomics", None, contended_atomics),
 )
