@@ -38,8 +38,9 @@ constexpr bool is_tensor = !std::is_same_v<Operand, typename ElementOf<Operand>:
     __VA_ARGS__                         \
   };                                    \
   inline constexpr name##Config DEFAULT_##NAME##_CONFIG{};
-#define NPULENS_CONFIGURED(name, NAME, ...) \
-  template <const name##Config& config = DEFAULT_##NAME##_CONFIG, __VA_ARGS__>
+#define NPULENS_CONFIGURED(name, NAME, ...)                                    \
+  template <const name##Config& config = DEFAULT_##NAME##_CONFIG, __VA_ARGS__> \
+  NPULENS_NAMED
 
 #define NPULENS_BITWISE(name, NAME, op, second, ...)                                    \
   NPULENS_CONFIG(name, NAME, )                                                          \

@@ -12,7 +12,7 @@
 // One overload. The lists are in parentheses; `operands` are the fields of a FunctionCall from `x` on.
 #define NPULENS_FORM(name, options, types, parameters, operands, ...)                                     \
   template <class T, NPULENS_LIST options>                                                                \
-  void name(NPULENS_TENSOR dst, NPULENS_LIST parameters) {                                                \
+  NPULENS_NAMED void name(NPULENS_TENSOR dst, NPULENS_LIST parameters) {                                  \
     NPULENS_REQUIRE_TYPES(name, T, NPULENS_LIST types);                                                   \
     npulens::highlevel::evaluate({#name, npulens::highlevel::formulas::name, dst, NPULENS_LIST operands}, \
                                  __VA_ARGS__);                                                            \

@@ -95,31 +95,31 @@ Rescaling rescaling(const char* api, const Config& config, const Scale& scale, c
                             RoundMode::CAST_RINT))
 #define NPULENS_COUNTED_ROWS (params.n ? params.calCount / params.n : 0)
 
-#define NPULENS_INVERSE(api, Older, Stem, ...)                                                 \
-  template <const api##Config& config, class T, class U, class Scale, class Offset>            \
-  void api(NPULENS_TENSORS, const Scale& scale, const Offset& offset,                          \
-           __VA_ARGS__ const api##Params& params) {                                            \
-    NPULENS_RESTORES(api, config.policy, params.m);                                            \
-  }                                                                                            \
-  template <class T, class U, class S, const Stem##Config& config, const Stem##Policy& policy> \
-  void Older(NPULENS_TENSORS, const LocalTensor<S>& scale, const LocalTensor<S>& offset,       \
-             __VA_ARGS__ const Stem##Param& params) {                                          \
-    NPULENS_RESTORES(Older, policy, NPULENS_COUNTED_ROWS);                                     \
+#define NPULENS_INVERSE(api, Older, Stem, ...)                                                         \
+  template <const api##Config& config, class T, class U, class Scale, class Offset>                    \
+  NPULENS_NAMED void api(NPULENS_TENSORS, const Scale& scale, const Offset& offset,                    \
+                         __VA_ARGS__ const api##Params& params) {                                      \
+    NPULENS_RESTORES(api, config.policy, params.m);                                                    \
+  }                                                                                                    \
+  template <class T, class U, class S, const Stem##Config& config, const Stem##Policy& policy>         \
+  NPULENS_NAMED void Older(NPULENS_TENSORS, const LocalTensor<S>& scale, const LocalTensor<S>& offset, \
+                           __VA_ARGS__ const Stem##Param& params) {                                    \
+    NPULENS_RESTORES(Older, policy, NPULENS_COUNTED_ROWS);                                             \
   }
 // None of these touches its sharedTmpBuffer.
-#define NPULENS_FORM(workspace, ...)                                                               \
-  template <const QuantizeConfig& config, class T, class U, class Scale, class Offset>             \
-  void Quantize(NPULENS_TENSORS, __VA_ARGS__ const Scale& scale, const Offset& offset,             \
-                const QuantizeParams& params) {                                                    \
-    NPULENS_QUANTISES(Quantize, config.policy, params.m);                                          \
-  }                                                                                                \
-  template <class T, class U, class S, bool isReuseSource, const AscendQuantConfig& config,        \
-            const AscendQuantPolicy& policy, class Offset>                                         \
-  void AscendQuant(NPULENS_TENSORS, __VA_ARGS__ const LocalTensor<S>& scale, const Offset& offset, \
-                   const AscendQuantParam& params) {                                               \
-    NPULENS_QUANTISES(AscendQuant, policy, NPULENS_COUNTED_ROWS);                                  \
-  }                                                                                                \
-  NPULENS_INVERSE(Dequantize, AscendDequant, AscendDeQuant, __VA_ARGS__)                           \
+#define NPULENS_FORM(workspace, ...)                                                                 \
+  template <const QuantizeConfig& config, class T, class U, class Scale, class Offset>               \
+  NPULENS_NAMED void Quantize(NPULENS_TENSORS, __VA_ARGS__ const Scale& scale, const Offset& offset, \
+                              const QuantizeParams& params) {                                        \
+    NPULENS_QUANTISES(Quantize, config.policy, params.m);                                            \
+  }                                                                                                  \
+  template <class T, class U, class S, bool isReuseSource, const AscendQuantConfig& config,          \
+            const AscendQuantPolicy& policy, class Offset>                                           \
+  NPULENS_NAMED void AscendQuant(NPULENS_TENSORS, __VA_ARGS__ const LocalTensor<S>& scale,           \
+                                 const Offset& offset, const AscendQuantParam& params) {             \
+    NPULENS_QUANTISES(AscendQuant, policy, NPULENS_COUNTED_ROWS);                                    \
+  }                                                                                                  \
+  NPULENS_INVERSE(Dequantize, AscendDequant, AscendDeQuant, __VA_ARGS__)                             \
   NPULENS_INVERSE(AntiQuantize, AscendAntiQuant, AscendAntiQuant, __VA_ARGS__)
 
 namespace AscendC {

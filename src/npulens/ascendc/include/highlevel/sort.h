@@ -84,7 +84,7 @@ inline constexpr TopKConfig defaultTopKConfig;
 #define NPULENS_SORT(types, workspace, indices, given_indices, ...)                                  \
   template <NPULENS_SPREAD types, bool isReuseSource = false,                                        \
             const SortConfig& config = DEFAULT_SORT_CONFIG>                                          \
-  void Sort(const LocalTensor<T>& dst, __VA_ARGS__ uint32_t count) {                                 \
+  NPULENS_NAMED void Sort(const LocalTensor<T>& dst, __VA_ARGS__ uint32_t count) {                   \
     npulens::highlevel::rank_any_type("Sort", dst, indices, src, given_indices,                      \
                                       {1, count, count, count, config.isDescend, false}, workspace); \
   }
@@ -96,9 +96,10 @@ inline constexpr TopKConfig defaultTopKConfig;
                const LocalTensor<T>& src, const LocalTensor<U>& srcIndex, __VA_ARGS__)                       \
   template <class T, bool isInitIndex, bool isHasfinish, bool isReuseSrc, TopKMode topkMode,                 \
             const TopKConfig& config>                                                                        \
-  void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex, const LocalTensor<T>& src, \
-            const LocalTensor<int32_t>& srcIndex, const LocalTensor<bool>& /*finish*/,                       \
-            __VA_ARGS__ int32_t k, const TopkTiling&, const TopKInfo& info, bool isLargest = true) {         \
+  NPULENS_NAMED void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex,              \
+                          const LocalTensor<T>& src, const LocalTensor<int32_t>& srcIndex,                   \
+                          const LocalTensor<bool>& /*finish*/, __VA_ARGS__ int32_t k, const TopkTiling&,     \
+                          const TopKInfo& info, bool isLargest = true) {                                     \
     using namespace npulens::highlevel;                                                                      \
     const Ranking ranking{uint32_t(info.outter),                                                             \
                           uint32_t(info.inner),                                                              \
