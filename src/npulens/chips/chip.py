@@ -177,6 +177,7 @@ class Control(Struct, frozen=True, forbid_unknown_fields=True):
     block_dispatch_ns: Cost
     flag_cycles: Cost
     cross_core_cycles: Cost
+    block_turnover_ns: Cost = 0
 
 
 class Chip(Struct, frozen=True, forbid_unknown_fields=True):

@@ -72,6 +72,7 @@ THREAD_COUNT = row(("count", "u8"), ("site", "u8"))
 
 THREAD_BLOCK = row(
     ("thread_count", "u4"),
+    ("is_kernel", "u4"),  # Or else a call from a hybrid kernel.
     ("dcache_bytes", "u4"),
     ("first_count", "u4"),  # Its rows of THREAD_COUNT.
     ("site_count", "u4"),

@@ -60,7 +60,7 @@ def kind_of(program: Program) -> str:
     """vector, cube, mix or coupled; or by its programming model, reg, simt or hybrid."""
     opcodes = program.instructions["opcode"]
     if len(program.thread_blocks):
-        return "simt" if (opcodes == Opcode.SIMT_VF).all() else "hybrid"
+        return "simt" if program.thread_blocks["is_kernel"].all() else "hybrid"
     if program.kind is KernelKind.VECTOR and (opcodes == Opcode.SIMD_VF).any():
         return "reg"
     return program.kind.name.lower()

@@ -41,7 +41,7 @@ def _start_block(m: Machine, first_slot: int, now: float) -> None:
     if block == len(m.first_cores) - 1:
         return
     is_reuse = now >= 0
-    start = max(now + rates["dispatch_cycles"] if is_reuse else 0.0, counters["next_dispatch_cycle"])
+    start = max(now + rates["turnover_cycles"] if is_reuse else 0.0, counters["next_dispatch_cycle"])
     counters["next_block"], counters["next_dispatch_cycle"] = block + 1, start + rates["dispatch_cycles"]
     core_count = m.first_cores[block + 1] - m.first_cores[block]
     m.slots[first_slot]["running_cores"] = core_count

@@ -129,6 +129,7 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["flag_cycles"] = chip.control.flag_cycles
     rates["cross_core_cycles"] = chip.control.cross_core_cycles
     rates["dispatch_cycles"] = chip.control.block_dispatch_ns * cycles_per_ns
+    rates["turnover_cycles"] = rates["dispatch_cycles"] + chip.control.block_turnover_ns * cycles_per_ns
     rates["core_start_fetches"] = scalar.core_start_fetches
     rates["pipe_setup_fetches"] = scalar.pipe_setup_fetches
     rates["stated_hit_ratio"] = NONE if l2_hit_ratio is None else l2_hit_ratio

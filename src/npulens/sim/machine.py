@@ -119,6 +119,7 @@ RATES = np.dtype(
             "flag_cycles",
             "cross_core_cycles",
             "dispatch_cycles",
+            "turnover_cycles",
             "core_start_fetches",
             "pipe_setup_fetches",
             "stated_hit_ratio",  # Negative to look lines up in the L2.

@@ -54,7 +54,7 @@ namespace simt::observer {
 void block_begins(const BlockFacts& block) {
   CoreRecord& core = core_state<CoreRecord>();
   core.block.emplace(block.thread_count);
-  core.row = side_table<ThreadBlockRow>("thread_blocks").add({block.thread_count});
+  core.row = side_table<ThreadBlockRow>("thread_blocks").add({block.thread_count, block.is_kernel});
   core.is_issued = false;
 }
 
