@@ -102,9 +102,10 @@ class RegisterUnit(Struct, frozen=True, forbid_unknown_fields=True):
     mask_registers: Count
     address_registers: Count
     dispatch_width: Count
-    window: Count
+    window: Annotated[float, Meta(ge=1, le=1024)]
     call_cycles: Cost
     overlap_cycles: Cost
+    least_call_cycles: Cost
     loop_entry_cycles: Cost
     barrier_cycles: Cost
     integer_divide_cycles: Cost
@@ -112,6 +113,9 @@ class RegisterUnit(Struct, frozen=True, forbid_unknown_fields=True):
     pair_divide_cycles: Cost
     wide_cycles: Cost
     precise_cycles: Cost
+    strided_cycles: OperationCycles
+    stream_end_cycles: OperationCycles
+    gather_result_cycles: OperationCycles
     usual_result_cycles: OperationCycles
     issue_cycles: dict[str, tuple[OperationCycles, OperationCycles, OperationCycles]]
     result_cycles: dict[str, OperationCycles]

@@ -56,7 +56,7 @@ _ON_MASKS = [op for op in RegisterOp if op.name.startswith("P")]
 _WIDE = (DType.INT64, DType.UINT64, DType.FP64, DType.COMPLEX32, DType.COMPLEX64)
 _FLOAT, _HALF, _OTHER = range(3)
 _COLUMN_OF = np.full(len(DType), _OTHER)
-_COLUMN_OF[DType.FP32], _COLUMN_OF[[DType.FP16, DType.BF16]] = _FLOAT, _HALF
+_COLUMN_OF[[DType.NONE, DType.FP32]], _COLUMN_OF[[DType.FP16, DType.BF16]] = _FLOAT, _HALF
 
 
 def step_costs(steps: Table, unit: RegisterUnit) -> Table:
@@ -64,6 +64,9 @@ def step_costs(steps: Table, unit: RegisterUnit) -> Table:
     names = [*{LOOP: "", **{each: each.name for each in RegisterOp}}.values()]
     issue_cycles = np.array([unit.issue_cycles.get(name, (1, 1, 1)) for name in names], np.float64)
     result_cycles = np.array([unit.result_cycles.get(name, unit.usual_result_cycles) for name in names])
+    issue_cycles[[RegisterOp.VSLDB, RegisterOp.VSSTB]] = unit.strided_cycles
+    issue_cycles[[RegisterOp.VLDA, RegisterOp.VSTA]] = unit.stream_end_cycles
+    result_cycles[[RegisterOp.VGATHER2, RegisterOp.VGATHERB]] = unit.gather_result_cycles
     extra_passes = np.maximum(steps["bank_passes"] - 1, 0)
     column = np.maximum(_COLUMN_OF[steps["dtype"]], _COLUMN_OF[steps["result_dtype"]])
     costs["unit"] = UNIT_OF[op]

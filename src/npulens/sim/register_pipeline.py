@@ -83,7 +83,7 @@ def run_functions(functions: Table, steps: Table, unit: RegisterUnit) -> Functio
         barrier_cycles=unit.barrier_cycles,
         state=np.zeros(1, _STATE),
         loops=np.zeros(deepest, _OPEN_LOOP),
-        window=np.zeros(unit.window),
+        window=np.zeros(round(unit.window)),
         slots=np.zeros((len(Unit), _HORIZON_CYCLES), _SLOT),
         results=np.zeros((int(steps["site"].max(initial=0)) + 1, _REMEMBERED_RESULTS)),
         starts=np.zeros(len(steps)),

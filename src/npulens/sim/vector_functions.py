@@ -44,8 +44,9 @@ def price_vector_functions(
     )
     conflict_cycles = (cycles - clean_cycles)[function_of] * scale
     whole_cycles = cycles[function_of] * scale + unit.call_cycles
-    costs["occupancy_cycles"][calls] = np.maximum(whole_cycles - unit.overlap_cycles, 1)
-    costs["latency_cycles"][calls] = unit.overlap_cycles
+    occupancy = np.maximum(whole_cycles - unit.overlap_cycles, max(unit.least_call_cycles, 1))
+    costs["occupancy_cycles"][calls] = occupancy
+    costs["latency_cycles"][calls] = np.maximum(whole_cycles - occupancy, 0)
     timing["conflict_cycles"][calls] = conflict_cycles
     core = np.searchsorted(program.cores["first_instruction"], calls, side="right") - 1
     core_timing["group_conflict_cycles"] += np.bincount(core, conflict_cycles, len(program.cores))
