@@ -138,7 +138,7 @@ def compile_program(source: str, flags: Sequence[str] = ()) -> Path:
         drive(options)
         keep_recent("test-programs", 500)
 
-    toolchain = [path.read_bytes() for path in sorted(runtime.PACKAGE.glob("toolchain/*.py"))]
+    toolchain = [path.read_bytes() for path in sorted(runtime.PACKAGE.glob("toolchain/**/*.py"))]
     key = digest(source, flags, runtime.header_folder(), runtime.library(find_compiler()), *toolchain)
     return cached("test-programs", key, compile_into) / "kernel"
 

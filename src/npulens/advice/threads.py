@@ -113,6 +113,7 @@ def unaligned_struct(case: Case) -> Iterator[Suggestion]:
     widest = np.clip(size_bytes & -size_bytes, 1, WIDEST_ACCESS_BYTES)
     if (chosen := work.are(*_ACCESSES) & (sites["width_bytes"] < widest)).any():
         share, worst = sites["width_bytes"] / widest, _costliest(case, chosen)[0]
+        pieces = size_bytes[worst] // sites["width_bytes"][worst]
         edited = with_sites(
             work,
             chosen,
@@ -123,7 +124,7 @@ def unaligned_struct(case: Case) -> Iterator[Suggestion]:
         yield Suggestion(
             _estimate(case, edited),
             f"An object of {size_bytes[worst]} bytes is aligned to only {sites['width_bytes'][worst]}, so "
-            f"its {_verb(sites[worst])} takes {size_bytes[worst] // sites['width_bytes'][worst]} instructions.",
+            f"its {_verb(sites[worst])} takes {pieces} instructions.",
             f"Declare its type alignas({widest[worst]}).",
             _stacks(case, chosen),
         )
@@ -153,10 +154,11 @@ def divergence(case: Case) -> Iterator[Suggestion]:
     sites, lanes = work.sites, min(int(work.blocks["thread_count"].max()), WARP_LANES)
     share = sites["lanes"] / sites["issues"] / lanes
     if (chosen := (share < _DIVERGENT_SHARE) & ~work.are(ThreadOp.BARRIER)).any():
+        active = share[_costliest(case, chosen)[0]] * lanes
         fewer = {column: sites[column] * share for column in ("issues", "longest_issues", "waits")}
         yield Suggestion(
             case.trial.bound(with_sites(work, chosen, **fewer)),
-            f"On average {share[_costliest(case, chosen)[0]] * lanes:.0f} of a warp's {lanes} lanes are "
+            f"On average {active:.0f} of a warp's {lanes} lanes are "
             "active here. The others have taken another branch or left the loop, and wait.",
             "Give the lanes of a warp the same path and trip count, as by giving each uneven row a whole warp.",
             _stacks(case, chosen),
@@ -263,7 +265,7 @@ def _verb(site: np.void) -> str:
 RULES = (
     Rule("block-count", Priority.HIGH, block_count),
     Rule("uncoalesced", Priority.HIGH, uncoalesced),
-    Rule("sub-bank-conflict", Priority.HIGH, sub_bank_conflict),
+    Rule("bank-conflict", Priority.HIGH, sub_bank_conflict),
     Rule("narrow-access", Priority.MEDIUM, narrow_access),
     Rule("unaligned-struct", Priority.MEDIUM, unaligned_struct),
     Rule("cache-hint", Priority.MEDIUM, cache_hint),

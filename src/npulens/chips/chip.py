@@ -139,8 +139,8 @@ class ThreadUnit(Struct, frozen=True, forbid_unknown_fields=True):
     overlap_power: Annotated[float, Meta(ge=1, le=16)]
     barrier_cycles: Cost
     near_latency_cycles: Cost
-    l2_latency_cycles: Cost
-    hbm_latency_cycles: Cost
+    l2_latency_cycles: Rate
+    hbm_latency_cycles: Rate
     ub_pass_cycles: Cost
     load_line_cycles: Cost
     store_line_cycles: Cost

@@ -43,7 +43,12 @@ def traffic_of(work: ThreadWork, chip: Chip, is_warm: bool) -> Traffic:
     )
 
 
-def pass_cycles(work: ThreadWork, unit: ThreadUnit) -> Values:
+def missed_shares(work: ThreadWork, traffic: Traffic) -> Values:
+    """By site: the share of the lines that it reads from L2 that come from HBM."""
+    return work.by_site(traffic.read_missed) / np.maximum(work.by_site(traffic.read), 1)
+
+
+def pass_cycles(work: ThreadWork, unit: ThreadUnit, missed_share: Values) -> Values:
     """By site: the time of its sample in the core's one load and store unit."""
     sites = work.sites
     is_load, is_atomic = work.are(ThreadOp.LOAD), work.are(ThreadOp.ATOMIC, ThreadOp.REDUCTION)
@@ -54,7 +59,9 @@ def pass_cycles(work: ThreadWork, unit: ThreadUnit) -> Values:
     line_cycles *= np.where(sites["width_bytes"] > WORD_BYTES, unit.wide_line_factor, 1)
     ub_cycles = np.where(is_atomic, unit.ub_atomic_cycles, unit.ub_pass_cycles)
     cycles = np.where(sites["memory"] == Memory.GM, line_cycles, ub_cycles)
-    found: Values = sites["passes"] * cycles + sites["fetches"] * unit.fetch_line_cycles
+    # Only so many lines can be on their way at once, so slower ones also come less often.
+    slowdown = 1 + missed_share * (unit.hbm_latency_cycles / unit.l2_latency_cycles - 1)
+    found: Values = sites["passes"] * cycles + sites["fetches"] * unit.fetch_line_cycles * slowdown
     return found
 
 

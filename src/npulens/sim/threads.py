@@ -19,7 +19,13 @@ from npulens.program import Memory, Program
 from npulens.program.layout import Table
 from npulens.program.thread_work import ThreadWork, Values, thread_work
 from npulens.program.threads import DCACHE_LINE_BYTES, WARP_LANES, ThreadOp
-from npulens.sim.thread_memory import atomic_queue_cycles, bandwidth_cycles, pass_cycles, traffic_of
+from npulens.sim.thread_memory import (
+    atomic_queue_cycles,
+    bandwidth_cycles,
+    missed_shares,
+    pass_cycles,
+    traffic_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +75,12 @@ def thread_times(work: ThreadWork, chip: Chip, is_warm: bool = False) -> ThreadT
     unit, sites = thread_unit_of(chip), work.sites
     traffic = traffic_of(work, chip, is_warm)
     warps = np.ceil(work.blocks["thread_count"] / WARP_LANES)
-    issue_cycles, memory_cycles = _issue_cycles(work, unit), pass_cycles(work, unit)
+    missed_share = missed_shares(work, traffic)
+    issue_cycles, memory_cycles = _issue_cycles(work, unit), pass_cycles(work, unit, missed_share)
 
     issues = work.scaled(sites["issues"])
     longest = np.maximum(work.scaled(sites["longest_issues"]), issues / warps[work.call])
-    wait_cycles = _wait_cycles(work, unit, work.by_site(traffic.read_missed))
+    wait_cycles = _wait_cycles(work, unit, missed_share)
     alone_cycles = issue_cycles * unit.dependence_factor + memory_cycles / sites["issues"] + wait_cycles
     chain = longest * alone_cycles[work.site]
     issue = issues * issue_cycles[work.site] / np.minimum(warps, unit.schedulers)[work.call]
@@ -120,12 +127,11 @@ def _issue_cycles(work: ThreadWork, unit: ThreadUnit) -> Values:
     return found
 
 
-def _wait_cycles(work: ThreadWork, unit: ThreadUnit, missed_lines: Values) -> Values:
+def _wait_cycles(work: ThreadWork, unit: ThreadUnit, missed_share: Values) -> Values:
     """By site: how long a warp stands still after it. Of loads that go out together, the slowest counts."""
     sites = work.sites
     is_atomic = work.are(ThreadOp.ATOMIC)
     lines = np.where(is_atomic, sites["passes"], sites["fetches"])
-    missed_share = np.minimum(missed_lines / np.maximum(lines * work.totals / sites["lanes"], 1), 1)
     any_missed = 1 - (1 - missed_share) ** np.maximum(lines / np.maximum(sites["waits"], 1), 1)
     gm_cycles = unit.l2_latency_cycles + any_missed * (unit.hbm_latency_cycles - unit.l2_latency_cycles)
     waiting_share = sites["waits"] / sites["issues"]

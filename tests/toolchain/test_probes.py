@@ -1,0 +1,81 @@
+"""Where probes go, shown on the text alone."""
+
+import re
+
+import pytest
+
+from npulens.toolchain import outline
+from npulens.toolchain.edits import apply
+from npulens.toolchain.preprocessed import Preprocessed
+from npulens.toolchain.probes import probes
+
+HEAD = "constexpr int kSize = 4; template <int N> __simt_vf__ void f(float* x, int* k, S* s, int i, int n) {"
+
+
+def rewritten(body):
+    source = Preprocessed(f'# 1 "a.asc"\n{HEAD}{body}}}\n')
+    return apply(source.text, probes(source, outline.device_functions(source)))
+
+
+def probed(body):
+    """With `access(site, x)` written `access(x)`, and no spaces."""
+    text = rewritten(body).partition(HEAD)[2].rstrip()[:-1]
+    return re.sub(r"::npulens::probe::|::npulens_sites\[\d+\],?|\s", "", text)
+
+
+def sites(body):
+    """The operation, instructions, round and fixed divisor of each."""
+    rows = re.findall(r"ThreadOp::k(\w+), [\w:]+, (\d+), \d+, (\d+), (\d)", rewritten(body))
+    return [(name, *map(int, numbers)) for name, *numbers in rows]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("x[i] = x[n] * 2 + 1e-3f;", "access(x[i])=computed(access(x[n])*2+1e-3f);"),
+        ("x[i] += .5f;", "computed(access(access(x[i]))+=.5f);"),
+        ("*x++ = -*x;", "access(*computed(x++))=computed(-access(*x));"),
+        ("float* p = &x[i], own[kSize];", "float*p=&x[i],own[kSize];"),
+        ("s->next[i].a = sizeof(x[0]);", "access(base(s->next)[i].a)=sizeof(x[0]);"),
+        ("s[i].reset(); s->g<2>(x[0]);", "s[i].reset();s->g<2>(access(x[0]));"),
+        ("T* p = (T*)x; n = (int)*x * (n) * i;", "T*p=(T*)x;n=computed((int)access(*x)*(n)*i);"),
+        ("n = i < n && n > i;", "n=computed(i<n&&n>i);"),
+        ("n = g<T, 2>(i) >> 1;", "n=computed(g<T,2>(i)>>1);"),
+        ("n = i / n + i / (kSize * N);", "n=computed(divided(i/n)+i/(kSize*N));"),
+        ("auto& r = x[i]; r = 1;", "auto&r=x[i];access(r)=1;"),
+        ("x[0] = x[i] * x[i];", "access(x[0])=computed(access(x[i])*x[i]);"),
+        ("auto g = [&](int j) { return x[j]; };", "autog=[&](intj){returnaccess(x[j]);};"),
+        ("n = asc_ldcg(k);", "n=asc_ldcg(through(k));"),
+        ("if constexpr (N > 1) asc_syncthreads();", "ifconstexpr(N>1)(step(),asc_syncthreads());"),
+        ("while (i) i -= n * n;", "while(i)if(step(),false){}elsecomputed(i-=n*n);"),
+        ("switch (i) { case kSize + 1: x[0] = 1; }", "switch(i){casekSize+1:access(x[0])=1;}"),
+        ("delete[] x; x[0] = 1;", "delete[]x;access(x[0])=1;"),
+    ],
+)
+def test_memory_and_arithmetic_are_wrapped_and_nothing_else(body, expected):
+    assert probed(body) == expected
+
+
+def test_loads_wait_together_unless_one_needs_another():
+    rounds = [each[2] for each in sites("float a = x[i]; int j = k[i]; float b = x[j];")]
+    assert rounds[0] == rounds[1] != rounds[2]
+
+
+def test_a_loop_s_step_and_condition_come_after_its_body_and_invariants_are_free():
+    found = sites("for (int j = 0; j < n * n; j += i * i) x[j] = n / i;")
+    assert [each[:2] for each in found] == [("Store", 1), ("Integer", 1), ("Integer", 1), ("Branch", 1)]
+
+
+def test_two_arms_that_assign_one_place_share_a_store():
+    assert [each[0] for each in sites("if (i) { x[n] = 1; } else x[n] = 2;")] == ["Store"]
+
+
+def test_an_atomic_is_a_reduction_only_if_its_result_is_dropped():
+    found = sites("asc_atomic_add(k, 1); (void)asc_atomic_max(k, 1); n = asc_atomic_add(k, 1);")
+    assert [each[0] for each in found] == ["Reduction", "Reduction", "Atomic"]
+
+
+def test_a_divisor_is_fixed_if_it_comes_from_the_arguments_alone():
+    assert [
+        each[3] for each in sites("int d = n; x[threadIdx.x / d] = i / k[0];") if each[0] == "Integer"
+    ] == [1, 0]
