@@ -232,7 +232,8 @@ def function_fusion(case: Case) -> Iterator[Suggestion]:
     # A result that more than the next call reads must still be stored.
     kept = np.isin(calls, written[~feeds_next]) | np.append(starts[1:], True)
     numbers: dict[object, int] = {}
-    bodies, body_of = [], []
+    bodies: list[Table] = []
+    body_of = []
     for chain in chains:
         key = (*case.site[calls[chain]], *kept[chain], trips[chain[0]])
         if key not in numbers:

@@ -71,7 +71,7 @@ def _cycles_before_end(model: Model, inner: Column, chip: Chip) -> Column:
     times = run_functions(program.vector_functions, program.register_steps, register_unit_of(chip))
     function = program.instructions["m"][model.row[inner]]
     row = program.vector_functions["first_step"][function] + model.steps.register_row
-    return _whole(times.cycles[function]) - times.step_starts[row].astype(np.int64) - 1
+    return _whole(np.rint(times.cycles[function]) - np.floor(times.step_starts[row]) - 1)
 
 
 def _whole(cycles: Column) -> Column:

@@ -61,7 +61,7 @@ _COLUMN_OF[[DType.NONE, DType.FP32]], _COLUMN_OF[[DType.FP16, DType.BF16]] = _FL
 
 def step_costs(steps: Table, unit: RegisterUnit) -> Table:
     op, costs = steps["op"], np.zeros(len(steps), STEP_COST)
-    names = [*{LOOP: "", **{each: each.name for each in RegisterOp}}.values()]
+    names = ["LOOP", *(each.name for each in RegisterOp)]
     issue_cycles = np.array([unit.issue_cycles.get(name, (1, 1, 1)) for name in names], np.float64)
     result_cycles = np.array([unit.result_cycles.get(name, unit.usual_result_cycles) for name in names])
     issue_cycles[[RegisterOp.VSLDB, RegisterOp.VSSTB]] = unit.strided_cycles
