@@ -70,6 +70,17 @@ inline void c_load_to_ub(Ub dst, L1 src, bool sub_block, uint16_t bursts, uint16
                        {bursts, length, src_gap, dst_gap});
 }
 
+inline void c_load_to_fb(Fb dst, L1 src, uint32_t bytes) {
+  copy_count(dst.place, src.place, src.dtype, bytes);
+}
+inline void c_load_to_fb(Fb dst, L1 src, uint16_t bursts, uint16_t length, uint16_t src_gap,
+                         uint16_t dst_gap) {
+  constexpr uint32_t kUnitBytes = 64;
+  const uint32_t bytes = length * kUnitBytes;
+  copy(dst.place, src.place, src.dtype,
+       {bursts, bytes, bytes + src_gap * kBlockBytes, bytes + dst_gap * kUnitBytes});
+}
+
 // The arguments that every copy out of L0C ends with.
 inline void store_converted(TypedPlace dst, L0C src, ResultMove move, uint8_t clips, uint8_t unit_flag,
                             uint64_t quant_mode, uint8_t relu, bool splits_channels, bool to_row_major,
@@ -115,6 +126,7 @@ void c_store_to_ub(Ub dst, L0C src, uint16_t n, uint16_t m, uint32_t dst_stride,
 NPULENS_C_CALL(asc_copy_gm2l1, c_load_blocks)
 NPULENS_C_CALL(asc_copy_gm2l1_nd2nz, c_load_as_nz<false>)
 NPULENS_C_CALL(asc_copy_gm2l1_dn2nz, c_load_as_nz<true>)
+NPULENS_C_CALL(asc_copy_l12fb, c_load_to_fb)
 NPULENS_C_CALL(asc_copy_l12ub, c_load_to_ub)
 NPULENS_C_CALL(asc_copy_l12l0a_transpose, c_load<::npulens::raw::L0A, true>)
 NPULENS_C_CALL(asc_copy_l12l0b_transpose, c_load<::npulens::raw::L0B, true>)

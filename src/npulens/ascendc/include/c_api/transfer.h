@@ -49,6 +49,7 @@ void c_copy_to_l1(T* dst, U* src, Extent... extent) {
 #define NPULENS_COPY(name, Target, Source) \
   NPULENS_C_CALL(name, c_copy<::npulens::raw::Target, ::npulens::raw::Source>)
 #if __NPU_ARCH__ != 3510
+NPULENS_COPY(asc_copy_l12fb, Fb, L1)
 NPULENS_COPY(asc_copy_gm2ub, Ub, Gm)
 NPULENS_COPY(asc_copy_ub2gm, Gm, Ub)
 NPULENS_C_CALL(asc_copy_gm2ub_align, c_load_unaligned)
@@ -57,7 +58,6 @@ NPULENS_C_CALL(asc_copy_ub2gm_align, c_store_unaligned)
 NPULENS_COPY(asc_copy_ub2ub, Ub, Ub)
 NPULENS_COPY(asc_copy_ub2l1, L1, Ub)
 NPULENS_COPY(asc_copy_l12gm, Gm, L1)
-NPULENS_COPY(asc_copy_l12fb, Fb, L1)
 #undef NPULENS_COPY
 
 template <class T>

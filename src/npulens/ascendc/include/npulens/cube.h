@@ -134,6 +134,10 @@ ResultMove result_move(AscendC::CO2Layout layout, const AscendC::FixpipeParamsV2
 // With the scalar word and the batch taken from the registers.
 ResultMove result_move(const AscendC::DataCopyCO12DstParams& params, DType target);
 
+enum class Scaling { kNone, kScalar, kPerColumn };
+// A fault if no mode turns `source` into `target` like that.
+QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling);
+
 // Per-column quantisation takes its words from FB, where the registers point.
 void fixpipe(TypedPlace target, TypedPlace source, const ResultMove& move);
 // The same, after bringing the words from L1 into FB.

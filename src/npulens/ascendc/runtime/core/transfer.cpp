@@ -189,8 +189,8 @@ void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, 
 }
 
 uint32_t burst_unit_bytes(Memory target) {
-  const uint32_t table_bytes = chip().arch == 3510 ? kBlockBytes : 2 * kBlockBytes;
-  return target == Memory::kBt ? table_bytes : target == Memory::kFb ? 2 * table_bytes : kBlockBytes;
+  if (target == Memory::kFb) return 4 * kBlockBytes;
+  return target == Memory::kBt && chip().arch != 3510 ? 2 * kBlockBytes : kBlockBytes;
 }
 
 void copy_blocks(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params) {

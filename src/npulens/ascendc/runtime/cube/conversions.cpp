@@ -64,15 +64,37 @@ constexpr Conversion kConversions[] = {
 #undef NPULENS_SCALED
 };
 
+bool can_turn(const Conversion& conversion, DType target, DType source) {
+  return conversion.source == source &&
+         conversion.target == (target == DType::kUint8 ? DType::kInt8 : target) &&
+         (conversion.mode <= VREQ8 || is_dav_3510());
+}
+
 }  // namespace
+
+QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling) {
+  bool is_possible = false;
+  for (const Conversion& each : kConversions) {
+    if (!can_turn(each, target, source)) continue;
+    is_possible = true;
+    if (scaling == (each.is_per_column     ? Scaling::kPerColumn
+                    : each.mode > F322BF16 ? Scaling::kScalar
+                                           : Scaling::kNone))
+      return each.mode;
+  }
+  if (!is_possible)
+    fault("bad-argument", "Sums of %s cannot leave L0C as %s.", name_of(source), name_of(target));
+  fault("bad-argument", "Sums of %s leave L0C as %s only %s.", name_of(source), name_of(target),
+        scaling == Scaling::kNone ? "with a scale, such as that of SetQuantScalar or SetQuantVector"
+                                  : "without a scale");
+}
 
 const Conversion& conversion_of(DType target, DType source, QuantMode_t mode) {
   if (mode == QF322HIF8_PRE_HYBRID || mode == VQF322HIF8_PRE_HYBRID)
     unsupported("Fixpipe with hybrid rounding");
   const Conversion* fitting = nullptr;
   for (const Conversion& each : kConversions) {
-    if (each.mode > VREQ8 && !is_dav_3510()) break;
-    if (each.source != source || each.target != (target == DType::kUint8 ? DType::kInt8 : target)) continue;
+    if (!can_turn(each, target, source)) continue;
     if (each.mode == mode) return each;
     if (!fitting) fitting = &each;
   }

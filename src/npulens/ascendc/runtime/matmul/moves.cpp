@@ -85,36 +85,13 @@ void load_squares(const InputView& input, Place l0, Place corner, uint32_t pitch
 }
 
 QuantMode_t conversion_for(const Job& job) {
-  struct Scaling {
-    DType from, to;
-    QuantMode_t by_scalar, by_vector;
-  };
-  constexpr Scaling kScalings[] = {
-      {DType::kInt32, DType::kFp16, DEQF16, VDEQF16},
-      {DType::kInt32, DType::kInt8, REQ8, VREQ8},
-      {DType::kFp32, DType::kInt8, QF322B8_PRE, VQF322B8_PRE},
-      {DType::kInt32, DType::kBf16, QS322BF16_PRE, VQS322BF16_PRE},
-      {DType::kFp32, DType::kFp8E4M3, QF322FP8_PRE, VQF322FP8_PRE},
-      {DType::kFp32, DType::kHif8, QF322HIF8_PRE, VQF322HIF8_PRE},
-      {DType::kFp32, DType::kFp16, QF322F16_PRE, VQF322F16_PRE},
-      {DType::kFp32, DType::kBf16, QF322BF16_PRE, VQF322BF16_PRE},
-      {DType::kFp32, DType::kFp32, QF322F32_PRE, VQF322F32_PRE},
-  };
   const DType input = job.kind->a.dtype, from = accumulator_of(input), to = job.kind->c.dtype;
-  const bool per_column = job.quant_vector.data, has_scale = per_column || job.has_quant_scalar;
-  // Of float sums that stay floats, only those of eight-bit inputs take a scale.
-  if (!has_scale || bits_in(input) != 8 || from != DType::kFp32) {
-    if (to == from) return NoQuant;
-    if (from == DType::kFp32 && bits_in(to) == 16) return to == DType::kFp16 ? F322F16 : F322BF16;
-  }
-  for (const Scaling& each : kScalings) {
-    if (each.from != from || each.to != (to == DType::kUint8 ? DType::kInt8 : to)) continue;
-    if (each.by_scalar > VREQ8 && !is_dav_3510()) break;
-    if (has_scale) return per_column ? each.by_vector : each.by_scalar;
-    fault("bad-argument", "A Matmul of %s matrices needs SetQuantScalar or SetQuantVector for a C of %s.",
-          name_of(input), name_of(to));
-  }
-  fault("bad-argument", "A Matmul of %s matrices cannot give a C of %s.", name_of(input), name_of(to));
+  // Where a scale is not needed, only products of eight-bit floats take one.
+  const bool ignores_scale = from == DType::kInt32 ? to == from : bits_in(input) != 8 && bits_in(to) > 8;
+  const Scaling given = job.quant_vector.data  ? Scaling::kPerColumn
+                        : job.has_quant_scalar ? Scaling::kScalar
+                                               : Scaling::kNone;
+  return quant_mode_for(to, from, ignores_scale ? Scaling::kNone : given);
 }
 
 // One Fixpipe serves both vector cores, unless it converts.
