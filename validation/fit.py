@@ -13,7 +13,7 @@ from rich.console import Console
 
 from npulens.chips import default_soc, load_chip
 from npulens.chips.files import ARCH_FOLDER
-from npulens.search.fitting import Parameter, Problem, read_parameters, rounded, value_of
+from npulens.search.fitting import STEPS_PER_JACOBIAN, Parameter, Problem, read_parameters, rounded, value_of
 from npulens.sim.accuracy import ACCURACY_FILE, MeasuredError, read_errors
 from validation.cases import Family, read_families, record_cases
 from validation.report import print_report
@@ -72,13 +72,20 @@ def write_accuracy(arch: str, family_name: str, fitted: list[Score], left_out: l
     show_default=True,
     help="Rounds of fitting, a few minutes each. With 0, only measure the errors again.",
 )
+@click.option(
+    "--steps",
+    type=click.IntRange(min=1),
+    default=STEPS_PER_JACOBIAN,
+    show_default=True,
+    help="Steps in each round, and in each refit without a group.",
+)
 @click.option("--from-priors", is_flag=True, help="Start from the priors, not from the chip files.")
-def main(name: str, rounds: int, from_priors: bool) -> None:
+def main(name: str, rounds: int, steps: int, from_priors: bool) -> None:
     """Fit a family's parameters, and write them and the measured errors back."""
     console = Console(highlight=False, width=110)
     family = read_families()[name]
     cases = list(record_cases(family.groups))
-    problem = Problem(cases, parameters_of(family))
+    problem = Problem(cases, parameters_of(family), steps=steps)
     logs = np.log(
         [each.prior if from_priors else read_value(each, family.arch) for each in problem.parameters]
     )

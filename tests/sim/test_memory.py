@@ -2,8 +2,8 @@ import pytest
 from instructions import load, store
 
 from npulens.errors import InputError
-from npulens.program import Access, Mode, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder
+from npulens.program import Access, Memory, Mode, Opcode, Pipe
+from npulens.program.builder import ProgramBuilder, read, write
 from npulens.sim import L2State, schedule_program
 
 START, KIB = 500, 1024
@@ -131,3 +131,27 @@ def test_turns_at_one_address_stop_growing_at_the_chips_limit(vary):
     for most in (2, 4):
         chip = vary(memory={"same_address_ns": 10, "same_address_most_cores": most})
         assert cycles(chip, *readers) == 64 * most * 10 + 400
+
+
+def test_a_copy_with_several_regions_in_gm_moves_them_all(chip):
+    def nest(core):
+        regions = (read(Memory.GM, number << 20, 512, 8, 1024) for number in range(4))
+        core.emit(Opcode.COPY, Pipe.MTE2, write(Memory.UB, 0, 16 * KIB), *regions)
+
+    assert cycles(chip, nest) == 400 + 128
+    assert run(chip, nest).cores["l2_read_miss_bytes"][0] == 16 * KIB
+
+
+def test_a_store_and_a_miss_take_their_own_shares_of_l2(vary):
+    chip = vary(peaks={"l2_tb_per_s": 0.01}, memory={"l2_write_cost_factor": 0.5, "l2_miss_cost_factor": 2})
+    assert cycles(chip, lambda core: store(core, 0, 10 * KIB)) == 100 + 512
+    assert cycles(chip, lambda core: load(core, 0, 10 * KIB)) == 400 + 2048
+    assert cycles(chip, lambda core: load(core, 0, 10 * KIB), l2=L2State.WARM) == 200 + 1024
+
+
+def test_merged_reads_all_wait_for_the_one_fetch(vary):
+    readers = [lambda core: load(core, 0, 16 * KIB)] * 2
+    apart = run(vary(memory={"same_address_ns": 10}), *readers)
+    merged = run(vary(memory={"same_address_ns": 1, "merges_reads": True}), *readers)
+    assert (apart.cores["end_cycle"] - START).tolist() == [400 + 640, 200 + 640]
+    assert (merged.cores["end_cycle"] - START).round().tolist() == [400 + 128, 400 + 128]

@@ -84,7 +84,7 @@ def oversized_tensors(evidence: Evidence) -> Iterator[Finding]:
         memory, stack = Memory(buffer["memory"]), evidence.program.stacks[buffer["stack"]]
         end, capacity = (
             int(buffer["address"]) + int(buffer["size_bytes"]),
-            evidence.chip.capacity_bytes(memory),
+            evidence.chip.capacity_bytes(memory) + evidence.chip.ub_reserved_bytes * (memory is Memory.UB),
         )
         if end > capacity and stack.line not in seen:
             seen.add(stack.line)

@@ -48,11 +48,14 @@ class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
     hbm_min_burst_bytes: Cost
     l2_share_of_peak: Rate
     l2_knee_ns: Cost
+    l2_write_cost_factor: Cost
+    l2_miss_cost_factor: Cost
     l2_read_latency_cycles: Cost
     l2_write_latency_cycles: Cost
     fetch_bytes: Literal[128, 256, 512]
     unaligned_refetch_bytes: Cost
     same_address_ns: Cost
+    merges_reads: bool
     same_address_most_cores: Count
     atomic_cost_factor: Cost
 
@@ -214,6 +217,7 @@ class Chip(Struct, frozen=True, forbid_unknown_fields=True):
     coupled: bool = False
     profiler: Profiler = "910B"
     orders_vector_pipe: bool = False
+    ub_reserved_bytes: SizeOrNone = 0
     l0a_mx_bytes: SizeOrNone = 0
     l0b_mx_bytes: SizeOrNone = 0
     ssbuf_bytes: SizeOrNone = 0

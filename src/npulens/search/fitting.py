@@ -135,6 +135,7 @@ class Problem:
     parameters: Sequence[Parameter]
     noise: float = 1.0
     """Of the measurements, in tolerances. The smaller it is, the less the priors count."""
+    steps: int = STEPS_PER_JACOBIAN
 
     def chip_at(self, chip: Chip, logs: Logs) -> Chip:
         values = zip(self.parameters, np.exp(logs).tolist(), strict=True)
@@ -162,10 +163,10 @@ class Problem:
             [(self.residuals(logs + each) - centre) / step for each in np.eye(len(logs)) * step]
         )
 
-    def descend(self, logs: Logs, jacobian: Vector) -> Logs:
+    def descend(self, logs: Logs, jacobian: Vector, residuals: Vector | None = None) -> Logs:
         """A few steps on one Jacobian, each kept only if the real model confirms it."""
-        residuals, radius = self.residuals(logs), MAX_STEP
-        for _ in range(STEPS_PER_JACOBIAN):
+        residuals, radius = self.residuals(logs) if residuals is None else residuals, MAX_STEP
+        for _ in range(self.steps):
             trial = logs + self._linear_step(logs, residuals, jacobian, radius)
             trial_residuals = self.residuals(trial)
             if self.loss(trial, trial_residuals) < self.loss(logs, residuals):
@@ -183,10 +184,11 @@ class Problem:
     def left_out(self, logs: Logs, jacobian: Vector) -> Iterator[tuple[Case, Figures]]:
         """Each case's prediction after a refit that did not see its group."""
         group_of_row = np.array([case.group_name for case in self.cases for _ in case.measured])
+        residuals = self.residuals(logs)
         for name in dict.fromkeys(group_of_row):
             seen = replace(self, cases=[case for case in self.cases if case.group_name != name])
             unseen = replace(self, cases=[case for case in self.cases if case.group_name == name])
-            refitted = seen.descend(logs, jacobian[group_of_row != name])
+            refitted = seen.descend(logs, jacobian[group_of_row != name], residuals[group_of_row != name])
             yield from zip(unseen.cases, unseen.predictions(refitted), strict=True)
 
     def doubt_left(self, jacobian: Vector) -> Vector:

@@ -95,6 +95,7 @@ def _assemble(
         channels=_channels(chip),
         line_states=line_states,
         line_ring=line_ring,
+        fills=np.zeros(machine.FILL_PLACES, machine.FILL),
         dcache_tags=np.full((slots, chip.scalar.dcache_bytes // DCACHE_LINE_BYTES), NONE, np.int64),
         rates=rates,
         counters=counters,
@@ -115,6 +116,9 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
         launch_hit_ratio, (0, 1), (hbm_latency_cycles, scalar.l2_fetch_cycles)
     )
     rates["write_cost_factor"] = memory.hbm_write_cost_factor
+    rates["l2_write_cost_factor"] = memory.l2_write_cost_factor
+    rates["l2_miss_cost_factor"] = memory.l2_miss_cost_factor
+    rates["merges_reads"] = memory.merges_reads
     rates["atomic_cost_factor"] = memory.atomic_cost_factor
     rates["min_burst_bytes"] = memory.hbm_min_burst_bytes
     rates["fetch_bytes"] = memory.fetch_bytes

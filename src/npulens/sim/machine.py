@@ -84,6 +84,10 @@ CHANNEL = np.dtype(
 )
 L2_CHANNEL, HBM_CHANNEL = range(2)
 
+FILL = np.dtype([("address", "i8"), ("ready_cycle", "f8")])
+"""A window that has missed: where it ends, and when its lines arrive."""
+FILL_PLACES = 4093
+
 COUNTERS = np.dtype(
     [
         ("events", "i8"),
@@ -105,11 +109,14 @@ RATES = np.dtype(
             "scalar_fetch_cycles",
             "launch_fetch_cycles",
             "write_cost_factor",
+            "l2_write_cost_factor",
+            "l2_miss_cost_factor",
             "atomic_cost_factor",
             "min_burst_bytes",
             "fetch_bytes",
             "unaligned_refetch_bytes",
             "same_address_cycles",
+            "merges_reads",
             "in_flight_requests",
             "transfer_issue_cycles",
             "load_overlap_cycles",
@@ -159,6 +166,8 @@ class Machine(NamedTuple):
     """By line number, modulo its length, which is a power of two. See `memory.DIRTY_SHIFT`."""
     line_ring: NDArray[np.int32]
     """The lines in the L2, in order of arrival."""
+    fills: Table
+    """By address; direct mapped."""
     dcache_tags: NDArray[np.int64]
     """By slot; direct mapped."""
     # One row each.

@@ -75,22 +75,27 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     index, operand = transfer["instruction"], m.operands[transfer["operand"]]
     access, total_bytes = int(operand["access"]), int(operand["size_bytes"])
     is_first = transfer["end_cycle"] == 0.0
-    window = _walk_window(m, lane, access, int(m.rows[index]["mode"]) & Mode.L2_BYPASS.value != 0)
+    bypass = int(m.rows[index]["mode"]) & Mode.L2_BYPASS.value != 0
+    window = _walk_window(m, lane, access, bypass)
     _count_traffic(m, lane, window, access != Access.READ.value)
 
-    l2_bytes = window.sector_bytes * (rates["atomic_cost_factor"] if access == Access.ATOMIC.value else 1.0)
+    l2_bytes = _l2_work_bytes(m, window, access)
     hbm_bytes = window.fetched_bytes + window.written_back_bytes * rates["write_cost_factor"]
     l2_wait = _join_channel(m, L2_CHANNEL, now, l2_bytes)
     hbm_wait = _join_channel(m, HBM_CHANNEL, now, hbm_bytes) if hbm_bytes else 0.0
     l2_service = l2_bytes / m.channels[L2_CHANNEL]["bytes_per_cycle"]
     hbm_service = window.fetched_bytes / m.channels[HBM_CHANNEL]["bytes_per_cycle"]  # Write-backs are posted.
 
+    sharers = int(m.sharers[index])
     if access == Access.READ.value:
         missed_share = window.missed_requests / max(window.requests, 1)
         latency = rates["read_latency_cycles"]
         hbm_latency = rates["hbm_latency_cycles"] + rates["hbm_jitter_cycles"] * _scatter(transfer["address"])
         latency += missed_share * max(hbm_latency - latency, 0.0)
         wait = l2_wait + missed_share * hbm_wait
+        if sharers > 1 and rates["merges_reads"] and not bypass:
+            latency = _await_fill(m, int(transfer["address"]), now + wait, latency, missed_share > 0)
+            sharers = 1
     else:
         latency, wait = rates["write_latency_cycles"], l2_wait + hbm_wait
 
@@ -99,13 +104,30 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     alone = max(
         port_cycles, cycles_per_latency * latency, rates["transfer_issue_cycles"] if is_first else 0.0
     )
-    same_address = window.requests * int(m.sharers[index]) * rates["same_address_cycles"]
+    same_address = window.requests * sharers * rates["same_address_cycles"]
     occupancy = max(alone, cycles_per_latency * (latency + wait), same_address)
     span = max(occupancy, l2_wait + l2_service, hbm_wait + hbm_service)
     transfer["end_cycle"] = max(transfer["end_cycle"], now + latency + span)
     lost = (occupancy if transfer["left_bytes"] else span) - alone
     m.timing[index]["contention_cycles"] = float(m.timing[index]["contention_cycles"]) + lost
     return float(now + occupancy)
+
+
+def _await_fill(m: Machine, address: int, start: float, latency: float, missed: bool) -> float:
+    """A window's latency, given that lines which another core has just missed are still on their way."""
+    fill = m.fills[address // SECTOR_BYTES % len(m.fills)]
+    if missed:
+        fill["address"], fill["ready_cycle"] = address, start + latency
+    return max(latency, float(fill["ready_cycle"]) - start) if fill["address"] == address else latency
+
+
+def _l2_work_bytes(m: Machine, window: Window, access: int) -> float:
+    """As so many bytes that are read and hit."""
+    rates = m.rates[0]
+    if access == Access.READ.value:
+        return float(window.sector_bytes + window.missed_bytes * (rates["l2_miss_cost_factor"] - 1))
+    factor = rates["atomic_cost_factor"] if access == Access.ATOMIC.value else 1.0
+    return float(window.sector_bytes * factor * rates["l2_write_cost_factor"])
 
 
 def overlap_cycles(m: Machine, index: int) -> float:
