@@ -28,6 +28,7 @@ FOLDER_TITLES = {
     "basic": "Basic API",
     "highlevel": "High-level API",
     "c_api": "C API",
+    "tensor_api": "Tensor API",
     "simt": "SIMT",
     "simt_api": "SIMT",
     "intrinsics": "Intrinsics",
@@ -39,6 +40,7 @@ FOLDER_TITLES = {
     "securec": "Safe C functions",
 }
 OWN_NAMESPACE = "npulens"
+THREADS_ARCH_ONLY = ("simt", "tensor_api")
 
 _LINE_MARKER = re.compile(r'^# \d+ "(.*)".*$', re.MULTILINE)
 _TOKEN = re.compile(r"""^#.*|"(?:\\.|[^"\\])*"|\w[\w']*|'(?:\\.|[^'\\])*'|->|<=|>=|<<|\S""", re.MULTILINE)
@@ -61,7 +63,9 @@ def tokens_of(arch: str) -> Iterator[tuple[str, str]]:
     folder = runtime.header_folder()
     flags = [f"-D{name}={value}" for name, value in ARCH_MACROS[arch].items()]
     flags += ["-DNPULENS_SIMT"] if arch == THREADS_ARCH else []
-    headers = [name for name in entry_headers() if arch == THREADS_ARCH or not name.startswith("simt")]
+    headers = [
+        name for name in entry_headers() if arch == THREADS_ARCH or not name.startswith(THREADS_ARCH_ONLY)
+    ]
     flags += [word for name in headers for word in ("-include", str(folder / name))]
     status, text = find_compiler().run(
         "-std=c++17", "-w", "-I", folder, *flags, "-E", "-x", "c++", "/dev/null"
