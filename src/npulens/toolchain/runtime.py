@@ -27,8 +27,22 @@ _OLDER_NAMES = {
     "lib/matmul_intf.h": ("matrix/matmul/matmul",),
     "tiling/tiling_api.h": ("matrix/matmul/tiling", "matmul/matmul_tiling", "matmul/bmm_tiling"),
 }
+_BASIC_TOPICS = (
+    *("atomic", "cache", "common", "data_copy", "determine_compute_sync", "dump_tensor", "fixpipe", "limits"),
+    *("mm", "proposal", "scalar", "set_atomic", "sys_var", "utils"),
+)
+_VECTOR_TOPICS = (
+    *("bilinearinterpolation", "binary", "binary_scalar", "brcb", "cmpsel", "createvecindex", "duplicate"),
+    *("gather", "gather_mask", "mulcast", "reduce", "scatter", "ternary_scalar", "transpose", "unary"),
+    "vconv",
+)
 # Parts of a header of ours, which a program may include alone.
 _PARTS = {
+    "kernel_operator.h": (
+        *(f"basic_api/kernel_{name}" for name in ("common", "prof_trace_intf", "tensor", "tpipe")),
+        *(f"basic_api/kernel_operator_{name}_intf" for name in _BASIC_TOPICS),
+        *(f"basic_api/kernel_operator_vec_{name}_intf" for name in _VECTOR_TOPICS),
+    ),
     "simt_api/asc_simt.h": (
         *(f"simt_api/device_{name}functions" for name in ("", "atomic_", "sync_", "warp_")),
         *("simt_api/common_functions", "simt_api/device_types"),

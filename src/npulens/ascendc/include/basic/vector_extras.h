@@ -18,6 +18,8 @@ constexpr bool flushes(AscendC::DivAlgo algo) { return algo < AscendC::DivAlgo::
 
 namespace AscendC {
 
+using npulens::Complex;
+
 // ---- Precision. Results are always the nearest that npulens can give, so only the subnormals differ ----
 
 #define NPULENS_CONFIG(api, NAME)          \

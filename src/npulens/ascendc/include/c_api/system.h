@@ -102,6 +102,7 @@ NPULENS_ALIAS(asc_sflbits, sflbits)
 
 inline void asc_icache_preload(const void*, int64_t length = 0) { icache_preload(length); }
 inline void asc_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE); }
+NPULENS_ALIAS(asc_ub_dcci_single, asc_dcci_single)
 inline void asc_dcci_entire_all() { dcci(nullptr, ENTIRE_DATA_CACHE); }
 NPULENS_ALIAS(asc_dcci_entire_out, asc_dcci_entire_all)
 NPULENS_ALIAS(asc_dcci_entire_atomic, asc_dcci_entire_all)
