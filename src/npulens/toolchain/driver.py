@@ -9,7 +9,7 @@ from npulens.toolchain import runtime
 from npulens.toolchain.compiler import Compiler, find_compiler, find_tool, second_compiler
 from npulens.toolchain.diagnostics import NOT_SUPPORTED, explain, explain_link
 from npulens.toolchain.options import Options, Product, Source
-from npulens.toolchain.preprocessed import ENCODING, sections
+from npulens.toolchain.preprocessed import ENCODING, MAX_SOURCE_BYTES, sections, too_large
 from npulens.toolchain.processes import run_tool, termination_as_interrupt
 from npulens.toolchain.translate import Translation
 
@@ -46,6 +46,8 @@ def drive(options: Options) -> None:
 
 def _compile(source: Source, options: Options, compiler: Compiler, scratch: Path, target: Path) -> None:
     try:
+        if source.path.stat().st_size > MAX_SOURCE_BYTES:
+            raise too_large(source.path)
         text = source.path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {source.path}: {error.strerror}.") from error

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from npulens.errors import InputError
@@ -57,8 +58,13 @@ def inferred_cores(source: Preprocessed, kernel: DeviceFunction, cube_only: bool
     reached = _reachable_names(source, source.words[kernel.body.start : kernel.body.stop])
     found = _cores_for(reached, cube_only)
     if not found and "template" in kernel.head:  # A library's adapter, whose work is in its arguments.
-        found = _cores_for(set(source.words), cube_only)
+        found = _cores_for_file(source, cube_only)
     return found or VECTOR
+
+
+@lru_cache(maxsize=1)
+def _cores_for_file(source: Preprocessed, cube_only: bool) -> Cores | None:
+    return _cores_for(set(source.words), cube_only)
 
 
 def _cores_for(names: set[str], cube_only: bool) -> Cores | None:
@@ -81,6 +87,7 @@ def _reachable_names(source: Preprocessed, body: list[str]) -> set[str]:
     return reached
 
 
+@lru_cache(maxsize=1)
 def _declarations(source: Preprocessed) -> dict[str, set[str]]:
     """The names mentioned by each class, function and alias outside a class. A class includes its methods."""
     mentions: dict[str, set[str]] = defaultdict(set)

@@ -42,14 +42,15 @@ def on_chip_variables(
         first, last = declared.tokens[0], declared.tokens[-1]
         site = f"npulens_site_{index}"
         sites = f"static char {site}[{len(declared.references)}];"
-        if any(index in function.body for function in functions):
+        if (around := outline.function_at(functions, index)) and index in around.body:
             yield replace(source, first, last, sites + "".join(declared.references.values()))
         elif has_threads and not outline.enclosing_class(source, index):
             yield replace(source, first, last, sites)
-            for function in (each for each in functions if each.body.start > index):
-                named = set(source.words[function.body.start : function.body.stop]) - set(function.head)
-                text = "".join(text for name, text in declared.references.items() if name in named)
-                yield after(source, function.body[0], text)
+            for name, text in declared.references.items():
+                uses = {(outline.function_at(functions, use), use) for use in source.positions(name)}
+                for function in {each for each, use in uses if each and index < each.body.start < use}:
+                    if name not in function.head:
+                        yield after(source, function.body[0], text)
 
 
 def shared_scalars(source: Preprocessed) -> frozenset[str]:
@@ -70,7 +71,7 @@ def _declaration(source: Preprocessed, space: int, has_threads: bool) -> _Declar
         first = min(first - 1, source.partner.get(first - 1, first) - 1)
     if first and words[first - 1] not in (";", "{", "}"):
         return None
-    end = next(each for each in source.outside_brackets(space) if words[each] == ";")
+    end = source.seek(space, ";")
     attributes = [
         range(each, source.partner.get(each + 1, each) + 1)
         for each in range(first, end)

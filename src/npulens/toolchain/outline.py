@@ -1,7 +1,11 @@
 """Find the device functions of a preprocessed file, by the qualifiers that mark them."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from npulens.errors import InputError
 from npulens.toolchain.preprocessed import Preprocessed
 
 DEVICE_QUALIFIERS = frozenset(
@@ -52,10 +56,30 @@ def device_functions(source: Preprocessed) -> list[DeviceFunction]:
     return functions
 
 
+def function_at(functions: list[DeviceFunction], index: int) -> DeviceFunction | None:
+    """The one whose parameters or body hold this token. They must be in order."""
+    number = bisect_right(functions, index, key=lambda function: function.parameters)
+    return functions[number - 1] if number and index < functions[number - 1].body.stop else None
+
+
+@contextmanager
+def read_recursively(source: Preprocessed, function: DeviceFunction) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError(
+            f"{source.place_of(function.parameters)}: {function.name} nests or chains too many statements or "
+            "operators for a SIMT function. Split its longest expression or chain of `else if`."
+        ) from None
+
+
 def bracketed_qualifier(source: Preprocessed, index: int) -> range | None:
     """The tokens of `[aicore]` or `[host, aicore]`, the older spelling, if `aicore` here is part of one."""
     first = source.partner.get(index + 1, index)
-    if source.words[first : index + 2] not in (["[", "aicore", "]"], ["[", "host", ",", "aicore", "]"]):
+    if index - first > 3 or source.words[first : index + 2] not in (
+        ["[", "aicore", "]"],
+        ["[", "host", ",", "aicore", "]"],
+    ):
         return None
     following = source.words[index + 2]
     return range(first, index + 2) if is_name(following) or following == "~" else None
@@ -67,12 +91,7 @@ def is_name(word: str) -> bool:
 
 def angle_brackets(source: Preprocessed, opening: int) -> range:
     """The tokens from a `<` to its `>`."""
-    depth = 0
-    for index in source.outside_brackets(opening):
-        depth += (source.words[index] == "<") - (source.words[index] == ">")
-        if not depth or source.words[index] == ";":
-            break
-    return range(opening, index + 1)
+    return range(opening, source.angle_ends[opening] + 1)
 
 
 def split_at_commas(source: Preprocessed, first: int, last: int) -> list[list[int]]:
@@ -105,43 +124,41 @@ def parameters_of(source: Preprocessed, function: DeviceFunction) -> dict[str, l
 def parameter_list(source: Preprocessed, first: int) -> int | None:
     """The opening parenthesis of the function whose declaration goes on from `first`."""
     words = source.words
-    for index in source.outside_brackets(first):
-        if words[index] in (";", "{", "}", ")"):
-            break
-        if words[index] == "(" and words[index - 1] not in _NOT_NAMES and index in source.partner:
-            return index
+    while words[first := source.seek(first, "(", ";", "{", "}", ")")] == "(":
+        if words[first - 1] not in _NOT_NAMES:
+            return first
+        first = source.partner[first] + 1
     return None
 
 
 def declaration_start(source: Preprocessed, index: int) -> int:
-    while index and source.words[index - 1] not in (";", "{", "}"):
-        index -= 1
-    return index
+    ends = source.positions(";", "{", "}")
+    earlier = bisect_left(ends, index)
+    return ends[earlier - 1] + 1 if earlier else 0
 
 
 def enclosing_class(source: Preprocessed, index: int) -> int:
     """Its opening brace, or 0 outside a class."""
     words = source.words
     while index > 0 and words[index] != "{":
-        index = min(index, source.partner.get(index, index)) - 1
+        index = source.enclosing[index]
     head = words[declaration_start(source, index) : index] if index > 0 else []
-    return index if any(key in head for key in CLASS_KEYS) and index in source.partner else 0
+    return index if any(key in head for key in CLASS_KEYS) else 0
 
 
 def _definition_at(source: Preprocessed, qualifier: int) -> DeviceFunction | None:
     words = source.words
     if (parameters := parameter_list(source, qualifier)) is None:
         return None
-    in_initialisers = False
-    for index in source.outside_brackets(parameters):
-        if words[index] in (";", "}", ")"):
-            break
+    index, in_initialisers = parameters, False
+    while words[index := source.seek(index, ":", "{", ";", "}", ")")] in ":{":
         in_initialisers |= words[index] == ":"
         is_initialiser = in_initialisers and (is_name(words[index - 1]) or words[index - 1] == ">")
-        if words[index] == "{" and not is_initialiser and index in source.partner:
+        if words[index] == "{" and not is_initialiser:
             head = tuple(words[declaration_start(source, qualifier) : index])
             name = words[name_start(source, parameters - 1)]
             return DeviceFunction(name, head, parameters, range(index, source.partner[index] + 1))
+        index = source.partner.get(index, index) + 1
     return None
 
 
@@ -154,7 +171,7 @@ def name_start(source: Preprocessed, last: int) -> int:
         if word == "<" and source.starts[last] == source.end_of(last - 1) and source.words[last - 1] == "<":
             depth, last = depth + 1, last - 1  # A shift.
         last = min(last, source.partner.get(last, last))
-        if depth <= 0 and word not in "<>":
+        if word == ";" or (depth <= 0 and word not in "<>"):
             break
         last -= 1
     return last

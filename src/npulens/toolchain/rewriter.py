@@ -125,7 +125,7 @@ def _erase_qualifiers(source: Preprocessed) -> Iterator[Edit]:
     for index, word in enumerate(source.words):
         if word in QUALIFIERS:
             yield replace(source, index, index)
-        elif word in ANNOTATIONS and index + 1 in source.partner:
+        elif word in ANNOTATIONS and source.words[index + 1] == "(":
             yield replace(source, index, source.partner[index + 1])
         elif word == "aicore" and (tokens := outline.bracketed_qualifier(source, index)):
             yield replace(source, tokens[0], tokens[-1])
@@ -140,9 +140,11 @@ def _launches(source: Preprocessed) -> Iterator[Edit]:
     for index, word in enumerate(words):
         if word != "<<<" or words[index - 1] == "operator":
             continue
-        stops = source.outside_brackets(index)
-        end = next(each for each in stops if words[each] == ";" or words[each : each + 4] == [*">>>("])
-        if words[end] == ";" or end + 3 not in source.partner:
+        stops = source.outside_brackets(index + 1)
+        end = next(
+            each for each in stops if words[each] in (";", "<<<") or words[each : each + 4] == [*">>>("]
+        )
+        if words[end] != ">":
             place = source.place_of(index)
             raise InputError(f"{place}: a launch is written kernel<<<blocks, nullptr, stream>>>(arguments).")
         configuration = _plain(source, index + 1, end)
@@ -155,14 +157,17 @@ def _launches(source: Preprocessed) -> Iterator[Edit]:
 
 def _callee_start(source: Preprocessed, last: int) -> int:
     words = source.words
-    first = outline.name_start(source, last)
-    if words[first] == "[":
-        return _callee_start(source, first - 1)
-    if words[first - 1] not in ("::", ".", "->"):
-        return first
-    outer = words[first - 2]
-    is_qualified = outer in ">]" or (outline.is_name(outer) and outer not in ("return", "else", "do"))
-    return _callee_start(source, first - 2) if is_qualified else first - 1
+    while True:
+        first = outline.name_start(source, max(last, 0))
+        outer = words[first - 2]
+        if words[first] == "[" and first:
+            last = first - 1
+        elif words[first - 1] not in ("::", ".", "->"):
+            return first
+        elif outer in ">]" or (outline.is_name(outer) and outer not in ("return", "else", "do")):
+            last = first - 2
+        else:
+            return first - 1
 
 
 def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role) -> Iterator[Edit]:
@@ -201,8 +206,13 @@ def _kernel(source: Preprocessed, kernel: DeviceFunction, unit: Unit, role: Role
 
 
 def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
+    labels = set()
     for index in function.body:
         word = source.words[index]
+        if source.words[index + 1] == ":":
+            labels.add(word)
+        if word == "goto" and source.words[index + 1] in labels:  # It jumps back.
+            yield before(source, index, f"if ({_OPEN_TURN}, {_TURN}, false) {{}} else ")
         if word == "do" and source.words[index + 1] == "{":
             yield after(source, index + 1, f"{_OPEN_TURN};")
         if word not in ("for", "while") or (closing := source.partner.get(index + 1)) is None:

@@ -90,7 +90,7 @@ def _function_edits(source: Preprocessed, primary: Member, members: list[Member]
 def _condition(source: Preprocessed, parameters: range, arguments: range) -> str:
     tests = []
     for parameter, argument in zip(_items(source, parameters), _items(source, arguments), strict=False):
-        words = parameter.partition("=")[0].split()
+        words = parameter.partition("=")[0].split() or [""]
         is_type = words[0] in ("class", "typename") and len(words) == 2
         tests.append(
             f"std::is_same_v<{words[-1]}, {argument}>" if is_type else f"{words[-1]} == ({argument})"

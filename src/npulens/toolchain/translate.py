@@ -41,7 +41,7 @@ COUPLED_ARCH = "dav-2002"
 """Its one kind of core runs every kernel, as the cube pass if the file takes several."""
 
 _START = "#pragma npulens start\n"
-_COMMENT = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 _TESTS_CORE = re.compile(r"\bg_coreType\b|\b__DAV_\w*(CUBE|VEC)__\b")
 _TESTS_ARCH = re.compile(r"\b__(NPU_ARCH|CCE_AICORE|NPU_HOST|NPU_DEVICE|ASC_NPU_HOST)__\b")
 _USES_SIMT = re.compile(r"\b(simt_api|__simt_\w+|threadIdx|Simt)\b")
@@ -128,10 +128,10 @@ class Translation:
         return {"NPULENS_BUILT_FOR": f'"{describe(chip)}"'}
 
     def _passes(self) -> list[Pass]:
-        self._switch_simt_on(_COMMENT.sub(" ", self.path.read_text(ENCODING)))
+        self._switch_simt_on(_without_comments(self.path))
         whole = self._preprocess(Role.WHOLE)
         files = [path for path in whole.source.user_files() if self.scratch not in path.parents]
-        written = _COMMENT.sub(" ", "\n".join(path.read_text(ENCODING) for path in files))
+        written = "\n".join(map(_without_comments, files))
         if self._switch_simt_on(written) | self._hoist_switches(written):
             whole = self._preprocess(Role.WHOLE)
         tests_core = not self._coupled and _TESTS_CORE.search(written)
@@ -245,6 +245,10 @@ def _refuse_exported(whole: Pass) -> None:
                 f"{place}: {function.name} is in a file that tests the core type at compile time but holds "
                 "no kernel. That is not supported by npulens yet: make it inline, in a header."
             )
+
+
+def _without_comments(path: Path) -> str:
+    return _STRING_OR_COMMENT.sub(r"\1 ", path.read_text(ENCODING))
 
 
 def _without_include_stack(text: str) -> str:

@@ -23,11 +23,16 @@ _ADDRESS_REGISTERS = frozenset(
 def vector_scopes(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
     if "__simd_vf__" in function.head:
         yield after(source, function.body.start, _RUNNING)
+    loops: list[tuple[int, str]] = []
     for index in function.body:
-        if source.words[index] == "__VEC_SCOPE__":
+        while loops and loops[-1][0] <= index:
+            loops.pop()
+        if source.words[index] == "for":
+            loops += _counted_loop(source, index)
+        elif source.words[index] == "__VEC_SCOPE__":
             yield replace(source, index, index, f"if ({_RUNNING} true)")
         elif source.words[index] in _ADDRESS_REGISTERS:
-            counters = [f"uint32_t({name})" for name in _counters_around(source, function, index)]
+            counters = [f"uint32_t({name})" for _, name in reversed(loops)]
             if not counters and "__simd_callee__" in function.head:
                 raise InputError(
                     f"{source.place_of(index)}: npulens does not support an address register that follows "
@@ -36,13 +41,9 @@ def vector_scopes(source: Preprocessed, function: DeviceFunction) -> Iterator[Ed
             yield after(source, index + 1, f"{{{', '.join(counters)}}}, ")
 
 
-def _counters_around(source: Preprocessed, function: DeviceFunction, inside: int) -> Iterator[str]:
-    """What each enclosing `for` loop sets first, from the innermost out."""
-    words = source.words
-    for index in range(inside, function.body.start, -1):
-        if words[index] != "for" or (closing := source.partner.get(index + 1)) is None:
-            continue
-        last = next(each for each in source.outside_brackets(closing + 1) if words[each] in (";", "{"))
-        first = next(each for each in source.outside_brackets(index + 2) if words[each] in ("=", "{", ";"))
-        if inside < source.partner.get(last, last) and first < closing and words[first] != ";":
-            yield words[first - 1]
+def _counted_loop(source: Preprocessed, index: int) -> Iterator[tuple[int, str]]:
+    """The last token of the `for` loop here, and what it sets first, if it sets anything."""
+    if closing := source.partner.get(index + 1):
+        last, first = source.seek(closing + 1, ";", "{"), source.seek(index + 2, "=", "{", ";")
+        if first < closing and source.words[first] != ";":
+            yield source.partner.get(last, last), source.words[first - 1]

@@ -15,7 +15,7 @@ import re
 from collections.abc import Set
 
 from npulens.toolchain.edits import Edit, before
-from npulens.toolchain.outline import DeviceFunction
+from npulens.toolchain.outline import DeviceFunction, read_recursively
 from npulens.toolchain.preprocessed import Preprocessed, sections
 from npulens.toolchain.probes.expressions import Reader
 from npulens.toolchain.probes.names import callees_first, names_of
@@ -28,7 +28,8 @@ def probes(source: Preprocessed, functions: list[DeviceFunction], bare: Set[str]
         return []
     placement = Placement(Reader(source), names_of(source, functions))
     for function in callees_first(source, functions):
-        placement.function(function)
+        with read_recursively(source, function):
+            placement.function(function)
     if not placement.sites:
         return []
     table = f"static ::npulens::probe::Site {TABLE}[] = {{{', '.join(map(_row, placement.sites))}}}; "

@@ -50,7 +50,7 @@ class Form(Enum):
     LAMBDA = auto()  # It ends with its body.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Node:
     form: Form
     first: int
@@ -60,7 +60,14 @@ class Node:
     parts: tuple["Node", ...] = ()
 
     def walk(self) -> list["Node"]:
-        return [self, *(each for part in self.parts for each in part.walk())]
+        nodes: list[Node] = []
+        self._gather(nodes)
+        return nodes
+
+    def _gather(self, nodes: list["Node"]) -> None:
+        nodes.append(self)
+        for part in self.parts:
+            part._gather(nodes)
 
     def bare(self) -> "Node":
         return self.parts[0].bare() if self.form is Form.GROUP else self
@@ -129,14 +136,11 @@ class Reader:
         return Node(Form.NAME, first, self.at - 1, word)
 
     def _after_template_arguments(self) -> int | None:
-        words, depth = self.source.words, 0
-        for index in self.source.outside_brackets(self.at):
-            depth += (words[index] == "<") - (words[index] == ">")
-            if words[index] in (";", ")", "]", "}", "?") or words[index] == words[index + 1] in ("&", "|"):
-                break
-            if not depth:
-                return None if words[index + 1][0].isdigit() else index + 1
-        return None
+        words, end = self.source.words, self.source.angle_ends[self.at]
+        if self.source.seek(self.at, ";", ")", "]", "}", "?") <= end or words[end + 1][0].isdigit():
+            return None
+        inside = self.source.outside_brackets(self.at, end)
+        return None if any(words[each] == words[each + 1] in ("&", "|") for each in inside) else end + 1
 
     def _operator(self) -> tuple[str, int]:
         """Here, with its number of tokens: each character of an operator is one."""
@@ -190,7 +194,7 @@ class Reader:
                 Form.LIST, first, self.closing(first), word, self.listed(first + 1, self.closing(first))
             )
         if word == "[":
-            body = next(each for each in self.source.outside_brackets(first) if words[each] in ("{", ";"))
+            body = self.source.seek(first, "{", ";")
             self.at = self.closing(body) + 1
             return Node(Form.LAMBDA, first, self.at - 1)
         if word in _CASTS:

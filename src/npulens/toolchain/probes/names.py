@@ -1,6 +1,7 @@
 """What the probes need to know of a file's names: its constants, and how its SIMT functions are called."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from npulens.toolchain import outline
@@ -47,17 +48,14 @@ def callees_first(source: Preprocessed, functions: list[DeviceFunction]) -> list
     for function in functions:
         by_name[function.name].append(function)
     ordered: list[DeviceFunction] = []
-
-    def visit(name: str) -> None:
-        overloads = by_name.pop(name, [])
-        for function in overloads:
-            for word in source.words[function.body.start : function.body.stop]:
-                if word in by_name:
-                    visit(word)
-        ordered.extend(overloads)
-
-    for function in functions:
-        visit(function.name)
+    # Depth first. Each entry has the overloads of a name, and the words in them that are yet to be followed.
+    path: list[tuple[list[DeviceFunction], Iterator[str]]] = [([], (each.name for each in functions))]
+    while path:
+        if name := next((word for word in path[-1][1] if word in by_name), None):
+            overloads = by_name.pop(name)
+            path.append((overloads, iter([source.words[index] for each in overloads for index in each.body])))
+        else:
+            ordered += path.pop()[0]
     return ordered
 
 
@@ -65,11 +63,14 @@ def _constants(source: Preprocessed, functions: list[DeviceFunction]) -> set[str
     """Those declared outside functions, enumerators, and the parameters of templates."""
     words, found = source.words, set()
     inside = {index for function in functions for index in range(function.parameters, function.body.stop)}
+    template_end, scanned = 0, set()
     for index, word in enumerate(words):
-        if word == "template" and words[index + 1] == "<":
-            found.update(words[each] for each in outline.angle_brackets(source, index + 1))
-        elif word in ("constexpr", "const", "enum") and index not in inside:
+        if word == "template" and words[index + 1] == "<" and index > template_end:
+            template_end = source.angle_ends[index + 1]
+            found.update(words[index + 1 : template_end])
+        elif word in ("constexpr", "const", "enum") and index not in inside and (index, word) not in scanned:
             for each in source.outside_brackets(index):
+                scanned.add((each, word))
                 if words[each] == "{" and word == "enum":
                     found.update(words[each : source.partner.get(each, each)])
                 elif words[each + 1 : each + 2] == ["="]:

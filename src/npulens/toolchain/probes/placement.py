@@ -194,7 +194,7 @@ class Placement:
                 operators.append(part)
                 pending += [each.bare() for each in reversed(part.parts)]
         depth = max(map(self._value, leaves), default=0)
-        products = [each for each in operators if each.form is Form.BINARY and each.word == "*"]
+        products = {each for each in operators if each.form is Form.BINARY and each.word == "*"}
         fused = sum(
             each.word in _SUMS and any(p.bare() in products for p in each.parts) for each in operators
         )

@@ -1,6 +1,7 @@
 """`__launch_bounds__(512)` becomes a first statement: `if (npulens::simt::declare_bound(512)) return;`."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from npulens.toolchain import outline
 from npulens.toolchain.edits import Edit, after
@@ -19,19 +20,21 @@ def bound_edits(source: Preprocessed, function: DeviceFunction, enable_simt: boo
 
 def _bound_of(source: Preprocessed, function: DeviceFunction) -> str:
     """As its definition states it, or else an earlier declaration."""
-    words = source.words
-    for index in reversed(range(function.body.start)):
-        if words[index] not in _BOUNDS or index + 1 not in source.partner:
-            continue
-        if index < function.body.start - len(function.head) and not _declares(source, index, function.name):
-            continue
-        stated = source.spelled(index + 2, source.partner[index + 1])
-        return f"::npulens::simt::{_BOUNDS[words[index]]}({stated})"
+    words, body = source.words, function.body.start
+    declared = [index for index in _declared_bounds(source).get(function.name, ()) if index < body]
+    for index in reversed([*declared, *range(body - len(function.head), body)]):
+        if words[index] in _BOUNDS and words[index + 1] == "(":
+            stated = source.spelled(index + 2, source.partner[index + 1])
+            return f"::npulens::simt::{_BOUNDS[words[index]]}({stated})"
     return "::npulens::simt::kDefaultLaunchBound"
 
 
-def _declares(source: Preprocessed, index: int, name: str) -> bool:
-    parameters = outline.parameter_list(source, index)
-    if parameters is None:
-        return False
-    return source.words[parameters - 1] == name and source.words[source.partner[parameters] + 1] == ";"
+@lru_cache(maxsize=1)
+def _declared_bounds(source: Preprocessed) -> dict[str, list[int]]:
+    """Where they are stated, by the name of a function that is declared without its body."""
+    found: dict[str, list[int]] = {}
+    for index in source.positions(*_BOUNDS):
+        parameters = outline.parameter_list(source, index)
+        if parameters and source.words[source.partner[parameters] + 1] == ";":
+            found.setdefault(source.words[parameters - 1], []).append(index)
+    return found

@@ -1,6 +1,6 @@
 """Which device functions threads run."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 
 from npulens.toolchain.kernel_kind import stated_cores
 from npulens.toolchain.outline import DeviceFunction
@@ -27,10 +27,15 @@ def thread_functions(
         if is_simt_kernel(source, each, enable_simt)
         or (not each.is_kernel and (enable_simt or not _MARKS.isdisjoint(each.head)))
     }
-    fresh: Iterable[DeviceFunction] = found
-    while named := {word for each in fresh for word in words_of(source, each)}:
-        fresh = {each for each in functions if each.name in named and not each.is_kernel} - found
-        found |= fresh
+    uncalled = defaultdict(list)
+    for each in functions:
+        if not each.is_kernel and each not in found:
+            uncalled[each.name].append(each)
+    pending = list(found)
+    while pending:
+        called = [each for word in words_of(source, pending.pop()) for each in uncalled.pop(word, ())]
+        found.update(called)
+        pending += called
     return [each for each in functions if each in found]
 
 

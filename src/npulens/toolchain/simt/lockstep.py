@@ -14,11 +14,19 @@ for another's write says so with `next_poll`. All other code is left as it is.
 """
 
 import re
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from npulens.toolchain.edits import Edit, after, before
-from npulens.toolchain.outline import DeviceFunction, declaration_start, is_name
+from npulens.toolchain.outline import (
+    DeviceFunction,
+    declaration_start,
+    function_at,
+    is_name,
+    read_recursively,
+)
 from npulens.toolchain.preprocessed import Preprocessed
 from npulens.toolchain.simt.statements import LOOPS, Statement, statement_at
 
@@ -35,12 +43,13 @@ _SIMT = "::npulens::simt::"
 
 def lockstep_edits(source: Preprocessed, functions: list[DeviceFunction]) -> Iterator[Edit]:
     """They go after other edits at the same place, as some must come right before their statement."""
-    bodies = {
-        each: statement_at(source, each.body.start) for each in functions if "constexpr" not in each.head
-    }
     words = _with_volatile_spelt_out(source, functions)
-    callables = [(each.name, set(words[each.body.start : each.body.stop])) for each in bodies]
-    callables += [each for body in bodies.values() for each in _named_lambdas(words, body)]
+    bodies, callables = {}, []
+    for function in (each for each in functions if "constexpr" not in each.head):
+        with read_recursively(source, function):
+            bodies[function] = body = statement_at(source, function.body.start)
+            own = set(words[function.body.start : function.body.stop])
+            callables += [(function.name, own), *_named_lambdas(words, body)]
     used = {word for _, named in callables for word in named}
     atomics = set(filter(_ATOMIC.fullmatch, used))
     volatile = {"volatile"} & used
@@ -51,26 +60,32 @@ def lockstep_edits(source: Preprocessed, functions: list[DeviceFunction]) -> Ite
 
     polling = _with_callers(atomics | volatile | _FRESH_READS, callables)
     marker = _Marker(source, words, _with_callers(meetings | converging, callables), converging, polling)
-    for body in bodies.values():
-        yield from marker.function_body(body)
+    for function, body in bodies.items():
+        with read_recursively(source, function):
+            yield from marker.function_body(body)
 
 
 def _with_volatile_spelt_out(source: Preprocessed, functions: list[DeviceFunction]) -> list[str]:
     """A name counts in the function that declares it or, like a member's, in all of them."""
+    names: dict[DeviceFunction | None, set[str]] = defaultdict(set)
+    parentheses = source.positions("(")
+    for index in source.positions("volatile"):
+        own = function_at(functions, index)
+        is_parameter = bisect(parentheses, declaration_start(source, index) - 1) < bisect(parentheses, index)
+        if own or not is_parameter:
+            names[own].add(_declared_name(source, index))
     words = list(source.words)
-    for index in (each for each, word in enumerate(source.words) if word == "volatile"):
-        name = _declared_name(source, index)
-        own = [each for each in functions if each.parameters < index < each.body.stop]
-        is_anothers = not own and "(" in source.words[declaration_start(source, index) : index]
-        for function in [] if is_anothers else own or functions:
-            for each in function.body:
-                words[each] = "volatile" if words[each] == name else words[each]
+    for function in functions:
+        own_names, shared_names = names[function], names[None]
+        for index in function.body:
+            if words[index] in own_names or words[index] in shared_names:
+                words[index] = "volatile"
     return words
 
 
 def _declared_name(source: Preprocessed, volatile: int) -> str:
     words = source.words
-    end = next(each for each in range(volatile, len(words)) if words[each] in "=,;()[>{")
+    end = source.seek(volatile, *"=,;()[>{")
     if words[end] not in ">(" and is_name(words[end - 1]) and end > volatile + 1:
         return words[end - 1]
     declared = words[declaration_start(source, volatile) : volatile]
@@ -86,9 +101,14 @@ def _named_lambdas(all_words: list[str], statement: Statement) -> Iterator[tuple
 
 
 def _with_callers(names: set[str], callables: list[tuple[str, set[str]]]) -> set[str]:
-    while fresh := {name for name, words in callables if not words.isdisjoint(names)} - names:
-        names = names | fresh
-    return names
+    callers = defaultdict(list)
+    for name, words in callables:
+        for word in words:
+            callers[word].append(name)
+    found = list(names)
+    for name in found:
+        found += callers.pop(name, ())
+    return set(found)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def statement_at(source: Preprocessed, first: int) -> Statement:
             if word == "if" and words[parts[0].tokens.stop] == "else":
                 parts.append(statement_at(source, parts[0].tokens.stop + 1))
             return Statement(range(first, parts[-1].tokens.stop), range(opening + 1, closing), tuple(parts))
-    end = next(each for each in source.outside_brackets(first) if words[each] in (";", "}"))
+    end = source.seek(first, ";", "}")
     tokens = range(first, end + (words[end] == ";"))
     return Statement(tokens, tokens, tuple(_lambdas(source, first, end)))
 
