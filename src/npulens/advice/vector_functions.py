@@ -224,6 +224,7 @@ def function_fusion(case: Case) -> Iterator[Suggestion]:
     place = np.cumsum((case.rows["opcode"] != Opcode.BARRIER) & (case.rows["opcode"] != Opcode.SET_MASK))
     feeds_next = place[read] == place[written] + 1
     follows = (np.diff(place[calls]) == 1) & np.isin(calls[:-1], written[feeds_next])
+    follows &= np.diff(case.site[calls]) != 0  # One call that a loop repeats is no chain of steps.
     starts = run_starts(trips, case.evidence.core_of[calls]) | np.append(True, ~follows)[: len(calls)]
     starts = place_in_run(starts) % _MOST_FUSED == 0
     chains = [each for each in np.split(np.arange(len(calls)), np.flatnonzero(starts)[1:]) if len(each) > 1]
