@@ -18,9 +18,10 @@ _ORDERING_CORES = (Opcode.WAIT_CROSS_CORE, Opcode.WAIT_FOR)
 
 def is_judged_by_thread(program: Program, fault: ThreadFault) -> np.ndarray:
     """By instruction: whether it is a block of threads whose footprint can say no more of that fault."""
-    is_block: np.ndarray = program.instructions["opcode"] == Opcode.SIMT_VF
     seen = program.thread_faults["fault"]
-    return is_block & (fault in seen or ThreadFault.UNWATCHED not in seen)
+    is_judged = fault in seen or ThreadFault.UNWATCHED not in seen
+    found: np.ndarray = (program.instructions["opcode"] == Opcode.SIMT_VF) & is_judged
+    return found
 
 
 def orders_cores(program: Program) -> bool:

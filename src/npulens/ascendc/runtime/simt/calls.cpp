@@ -30,6 +30,7 @@ constexpr uint32_t kRoundsToDetach = 2, kPreemptedRoundsToDetach = 64, kRoundsTo
                    kRoundsToImpatience = 16;
 // A loop may be counting its turns towards a time-out, so it is given many before it is called a deadlock.
 constexpr uint64_t kPollsToGiveUp = 10'000'000, kPollsPerRound = 32;
+constexpr uint32_t kBusyTurnsPerRound = 8;
 
 uint64_t preemptions;
 std::optional<uint32_t>* wanted_bound;
@@ -57,6 +58,7 @@ struct PlainPolls {
 struct CoreThreads {
   std::optional<Block> block;
   bool detached = false;
+  size_t issued = 0, busy_turns = 0;  // Of the scalar unit, while detached.
   Standstill unchanged_rounds, idle_rounds;
 
   std::vector<std::pair<const void*, void*>> variables;  // By site.
@@ -179,7 +181,13 @@ void call_function(dim3 shape, Body body) {
 }
 
 void run_detached() {
-  if (CoreThreads& core = core_state<CoreThreads>(); core.detached && !Block::thread) advance(core);
+  if (Block::thread) return;
+  CoreThreads& core = core_state<CoreThreads>();
+  if (!core.detached) return;
+  // While the scalar unit has work, its threads would mostly poll.
+  const size_t issued = current_core->instructions.size();
+  if (std::exchange(core.issued, issued) != issued && ++core.busy_turns % kBusyTurnsPerRound) return;
+  advance(core);
 }
 
 void finish_detached() {
