@@ -31,7 +31,7 @@ struct Touch {
   uint32_t moment;  // 0 for none.
   uint32_t core : 17, rank : 11, bytes : 4;
   uint32_t stack : 30, is_signal : 1;
-  uint32_t tolerates_reads : 1;  // An atomic operation that threads often look before, such as a maximum.
+  uint32_t tolerates_reads : 1;  // Threads often peek at it: a flag in GM, or an atomic maximum.
 };
 
 struct Page {
@@ -249,6 +249,7 @@ void access(const PlainAccess& access) {
   Touch touch{};
   touch.stack = access.stack;
   touch.is_signal = access.is_fresh;
+  touch.tolerates_reads = access.is_fresh && access.writes && memory_of((void*)access.address) == Memory::kGm;
   if (access.is_fresh) watch->signal(access.writes, !access.writes);
   watch->touch({access.address, access.address + access.bytes},
                access.writes ? Access::kWrite : Access::kRead, touch);
