@@ -101,7 +101,9 @@ NPULENS_ALIAS(asc_zero_bits_cnt, bcnt0)
 NPULENS_ALIAS(asc_sflbits, sflbits)
 
 inline void asc_icache_preload(const void*, int64_t length = 0) { icache_preload(length); }
+#ifndef NPULENS_SIMT  // That has one for threads and the scalar unit alike.
 inline void asc_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE); }
+#endif
 NPULENS_ALIAS(asc_ub_dcci_single, asc_dcci_single)
 inline void asc_dcci_entire_all() { dcci(nullptr, ENTIRE_DATA_CACHE); }
 NPULENS_ALIAS(asc_dcci_entire_out, asc_dcci_entire_all)

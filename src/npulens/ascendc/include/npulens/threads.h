@@ -97,6 +97,7 @@ class Scope {
 
 // ---- Working together ----
 
+bool in_thread();
 uint32_t thread_rank();
 // Waits for the `count` threads from rank `first` on.
 void synchronise(uint32_t first, uint32_t count);

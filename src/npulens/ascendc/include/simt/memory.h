@@ -1,6 +1,7 @@
 // Accesses with a cache hint, and telling the address spaces apart.
 #pragma once
 
+#include "intrinsics/system.h"
 #include "npulens/threads.h"
 
 // No value here is ever stale, so a hint changes only the time, which the probes around the call take care
@@ -18,7 +19,9 @@ NPULENS_HINTED(asc_ldca, asc_stwt)
 NPULENS_HINTED(asc_ldcg, asc_stcg)
 #undef NPULENS_HINTED
 
-inline void asc_dcci_single(const volatile void*) {}
+inline void asc_dcci_single(const volatile void* dst) {
+  if (!npulens::simt::in_thread()) dcci(const_cast<void*>(dst), SINGLE_CACHE_LINE);
+}
 inline void asc_dcci_entire(const volatile void*) {}
 inline void asc_nop() {}
 

@@ -71,6 +71,8 @@ Scope::~Scope() {
 
 // ---- Warps and blocks ----
 
+bool in_thread() { return Block::thread; }
+
 uint32_t thread_rank() { return this_thread("A lane or a rank").rank; }
 
 void synchronise(uint32_t first, uint32_t count) {
