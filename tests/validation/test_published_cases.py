@@ -36,6 +36,14 @@ def test_accuracy_meets_its_targets_and_is_as_stated(scores):
     )
 
 
+def test_an_ascend_950s_memory_and_cube_meet_their_target():
+    groups = read_groups(["add-950", "copy-ub-950", "copy-l1-950", "mmad-gelu-950"])
+    scores = [score(each) for each in record_cases(groups)]
+    assert spread(scores).mean_percent <= 5 and spread(scores).worst_percent <= 15
+    assert spread(scores, "cube").worst_percent <= 3
+    assert not wrong_steps(scores)
+
+
 @pytest.mark.parametrize("soc", ["Ascend910B4", "Ascend950PR_9589"])
 def test_the_fits_cover_exactly_the_parameters_marked_as_fitted(soc):
     chip = load_chip(soc)

@@ -147,6 +147,8 @@ def _pipe_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
         yield f"even the busiest pipe, {pipe}, works only {share}"
     elif busiest.pipe == Pipe.S:
         yield f"{pipe} is busy {share}, so the other pipes wait for instructions"
+    elif busiest.pipe == Pipe.V and (profile.mean(Counter.SIMT_FUNCTION_US) or 0) > busiest.busy_us / 2:
+        yield f"{pipe} is busy {share}, with threads that reach neither the memory's peak nor their own"
     else:
         work = "moves data" if busiest.moves_data else "computes"
         yield f"{pipe} is busy {share}, but the chip {work} below its peak rate"

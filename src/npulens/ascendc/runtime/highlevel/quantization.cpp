@@ -67,6 +67,15 @@ void dequantise(Array target, Array source, const Factor& scale, Grid grid, bool
   if (may_split_row && grid.rows == 1 && fills_blocks(target, grid.counted) &&
       grid.columns % grid.counted == 0)
     grid = {grid.columns / grid.counted, grid.counted};
+  const bool is_dense = grid.counted == grid.columns && fills_blocks(target, grid.columns);
+  if (!workspace.measured && has_registers() && is_dense &&
+      (!scale.array || scale.array.dtype == DType::kFp32))
+    return rescale(target, source,
+                   {"AscendDequant",
+                    scale,
+                    {},
+                    {grid.rows, grid.columns},
+                    scale.array ? Sharing::kColumn : Sharing::kTensor});
   const View sums = padded_rows(source, grid.rows, grid.columns).part(0, grid.counted);
   const View results = padded_rows(target, grid.rows, grid.columns).part(0, grid.counted);
   const uint32_t row_bytes = blocks_in(source, grid.counted) * kBlockBytes;
