@@ -160,7 +160,7 @@ def divergence(case: Case) -> Iterator[Suggestion]:
             case.trial.bound(with_sites(work, chosen, **fewer)),
             f"On average {active:.0f} of a warp's {lanes} lanes are "
             "active here. The others have taken another branch or left the loop, and wait.",
-            "Give the lanes of a warp the same path and trip count, as by giving each uneven row a whole warp.",
+            "Give a warp's lanes the same path and trip count, as by giving each uneven row a whole warp.",
             _stacks(case, chosen),
         )
 
