@@ -42,6 +42,7 @@ def launch(*sites, warps=32, blocks=1):
         numbers * len(sites),
         len(sites),
     )
+    calls["count"] = 32 * warps
     tables = {"thread_blocks": threads, "thread_sites": rows, "thread_counts": counts.ravel()}
     return Program(
         "k", KernelKind.VECTOR, blocks, cores, calls, np.zeros(0, layout.OPERAND), (Stack(()),), **tables

@@ -44,6 +44,8 @@ def sites(body):
         ("n = i / n + i / (kSize * N);", "n=computed(divided(i/n)+i/(kSize*N));"),
         ("auto& r = x[i]; r = 1;", "auto&r=x[i];access(r)=1;"),
         ("x[0] = x[i] * x[i];", "access(x[0])=computed(access(x[i])*x[i]);"),
+        ("n = i ? k[0] : -k[0];", "n=computed(i?access(k[0]):-access(k[0]));"),
+        ("__ubuf__ int a, b[2]; a = b[0];", "__ubuf__inta,b[2];access(a)=access(b[0]);"),
         ("auto g = [&](int j) { return x[j]; };", "autog=[&](intj){returnaccess(x[j]);};"),
         ("n = asc_ldcg(k);", "n=asc_ldcg(through(k));"),
         ("if constexpr (N > 1) asc_syncthreads();", "ifconstexpr(N>1)(step(),asc_syncthreads());"),

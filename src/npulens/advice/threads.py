@@ -8,13 +8,14 @@ from npulens.advice.case import Case
 from npulens.advice.edits.threads import regridded, with_fewer_passes, with_sites
 from npulens.advice.rule import Gain, Rule, Suggestion, amount
 from npulens.program import GainBasis, Memory, Priority, Program, Stack
-from npulens.program.thread_work import Chosen, ThreadWork
+from npulens.program.thread_work import Chosen, ThreadWork, Values
 from npulens.program.threads import DCACHE_LINE_BYTES, WARP_LANES, WIDEST_ACCESS_BYTES, CacheHint, ThreadOp
 from npulens.sim.thread_memory import WORD_BYTES, bandwidth_cycles, traffic_of
 
 _WASTEFUL = 2
 """Times the fewest passes that an access needs. An unaligned start alone stays under it, for whole lines."""
 _DIVERGENT_SHARE = 0.7
+_NEARLY_FITS = 1.1
 _USUAL_THREADS = 1024
 _LEAST_STAGED_BYTES = 64 << 10
 """For each core: less does not fill a pipeline of tiles."""
@@ -50,10 +51,7 @@ def uncoalesced(case: Case) -> Iterator[Suggestion]:
     work = case.threads.work
     sites, chosen = work.sites, _wasteful(work, Memory.GM)
     if chosen.any():
-        lines = sites["least_passes"] * sites["width_bytes"] / np.maximum(sites["size_bytes"], 1)
-        edited = with_sites(
-            work, chosen, passes=sites["least_passes"], fetches=np.minimum(sites["fetches"], lines)
-        )
+        edited = with_sites(work, chosen, **_coalesced(work))
         worst = sites[_costliest(case, chosen)[0]]
         yield Suggestion(
             case.trial.bound(edited),
@@ -133,10 +131,10 @@ def unaligned_struct(case: Case) -> Iterator[Suggestion]:
 def cache_hint(case: Case) -> Iterator[Suggestion]:
     work = case.threads.work
     sites, dcache_bytes = work.sites, int(work.blocks["dcache_bytes"].min())
-    reused = sites["refetches"] > sites["fetches"] / 2
+    reused = sites["refetches"] > sites["fetches"] / 4
     table_bytes = sites["new_lines"][reused].sum() * DCACHE_LINE_BYTES
     streams = _streams(work) & (sites["hint"] != CacheHint.BYPASS) & ~reused
-    if reused.any() and streams.any() and table_bytes <= dcache_bytes:
+    if reused.any() and streams.any() and table_bytes <= dcache_bytes * _NEARLY_FITS:
         kept = 1 - sites["refetches"] / np.maximum(sites["fetches"], 1)
         yield Suggestion(
             case.trial.bound(
@@ -156,6 +154,8 @@ def divergence(case: Case) -> Iterator[Suggestion]:
     if (chosen := (share < _DIVERGENT_SHARE) & ~work.are(ThreadOp.BARRIER)).any():
         active = share[_costliest(case, chosen)[0]] * lanes
         fewer = {column: sites[column] * share for column in ("issues", "longest_issues", "waits")}
+        if work.are(ThreadOp.BRANCH)[chosen].any():  # A warp that shares a row also shares its lines.
+            fewer |= _coalesced(work)
         yield Suggestion(
             case.trial.bound(with_sites(work, chosen, **fewer)),
             f"On average {active:.0f} of a warp's {lanes} lanes are "
@@ -229,9 +229,15 @@ def contended_atomics(case: Case) -> Iterator[Suggestion]:
 
 
 def _wasteful(work: ThreadWork, memory: Memory) -> Chosen:
-    return work.are(*_ACCESSES, memory=memory) & (
-        work.sites["passes"] > _WASTEFUL * work.sites["least_passes"]
-    )
+    wastes: Chosen = work.sites["passes"] > _WASTEFUL * work.sites["least_passes"]
+    return work.are(*_ACCESSES, memory=memory) & wastes
+
+
+def _coalesced(work: ThreadWork) -> dict[str, Values]:
+    """The columns of sites whose neighbouring lanes use neighbouring objects."""
+    sites = work.sites
+    lines = sites["least_passes"] * sites["width_bytes"] / np.maximum(sites["size_bytes"], 1)
+    return {"passes": sites["least_passes"], "fetches": np.minimum(sites["fetches"], lines)}
 
 
 def _streams(work: ThreadWork) -> Chosen:

@@ -25,7 +25,7 @@ def thread_counters(program: Program, chip: Chip) -> dict[Counter, Values]:
     traffic = traffic_of(work, chip, is_warm=False)
 
     def counted(column: str, chosen: Chosen) -> Values:
-        return work.count * (work.sites[column] * chosen)[work.site]
+        return work.scaled(work.sites["lanes"] * work.sites[column] * chosen)
 
     visits = {
         Counter.SIMT_FLOAT_OPERATIONS: counted("operations", work.are(*_FLOAT)),

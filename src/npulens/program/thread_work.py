@@ -30,7 +30,7 @@ class ThreadWork:
 
     @cached_property
     def blocks(self) -> Table:
-        return self.program.thread_blocks[self.program.instructions["m"][self.calls]]
+        return self.program.thread_blocks.take(self.program.instructions["m"][self.calls])
 
     @cached_property
     def cores(self) -> NDArray[np.int64]:
@@ -83,12 +83,12 @@ class ThreadWork:
 
 
 def thread_work(program: Program) -> ThreadWork:
+    """An instruction's `count` is its threads. An edit for larger tiles scales that, and so the work."""
     calls = np.flatnonzero(program.instructions["opcode"] == Opcode.SIMT_VF)
     blocks = program.thread_blocks[program.instructions["m"][calls]]
     lengths = blocks["site_count"].astype(np.int64)
     call = np.repeat(np.arange(len(calls)), lengths)
     rows = np.arange(len(call)) + (blocks["first_count"] - np.cumsum(lengths) + lengths)[call]
     counts = program.thread_counts[rows]
-    return ThreadWork(
-        program, calls, call, counts["site"].astype(np.int64), counts["count"].astype(np.float64)
-    )
+    scale = program.instructions["count"][calls] / blocks["thread_count"]
+    return ThreadWork(program, calls, call, counts["site"].astype(np.int64), counts["count"] * scale[call])

@@ -32,7 +32,7 @@ def regridded(work: ThreadWork, blocks: int, threads: int) -> Program:
     cores["block"] = numbers
     edited = assembled(program, np.full(blocks, work.calls[0]), numbers, cores)
     edited.instructions["m"], edited.instructions["operand_count"] = numbers, 0
-    edited.instructions["first_operand"] = 0
+    edited.instructions["first_operand"], edited.instructions["count"] = 0, threads
 
     sites = work.sites.copy()
     sites["longest_issues"] *= np.ceil(work.blocks["thread_count"].mean() / WARP_LANES) / np.ceil(

@@ -13,6 +13,8 @@ from npulens.toolchain.preprocessed import Preprocessed
 @dataclass(frozen=True)
 class Names:
     constants: frozenset[str]
+    in_ub: frozenset[str]
+    """Variables, declared anywhere."""
     functions: frozenset[str]
     returning_references: frozenset[str]
     shared_scalars: frozenset[str]
@@ -28,6 +30,7 @@ def names_of(source: Preprocessed, functions: list[DeviceFunction]) -> Names:
                 parameters[function.name].add(position)
     return Names(
         frozenset({"warpSize", *_constants(source, functions)}),
+        frozenset(_ub_variables(source)),
         frozenset(function.name for function in functions),
         frozenset(function.name for function in functions if returns_reference(function)),
         shared_scalars(source),
@@ -59,9 +62,17 @@ def callees_first(source: Preprocessed, functions: list[DeviceFunction]) -> list
     return ordered
 
 
+def _ub_variables(source: Preprocessed) -> Iterator[str]:
+    words = source.words
+    for index in (each for each, word in enumerate(words) if word == "__ubuf__"):
+        end = source.seek(index, ";", "*", "&", ")")
+        if words[end] == ";":
+            yield from (words[group[-1]] for group in outline.split_at_commas(source, index, end) if group)
+
+
 def _constants(source: Preprocessed, functions: list[DeviceFunction]) -> set[str]:
     """Those declared outside functions, enumerators, and the parameters of templates."""
-    words, found = source.words, set()
+    words, found = source.words, set[str]()
     inside = {index for function in functions for index in range(function.parameters, function.body.stop)}
     template_end, scanned = 0, set()
     for index, word in enumerate(words):

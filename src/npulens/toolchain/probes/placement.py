@@ -20,6 +20,7 @@ from npulens.toolchain.probes.statements import Block, Branch, Evaluation, Loop,
 TABLE = "npulens_sites"
 _DIVISIONS = ("/", "%", "/=", "%=")
 _SUMS = ("+", "-", "+=", "-=")
+_CONDITIONAL = ("?", "&&", "||")
 _CHANGES = (Form.ASSIGNMENT, Form.INCREMENT)
 
 
@@ -64,6 +65,7 @@ class Placement:
         parameters = outline.parameters_of(self.reader.source, function)
         self.reader.variables = set(parameters)
         self.references = {name for name, words in parameters.items() if is_writable_reference(words)}
+        self.references |= self.names.in_ub - set(parameters)
         self.constants = set(self.names.constants) - set(parameters)
         self.returns_reference = returns_reference(function)
         is_entry = function.is_kernel or "__simt_vf__" in function.head
@@ -104,7 +106,9 @@ class Placement:
                 self._value(statement.expression, is_used=statement.is_returned)
 
     def _variable(self, variable: Variable) -> None:
-        self.references.discard(variable.name)
+        self.loaded = {text for text in self.loaded if variable.name not in text.split()}
+        if variable.values or variable.name not in self.names.in_ub:
+            self.references.discard(variable.name)
         self.constants.discard(variable.name)
         self.uniforms.discard(variable.name)
         if variable.values and all(map(self._is_uniform, variable.values)):
@@ -193,7 +197,11 @@ class Placement:
             elif not self._is_free(part):
                 operators.append(part)
                 pending += [each.bare() for each in reversed(part.parts)]
-        depth = max(map(self._value, leaves), default=0)
+        depth, may_skip = 0, any(each.word in _CONDITIONAL for each in operators)
+        for leaf in leaves:
+            certain = set(self.loaded)
+            depth = max(depth, self._value(leaf))
+            self.loaded = certain if may_skip else self.loaded
         products = {each for each in operators if each.form is Form.BINARY and each.word == "*"}
         fused = sum(
             each.word in _SUMS and any(p.bare() in products for p in each.parts) for each in operators
@@ -265,6 +273,7 @@ class Placement:
             depths.append(self._address(argument) if position in by_reference else self._value(argument))
         depth = max(depths, default=0)
         if is_users:
+            self.loaded = set()
             return depth
         if (work := library.work_of(node.word)) and not self._is_free(node):
             self._step(node, work)

@@ -12,8 +12,8 @@ namespace npulens::probe {
 namespace {
 
 constexpr int64_t kUnlimited = int64_t(1) << 60;
-// Of one site in one block, shared evenly between its threads.
-constexpr uint32_t kSampledPerSite = 1 << 17;
+// In one block, shared evenly between its threads.
+constexpr uint32_t kSampledPerSite = 1 << 17, kSampledPerBlock = 1 << 24;
 // Blocks are sampled until they have this many passes, and from then on to keep up with a share of them all.
 constexpr uint64_t kSampledAtFirst = 1 << 22, kPassesPerSampled = 32;
 constexpr size_t kAtomicLines = 1 << 20, kLongestPoll = 64;
@@ -129,7 +129,8 @@ int64_t BlockRecord::sample(Tally& tally, uint64_t address) {
   ++tally.count;
   if (poll_ && poll_->size() == kLongestPoll) polls_.erase(thread_), poll_ = nullptr;
   if (poll_) poll_->push_back(&tally);
-  if (!traces_.empty() && tally.sampled[thread_] < kSampledPerSite / thread_count_) {
+  if (!traces_.empty() && tally.sampled[thread_] < kSampledPerSite / thread_count_ &&
+      traces_[thread_].size() < kSampledPerBlock / thread_count_) {
     ++tally.sampled[thread_];
     traces_[thread_].push_back({&tally, address});
     return 0;
