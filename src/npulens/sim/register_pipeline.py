@@ -85,7 +85,9 @@ def run_functions(functions: Table, steps: Table, unit: RegisterUnit) -> Functio
         loops=np.zeros(deepest, _OPEN_LOOP),
         window=np.zeros(round(unit.window)),
         slots=np.zeros((len(Unit), _HORIZON_CYCLES), _SLOT),
-        results=np.zeros((int(steps["site"].max(initial=0)) + 1, _REMEMBERED_RESULTS)),
+        results=np.zeros(
+            (int(max(steps[each].max(initial=0) for each in ("site", "sources"))) + 1, _REMEMBERED_RESULTS)
+        ),
         starts=np.zeros(len(steps)),
     )
     cycles = np.zeros(len(functions))

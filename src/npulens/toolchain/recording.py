@@ -1,16 +1,18 @@
 """Read what the runtime recorded. The format is described in `ascendc/runtime/core/recording.cpp`."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.errors import InputError
+from npulens.errors import InputError, KernelError
 from npulens.program import Finding, KernelKind, Program, Severity, layout, registers, thread_faults, threads
+from npulens.toolchain.integrity import flaws_of
 from npulens.toolchain.symbols import Address, Symbols
 
 _TABLES = {
@@ -25,6 +27,8 @@ _TABLES = {
 _SIDE_TABLES = registers.TABLES | threads.TABLES | thread_faults.TABLES
 """A launch has only those that it filled."""
 
+T = TypeVar("T")
+
 
 class _Launch(msgspec.Struct):
     kernel: str
@@ -37,7 +41,7 @@ class _Launch(msgspec.Struct):
 
 class _Fault(msgspec.Struct):
     rule: str
-    exit_status: int
+    exit_status: Literal[1, 2]
     message: str
     stack: list[Address]
 
@@ -60,9 +64,10 @@ def read_recording(folder: Path, exit_status: int) -> Execution:
         raise InputError(
             f"Cannot write the recording in {folder.parent}: {(folder / 'unwritten').readlink()}."
         )
-    paths = sorted(folder.glob("*/launch.json"), key=lambda path: int(path.parent.name))
-    launches = {path.parent: msgspec.json.decode(_text(path), type=_Launch) for path in paths}
-    faults = [msgspec.json.decode(_text(path), type=_Fault) for path in folder.glob("fault.json")]
+    # A launch has no launch.json if the process was killed while writing it.
+    paths = sorted(folder.glob("*/launch.json"), key=lambda path: (len(path.parent.name), path))
+    launches = {path.parent: _decoded(path, _Launch) for path in paths}
+    faults = [_decoded(path, _Fault) for path in folder.glob("fault.json")]
     stacks = [
         *(stack for each in launches.values() for stack in each.stacks),
         *(each.stack for each in faults),
@@ -71,21 +76,42 @@ def read_recording(folder: Path, exit_status: int) -> Execution:
     programs = tuple(_program(path, each, symbols) for path, each in launches.items() if each.complete)
     if not faults:
         return Execution(exit_status, programs)
-    cut_short = (_program(path, each, symbols) for path, each in launches.items() if not each.complete)
-    unfinished, fault = next(cut_short, None), faults[0]
+    unfinished, fault = None, faults[0]
+    with suppress(KernelError):  # What crashed the launch may have garbled it too, and the fault says more.
+        cut_short = (_program(path, each, symbols) for path, each in launches.items() if not each.complete)
+        unfinished = next(cut_short, None)
     stack = symbols.stack(fault.stack, unfinished.kernel if unfinished else "")
     finding = Finding(fault.rule, Severity.ERROR, fault.message, stack if stack.frames else None)
     return Execution(fault.exit_status, programs, finding, unfinished)
 
 
-def _text(path: Path) -> str:
-    return path.read_text(encoding="utf-8", errors="replace")
+def _damaged(flaw: str) -> KernelError:
+    return KernelError(
+        f"The program damaged npulens's record of it ({flaw}). The likely cause is a write through a stray "
+        "pointer or past an array, in the host code or the kernel."
+    )
+
+
+def _decoded(path: Path, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8", errors="replace"), type=shape)
+    except msgspec.DecodeError as error:
+        raise _damaged(f"{path.name}: {error}") from error
+
+
+def _table(path: Path, row: np.dtype[np.void]) -> layout.Table:
+    if not path.is_file() or path.stat().st_size % row.itemsize:
+        raise _damaged(f"{path.name} is cut short")
+    return np.fromfile(path, row)
 
 
 def _program(folder: Path, launch: _Launch, symbols: Symbols) -> Program:
     filled = {name: row for name, row in _SIDE_TABLES.items() if (folder / f"{name}.bin").exists()}
-    tables = {name: np.fromfile(folder / f"{name}.bin", row) for name, row in (_TABLES | filled).items()}
+    tables = {name: _table(folder / f"{name}.bin", row) for name, row in (_TABLES | filled).items()}
     stacks = tuple(symbols.stack(stack, launch.kernel) for stack in launch.stacks)
-    return Program(
+    program = Program(
         launch.kernel, launch.kind, launch.block_dim, stacks=stacks, labels=launch.labels, **tables
     )
+    if flaw := next(flaws_of(program), None):
+        raise _damaged(f"{flaw} is out of range")
+    return program

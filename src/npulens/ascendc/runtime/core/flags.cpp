@@ -11,8 +11,14 @@ struct EventIds {
   uint64_t taken[kPipeCount][kPipeCount] = {};
 };
 
+void require_one(Pipe pipe) {
+  if (pipe >= Pipe::kAll)
+    fault("bad-argument", "A flag is set on one pipe, for one other. PIPE_ALL is only for barriers.");
+}
+
 void issue_flag(Opcode opcode, Pipe pipe, Pipe peer, uint32_t event, Origin origin) {
   if (is_foreign(peer)) return;
+  require_one(std::max(pipe, peer));
   if (event >= 64) fault("bad-argument", "%d is no event id: they run from 0 to 7.", int(event));
   Instruction flag = instruction(opcode, pipe);
   flag.peer_pipe = peer;
@@ -114,6 +120,9 @@ void require_all_blocks_running() {
 void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event) {
   Core& core = this_core();
   Launch& launch = *current_launch;
+  require_one(pipe);
+  if (scope > CrossCoreScope::kBlock && scope != CrossCoreScope::kOneVector)
+    fault("bad-argument", "%d is no cross-core mode: they are 0, 1, 2 and 4.", int(scope));
   if (is_foreign(pipe)) return;
   const bool whole_chip = scope == CrossCoreScope::kSameKind;
   if (whole_chip) require_all_blocks_running();

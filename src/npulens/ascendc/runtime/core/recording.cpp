@@ -89,6 +89,13 @@ class File {
   std::ofstream stream_;
 };
 
+// A kill leaves all of the file, or none.
+void write_whole(const fs::path& path, const std::string& text) {
+  const fs::path part = path.string() + "." + std::to_string(getpid());
+  File(part).write(text);
+  std::rename(part.c_str(), path.c_str());
+}
+
 void write_cores(const fs::path& path, const Launch& launch) {
   std::vector<CoreRow> rows;
   uint32_t first = 0, first_operand = 0;
@@ -146,12 +153,12 @@ void write_recording(const Launch& launch, bool complete) {
   File(path / "allocations.bin").write(live_allocations());
   File(path / "written.bin").write(launch.written_before);
   for (const auto& [name, bytes] : launch.side_tables) File(path / (name + ".bin")).write(bytes);
-  File(path / "launch.json")
-      .write("{\"kernel\":" + json_text(launch.config.name) +
-             ",\"kind\":" + std::to_string(int(launch.config.kind)) + ",\"block_dim\":" +
-             std::to_string(launch.config.block_dim) + ",\"complete\":" + (complete ? "true" : "false") +
-             ",\"labels\":" + list_of(launch.labels, json_text) +
-             ",\"stacks\":" + list_of(launch.stacks, stack_json) + "}");
+  write_whole(path / "launch.json", "{\"kernel\":" + json_text(launch.config.name) +
+                                        ",\"kind\":" + std::to_string(int(launch.config.kind)) +
+                                        ",\"block_dim\":" + std::to_string(launch.config.block_dim) +
+                                        ",\"complete\":" + (complete ? "true" : "false") +
+                                        ",\"labels\":" + list_of(launch.labels, json_text) +
+                                        ",\"stacks\":" + list_of(launch.stacks, stack_json) + "}");
   ++recorded_count;
   if (complete && recorded_all() && setting("NPULENS_SELECT_KILL", 0)) _exit(0);
 }
@@ -162,9 +169,9 @@ void write_fault(const char* rule, int exit_status, const char* message, const s
                  rule, message);
     return;
   }
-  File(fs::path(folder) / "fault.json")
-      .write("{\"rule\":" + json_text(rule) + ",\"exit_status\":" + std::to_string(exit_status) +
-             ",\"message\":" + json_text(message) + ",\"stack\":" + stack_json(stack) + "}");
+  write_whole(fs::path(folder) / "fault.json",
+              "{\"rule\":" + json_text(rule) + ",\"exit_status\":" + std::to_string(exit_status) +
+                  ",\"message\":" + json_text(message) + ",\"stack\":" + stack_json(stack) + "}");
   if (current_launch && current_launch->recorded && std::string(rule) != "limit" &&
       std::string(rule) != "endless-loop")
     write_recording(*current_launch, false);
