@@ -8,6 +8,7 @@
 
 #include "core.h"
 #include "failure.h"
+#include "sanitizer.h"
 #include "simt/hooks.h"
 
 namespace npulens {
@@ -57,6 +58,7 @@ void start(Core& core, uint32_t slot) {
   core.slot = slot;
   core.fiber = std::make_unique<Fiber>();
   core.fiber->stack = stack_for(core);
+  sanitizer::forget_frames(core.fiber->stack);
   ucontext_t& context = core.fiber->context;
   getcontext(&context);
   context.uc_stack = {(void*)core.fiber->stack.begin, 0, core.fiber->stack.size()};
@@ -71,7 +73,9 @@ void resume(Core& core) {
   running = {true, core.row.kind, config.kind, core.row.block, config.block_dim, core.row.sub_block, vectors};
   current_core = &core;
   turns_until_pause = kTurnsPerPause;
+  const Range host_stack = sanitizer::moves_to(core.fiber->stack);
   swapcontext(&dispatcher, &core.fiber->context);
+  sanitizer::moves_to(host_stack);
   core.row.loop_turns += kTurnsPerPause - turns_until_pause;
   launch_turns += kTurnsPerPause - turns_until_pause;
   if (!current_core) core.fiber.reset();
@@ -180,6 +184,7 @@ void launch(const LaunchConfig& config, KernelEntry cube_entry, KernelEntry vect
   if (launch.last_stored.size()) written_gm.add(launch.last_stored);
   for (const auto [begin, end] : launch.stored.ends_by_begin()) written_gm.add({begin, end});
   if (launch.recorded && !failure) write_recording(launch, true);
+  launch.cores.clear();  // The state of one that was cut short still points into the launch's.
 }
 
 void abandon_launch() {

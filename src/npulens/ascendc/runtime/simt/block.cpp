@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/core.h"
+#include "core/sanitizer.h"
 #include "hooks.h"
 #include "watch.h"
 
@@ -31,6 +32,12 @@ uint64_t turns_since_an_end;
 
 constexpr uint32_t lowest(uint32_t lanes) { return __builtin_ctz(lanes); }
 constexpr uint32_t lanes_below(uint32_t count) { return count < kWarpLanes ? (1u << count) - 1 : ~0u; }
+
+// After each switch.
+void note_stack(Range stack) {
+  current_core->fiber->stack = stack;
+  sanitizer::moves_to(stack);
+}
 
 // Negative if a warp in lockstep runs `a` before `b`; zero if it runs them together.
 int compare(const Thread& a, const Thread& b) {
@@ -151,7 +158,7 @@ void Block::run(bool impatient) {
   npulens_switch(&core_context_, context_of(next_rank()));
   running = nullptr;
   thread = nullptr;
-  current_core->fiber->stack = core_stack;
+  note_stack(core_stack);
   turns_until_pause = core_turns;
   observer::threads_pause();
 }
@@ -160,6 +167,7 @@ inline void* Block::context_of(int32_t rank) {
   if (rank == kNone) return core_context_;
   if (uint32_t(rank) < started_threads_) return threads_[rank]->context;
   next_stack_ = take_stack();
+  sanitizer::forget_frames(next_stack_);
   return context_on(next_stack_, run_threads);
 }
 
@@ -174,7 +182,7 @@ inline void Block::enter(Thread& next) {
 void Block::run_threads() {
   Block& block = *running;
   Thread self;
-  current_core->fiber->stack = self.stack = block.next_stack_;
+  note_stack(self.stack = block.next_stack_);
   for (;;) {
     self.rank = block.started_threads_++;
     self.index = block.next_index_;
@@ -215,7 +223,7 @@ void Block::wait(uint32_t Warp::* state) {
   warp().*state |= 1u << self.lane();
   if (const int32_t rank = next_rank(); rank != int32_t(self.rank))
     npulens_switch(&self.context, context_of(rank));
-  current_core->fiber->stack = self.stack;
+  note_stack(self.stack);
   enter(self);
 }
 
