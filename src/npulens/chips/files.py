@@ -11,6 +11,7 @@ peaks.hbm_tb_per_s = 1.25
 A built-in *series* stands for many such files that set the same few parameters, with one row for each SoC.
 """
 
+import reprlib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
@@ -21,13 +22,14 @@ import msgspec
 
 from npulens.chips.chip import Chip, Source
 from npulens.errors import InputError
+from npulens.user_files import read_toml
 
 FORMAT = 1
 DEFAULT_ARCH = "dav-2201"
 ARCH_FOLDER = Path(__file__).with_name("arch")
 SOC_FOLDER = Path(__file__).with_name("soc")
 SERIES_FOLDER = Path(__file__).with_name("series")
-MAX_FILE_BYTES = 1 << 20
+_MAX_DEPTH = 8
 
 Parameters = dict[str, tuple[object, Source]]
 """Each value and its source, by dotted name."""
@@ -121,26 +123,18 @@ def _find(name: str, what: str, paths: list[Path]) -> Path:
 
 
 def _decode(path: Path) -> _ChipFile:
+    document = read_toml(path, "a chip file")
+    if document.get("format") != FORMAT:
+        raise InputError(
+            f"{path}: this version reads chip files that start with `format = {FORMAT}`, "
+            f"but the format here is {reprlib.repr(document.get('format'))}."
+        )
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over 1 MiB, so it cannot be a chip file.")
-        document = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"))
-        if document.get("format") != FORMAT:
-            raise InputError(
-                f"{path}: this version reads chip files that start with `format = {FORMAT}`, "
-                f"but the format here is {document.get('format')!r}."
-            )
         return msgspec.convert(document, _ChipFile)
-    except OSError as error:
-        raise InputError(f"Cannot read the chip file {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except msgspec.ValidationError as error:
         raise InputError(
             f"{path}: {error}. Parameters go under [documented], [fitted] or [assumed]."
         ) from None
-    except msgspec.DecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
 def _own_parameters(file: _ChipFile, path: Path) -> Parameters:
@@ -178,7 +172,7 @@ def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in table.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and prefix.count(".") < _MAX_DEPTH:
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

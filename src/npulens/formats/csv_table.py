@@ -8,6 +8,7 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -15,6 +16,9 @@ from itertools import islice
 from pathlib import Path
 
 from npulens.errors import InputError
+from npulens.user_files import require_size
+
+MAX_BYTES = 256 << 20
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
@@ -133,6 +137,7 @@ def read_table(path: Path, *required: str) -> CsvTable:
 
 def find_table(path: Path, *signatures: Sequence[str]) -> CsvTable | None:
     """The table under the first row that names all the columns of some signature, if there is one."""
+    require_size(path, MAX_BYTES, "a table of a profile")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -165,8 +170,8 @@ def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[
 
 
 def _check_shape(path: Path, header: list[str], body: list[tuple[int, list[str]]], ends_line: bool) -> None:
-    names = [_key(name) for name in header if name.strip()]
-    if repeated := next((name for name in header if names.count(_key(name)) > 1), None):
+    counts = Counter(_key(name) for name in header if name.strip())
+    if repeated := next((name for name in header if counts[_key(name)] > 1), None):
         raise InputError(f"{path} has two columns named {repeated}. Remove one of them.")
     width = max(index for index, name in enumerate(header) if name.strip()) + 1
     for line, cells in body:

@@ -27,7 +27,7 @@ _GM_TRAFFIC = {
 
 def read_mskpp(tables: Sequence[CsvTable]) -> Profile:
     pipes = [row for table in tables if table.has("Pipe") for row in table.rows]
-    totals = [row for row in pipes if (row.text("Pipe") or "").lower() == "total"]
+    totals = [row for row in pipes if _is_total(row)]
     known = {row: place for row in pipes if (place := _place(row))}
     instructions = [
         HotInstruction(name, time_us)
@@ -43,10 +43,14 @@ def read_mskpp(tables: Sequence[CsvTable]) -> Profile:
         notes=tuple(
             f"{row.table.path.name}:{row.line} is left out: it names no known pipe."
             for row in pipes
-            if row not in totals and row not in known
+            if not _is_total(row) and row not in known
         ),
         instructions=tuple(sorted(instructions, key=lambda each: -each.time_us)),
     )
+
+
+def _is_total(row: Row) -> bool:
+    return (row.text("Pipe") or "").lower() == "total"
 
 
 def _place(row: Row) -> tuple[str, Pipe] | None:

@@ -30,6 +30,9 @@ from npulens.profile.timeline import (
 from npulens.program import NONE, Frame, Stack
 from npulens.program.layout import Table
 from npulens.sim.schedule import Stall
+from npulens.user_files import require_size
+
+MAX_BYTES = 4 << 30
 
 Count = Annotated[int, Meta(ge=-1, lt=1 << 62)]
 Microseconds = Annotated[float, Meta(ge=0, le=1e15)]
@@ -108,7 +111,7 @@ class Trace:
     def arguments(self, event: _Event) -> _Arguments:
         try:
             return msgspec.json.decode(event.args, type=_Arguments, strict=False)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             number = self.events.index(event)
             raise InputError(
                 f"{self.origin}: the args of traceEvents[{number}] are wrong: {error}."
@@ -145,6 +148,7 @@ class Trace:
 
 
 def load_trace(path: Path) -> Trace:
+    require_size(path, MAX_BYTES, "a trace")
     return decode_trace(path.read_bytes(), str(path))
 
 

@@ -18,8 +18,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from npulens.errors import InputError
+from npulens.user_files import require_size
 
 FILE_NAME = "visualize_data.bin"
+MAX_BYTES = 4 << 30
+MAX_BLOCK_COUNT = 100_000
 
 _HEADER = struct.Struct("<QBBBB")
 _MARK = 0x5A
@@ -59,7 +62,7 @@ class Block:
         """The payload's JSON, checked against `shape`. Numbers may be spelled as strings."""
         try:
             return msgspec.json.decode(self.payload, type=shape, strict=False)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise InputError(f"{self.place} cannot be read: {error}.") from error
 
 
@@ -91,12 +94,14 @@ def write_blocks(path: Path, blocks: Iterable[Block | FileBlock]) -> None:
 
 
 def read_blocks(path: Path) -> list[Block]:
-    size = path.stat().st_size
+    size = require_size(path, MAX_BYTES, f"a {FILE_NAME}")
     if not size:
         raise InputError(f"{path} is empty. Copy it again from where it was made.")
-    blocks = []
+    blocks: list[Block] = []
     with path.open("rb") as file:
         while (offset := file.tell()) < size:
+            if len(blocks) == MAX_BLOCK_COUNT:
+                raise InputError(f"{path} holds over {MAX_BLOCK_COUNT:,} blocks, so it is not a {FILE_NAME}.")
             if size - offset < _HEADER.size:
                 raise _truncated(path, offset, _HEADER.size, size)
             length, block_type, padding, _, mark = _HEADER.unpack(file.read(_HEADER.size))

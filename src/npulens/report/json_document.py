@@ -15,10 +15,13 @@ from npulens.profile.critical_path import CriticalPath, PathPart
 from npulens.program import CoreKind, Finding, Frame, GainBasis, KernelKind, Priority, Severity, Stack
 from npulens.report.changes import changes_of
 from npulens.report.result import Comparison, Launch, Result
+from npulens.user_files import require_size
 
 FILE_NAME = "npulens.json"
 SCHEMA = 1
+MAX_BYTES = 4 << 30
 
+_LEAST = 1e-12  # Ratios of smaller amounts leave the range of a float.
 _Amount = Annotated[float, Meta(ge=0, le=1e20)]
 _CoreKind = Literal["cube", "vector"]
 _KernelKind = Literal["cube", "vector", "mix", "coupled"]
@@ -142,13 +145,14 @@ def is_result(path: Path) -> bool:
 
 
 def read_result(path: Path) -> Result:
+    require_size(path, MAX_BYTES, "a result of npulens")
     try:
         text = path.read_text(encoding="utf-8-sig")
         schema = msgspec.json.decode(text, type=_Versioned).schema
         if schema != SCHEMA:
             raise InputError(f"{path} has schema {schema}, but this npulens reads {SCHEMA}. Upgrade npulens.")
         document = msgspec.json.decode(text, type=_Document)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         place = f", at byte {path.stat().st_size}" if "truncated" in str(error) else ""
         raise InputError(f"{path} cannot be read: {error}{place}. Copy it again, or remove it.") from error
     return Result(tuple(map(_launch_of, document.launches)), path.parent, document.notes)
@@ -237,7 +241,11 @@ def _named(counters: Mapping[Counter, float]) -> dict[str, float]:
 
 
 def _core_of(record: _Core) -> Core:
-    counters = {_COUNTERS[name]: value for name, value in record.counters.items() if name in _COUNTERS}
+    counters = {
+        _COUNTERS[name]: value * (value > _LEAST)
+        for name, value in record.counters.items()
+        if name in _COUNTERS
+    }
     return Core(record.block, CoreKind[record.kind.upper()], record.sub_block, counters)
 
 

@@ -22,9 +22,9 @@ from npulens.sim.engine import schedule_workload
 from npulens.sim.workload import Workload, describe_workload
 from npulens.toolchain.build import build
 from npulens.toolchain.execute import Selection
+from npulens.user_files import read_toml
 
 FORMAT = 1
-MAX_FILE_BYTES = 1 << 20
 LEAST_PIPE_SHARE = 0.02
 """A pipe that is busy for less of the duration shows its start-up, not its rate."""
 
@@ -65,14 +65,8 @@ class BoardCase:
 
 def read_cases(path: Path) -> CasesFile:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is over 1 MiB, so it cannot be a cases file.")
-        file = msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=CasesFile)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except msgspec.DecodeError as error:
+        file = msgspec.convert(read_toml(path, "a cases file"), CasesFile)
+    except msgspec.ValidationError as error:
         raise InputError(f"{path}: {str(error).replace('`$.', '`')}.") from None
     if file.format != FORMAT:
         raise InputError(f"{path} has format {file.format}, but this npulens reads {FORMAT}.")

@@ -27,6 +27,7 @@ from npulens.search.fitting import (
     value_of,
 )
 from npulens.staging import replace_file, require_writable, scratch_folder
+from npulens.user_files import read_toml
 
 ROUNDS = 8
 _SET_UP_TABLES = ("scalar.", "control.")
@@ -125,7 +126,7 @@ def _chip_file(
     """A chip file of the user's is carried over, but for its fitted values."""
     document: dict[str, Any] = {"format": FORMAT, "base": base.name}
     if base_file:
-        document = msgspec.toml.decode(Path(base_file).read_text(encoding="utf-8-sig"))
+        document = read_toml(Path(base_file), "a chip file")
     tables = {source: document.setdefault(source, {}) for source in ("documented", "assumed", "fitted")}
     for value in values:
         table, key = value.name.split(".")

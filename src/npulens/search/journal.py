@@ -17,6 +17,7 @@ from npulens.report.tuning import Point, Trial
 
 FILE_NAME = "trials.jsonl"
 FORMAT = 1
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 class _Head(msgspec.Struct):
@@ -57,7 +58,7 @@ class Journal:
     def _read(self) -> None:
         first, *lines = self.path.read_bytes().splitlines() or [b""] if self.path.exists() else [b""]
         head = None
-        with suppress(msgspec.DecodeError):
+        with suppress(*_UNREADABLE):
             head = msgspec.json.decode(first, type=_Head)
         if head and head.format > FORMAT:
             raise InputError(
@@ -65,7 +66,7 @@ class Journal:
             )
         if head == self._head:
             for line in lines:
-                with suppress(msgspec.DecodeError):  # Cut short by a kill: that trial is simply run again.
+                with suppress(*_UNREADABLE):  # Cut short by a kill: that trial is simply run again.
                     trial = msgspec.json.decode(line, type=Trial)
                     self.trials[key_of(trial.params)] = trial
             return

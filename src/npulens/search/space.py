@@ -15,7 +15,7 @@ from npulens.report.tuning import Point, Value
 MAX_VALUES = 100_000
 MAX_CONDITION_LENGTH = 500
 
-_RANGE = re.compile(r"(-?\d+):(-?\d+)(?::(x?)(\d+))?")
+_RANGE = re.compile(r"(-?\d{1,19}):(-?\d{1,19})(?::(x?)(\d{1,19}))?")
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -115,7 +115,7 @@ def _holds(condition: str, point: Point) -> bool:
         return bool(_evaluate(ast.parse(source, mode="eval").body, point))
     except ZeroDivisionError:
         return False
-    except (SyntaxError, ValueError, TypeError, RecursionError) as error:
+    except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError) as error:
         cause = "write a comparison, such as A == 2 * B" if isinstance(error, SyntaxError) else error
         raise InputError(f"--where {condition!r} cannot be used: {cause}.") from error
 

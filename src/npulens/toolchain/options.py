@@ -36,6 +36,7 @@ _WITH_VALUE = (
     "-MQ",
 )
 _WITH_SEPARATE_VALUE = ("-mllvm", "-Xlinker", "-Xclang", "--npu-arch", "--npu-soc", "-z")
+_MAX_RESPONSE_DEPTH = 16
 _LINKER_FLAG = re.compile(r"-Wl,.*|-static-lib.*|-rdynamic|-pie|-no-pie|-fuse-ld=.*|-fopenmp|-fsanitize=.*")
 _HOST_FLAG = re.compile(r"-fopenmp|-fsanitize=.*|-f(un)?signed-char|-fvisibility.*|-fwrapv")
 _IGNORED = re.compile(
@@ -105,12 +106,21 @@ def parse_options(arguments: Sequence[str]) -> Options:
     return options
 
 
-def _flags(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _response_file(path: Path, depth: int) -> list[str]:
+    if depth == _MAX_RESPONSE_DEPTH:
+        raise InputError(f"@{path}: response files name each other over {_MAX_RESPONSE_DEPTH} deep.")
+    try:
+        return shlex.split(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"@{path} cannot be read as arguments: {error}.") from error
+
+
+def _flags(arguments: Sequence[str], depth: int = 0) -> Iterator[tuple[str, str]]:
     """Each flag and its value. A file is a value with no flag."""
     remaining = iter(arguments)
     for argument in remaining:
         if argument.startswith("@") and Path(argument[1:]).is_file():
-            yield from _flags(shlex.split(Path(argument[1:]).read_text(encoding="utf-8")))
+            yield from _flags(_response_file(Path(argument[1:]), depth), depth + 1)
         elif not argument.startswith("-"):
             if argument.strip():
                 yield "", argument

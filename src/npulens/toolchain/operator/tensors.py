@@ -6,6 +6,7 @@ import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -13,10 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.errors import InputError
+from npulens.user_files import require_size
 
 Array = NDArray[Any]
 MAX_RANK = 25
 MAX_BYTES = 8 << 30
+_HEADER_BYTES = 1 << 16
 
 
 class Type(NamedTuple):
@@ -127,13 +130,14 @@ def _of_array(name: str, array: Array) -> Tensor:
 
 def _load(name: str, path: str) -> Array:
     try:
+        require_size(Path(path).expanduser(), MAX_BYTES + _HEADER_BYTES, "a tensor")
         with Path(path).expanduser().open("rb") as file:
             array: Array = np.lib.format.read_array(file)
     except OSError as error:
         raise InputError(
             f"{name}={path}: {error.strerror}. Give a .npy file, or a type and shape such as fp16[8,2048]."
         ) from error
-    except (ValueError, MemoryError) as error:
+    except (ValueError, MemoryError, OverflowError, TokenError) as error:
         raise InputError(f"{name}={path} is not a whole array as numpy.save writes one: {error}.") from error
     return array.view(ml_dtypes.bfloat16) if array.dtype == "V2" else array  # How NumPy saves bf16.
 

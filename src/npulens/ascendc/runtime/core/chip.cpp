@@ -9,7 +9,12 @@ namespace npulens {
 
 uint64_t setting(const char* variable, uint64_t otherwise) {
   const char* text = std::getenv(variable);
-  return text && *text ? std::strtoull(text, nullptr, 10) : otherwise;
+  if (!text || !*text) return otherwise;
+  char* end;
+  const double value = std::strtod(text, &end);
+  if (!*end && value >= 0) return std::min(value, 9e18);
+  std::fprintf(stderr, "npulens: %s is `%s`, but must be a number such as 5000 or 4e9.\n", variable, text);
+  std::_Exit(2);
 }
 
 const bool timing_only = setting("NPULENS_TIMING_ONLY", 0);

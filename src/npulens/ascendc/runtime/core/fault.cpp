@@ -45,12 +45,19 @@ void report(const char* rule, int exit_status, const char* message, void* handle
   _exit(exit_status);
 }
 
+// A large frame may leap over the guard, so as much again below the stack counts.
+bool is_past_core_stack(const void* address) {
+  if (!current_core) return false;
+  const Range stack = current_core->fiber->stack;
+  return stack.begin - uint64_t(address) <= stack.size();
+}
+
 void on_crash(int signal, siginfo_t* info, void* context) {
   if (signal == SIGFPE && info->si_code == FPE_INTDIV && step_over_division(context)) return catch_crashes();
   char message[256];
   const char* const thread = simt::thread_name();
   const char* const who = thread ? thread : in_kernel() ? "The kernel" : "The host program";
-  if (signal == SIGSEGV && thread && simt::is_past_stack(info->si_addr))
+  if (signal == SIGSEGV && (thread ? simt::is_past_stack(info->si_addr) : is_past_core_stack(info->si_addr)))
     std::snprintf(message, sizeof message,
                   "%s overflowed its stack. Use smaller local arrays, or less recursion.", who);
   else if (signal == SIGSEGV || signal == SIGBUS)

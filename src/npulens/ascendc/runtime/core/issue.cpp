@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t kDeepestStack = 64;
 constexpr uint64_t kInstructionsPerClockRead = 1024;
-const uint64_t instruction_limit = setting("NPULENS_MAX_INSTRUCTIONS", 40'000'000);
+const uint64_t instruction_limit = setting("NPULENS_MAX_INSTRUCTIONS", 32'000'000);
+uint64_t operand_total;  // Of the running launch. An operand takes as much memory as an instruction.
 
 template <class Visit>
 inline void walk_frames(const void* frame, Visit visit) {
@@ -136,11 +137,12 @@ uint16_t intern_label(const char* text) {
 
 void append(Instruction instruction, const Operand* operands, size_t count, uint32_t stack) {
   Core& core = *current_core;
-  if (++current_launch->instruction_count > instruction_limit)
+  operand_total = (current_launch->instruction_count ? operand_total : 0) + count;
+  if (std::max(++current_launch->instruction_count, operand_total) > instruction_limit)
     fault("limit",
           "The launch has issued more than %" PRIu64
-          " instructions. If this loop does end, raise NPULENS_MAX_INSTRUCTIONS or use a smaller input.",
-          instruction_limit);
+          " %s. If this loop does end, raise NPULENS_MAX_INSTRUCTIONS or use a smaller input.",
+          instruction_limit, operand_total > instruction_limit ? "operands" : "instructions");
   if (current_launch->instruction_count % kInstructionsPerClockRead == 0) report_progress();
   instruction.stack = stack;
   instruction.first_operand = core.operands.size();
