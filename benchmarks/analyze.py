@@ -1,4 +1,7 @@
-"""Time `npulens analyze` on a board's folder of a 24-block mix kernel, from process start to exit."""
+"""Time `npulens analyze` on a board's folder of a 24-block mix kernel, from process start to exit.
+
+python -m benchmarks.analyze
+"""
 
 import subprocess
 import sys
@@ -10,8 +13,8 @@ from npulens.chips import load_chip
 from npulens.formats.opprof import write_opprof
 from npulens.profile.predicted import profile_of
 from npulens.program import CoreKind, Memory, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read, write
 from npulens.sim import schedule_program
+from tests.programs import ProgramBuilder, read, write
 
 BLOCKS, TILE_BYTES, RUNS = 24, 8192, 5
 TARGET_SECONDS = 0.7

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from edit_to_result import seconds_to_result
+from benchmarks.edit_to_result import seconds_to_result
 
 TARGET_S = 90.0
 

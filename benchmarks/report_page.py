@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Page, sync_playwright
-from timeline import double_buffered_add
 
+from benchmarks.timeline import double_buffered_add
 from npulens.api.target import Target, execute_target
 from npulens.chips import Chip, load_chip
 from npulens.profile.predicted import profile_of

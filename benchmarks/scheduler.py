@@ -1,4 +1,7 @@
-"""The scheduler's rate and memory on the `add` s2 workload: 48 cores contending for HBM."""
+"""The scheduler's rate and memory on the `add` s2 workload: 48 cores contending for HBM.
+
+python -m benchmarks.scheduler
+"""
 
 import time
 import tracemalloc
@@ -8,8 +11,8 @@ import numpy as np
 
 from npulens.chips import load_chip
 from npulens.program import Access, DType, Memory, Opcode, Pipe, Program
-from npulens.program.builder import ProgramBuilder, read, vector, write
 from npulens.sim import schedule_program
+from tests.programs import ProgramBuilder, read, vector, write
 
 CORES, TILE_BYTES, MATRIX_BYTES = 48, 8192, 8192 * 8192 * 2
 TARGET_RATE, TARGET_BYTES = 4e6, 200

@@ -1,4 +1,7 @@
-"""Time and memory to write the whole simulator/ tree of a million instructions, with no window."""
+"""Time and memory to write the whole simulator/ tree of a million instructions, with no window.
+
+python -m benchmarks.timeline
+"""
 
 import resource
 import tempfile
@@ -14,8 +17,8 @@ from npulens.profile.profile import Profile, Source
 from npulens.profile.timeline import timeline_of
 from npulens.profile.window import Window
 from npulens.program import Access, DType, Frame, Memory, Opcode, Pipe, Program, Stack
-from npulens.program.builder import ProgramBuilder, read, vector, write
 from npulens.sim import schedule_program
+from tests.programs import ProgramBuilder, read, vector, write
 
 CORES, TILES, TILE_BYTES = 48, 1737, 8192
 TARGET_SECONDS, TARGET_GB = 5, 1

@@ -1,7 +1,8 @@
 """Short ways to put common instructions on a `CoreBuilder`."""
 
+from programs import read, vector, write
+
 from npulens.program import Access, DType, Memory, Opcode, Pipe
-from npulens.program.builder import read, vector, write
 
 
 def load(core, address, row_bytes, rows=1, pitch_bytes=0, to=Memory.UB, **columns):

@@ -1,9 +1,10 @@
 """Small programs with known traffic, and their predicted profiles."""
 
+from programs import ProgramBuilder, read, vector, write
+
 from npulens.chips import load_chip
 from npulens.profile.predicted import profile_of
 from npulens.program import Access, CoreKind, DType, Frame, Memory, Opcode, Pipe, Stack
-from npulens.program.builder import ProgramBuilder, read, vector, write
 from npulens.sim import schedule_program
 
 TILE_BYTES = 16384

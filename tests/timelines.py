@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from programs import CoreBuilder, Operand, ProgramBuilder, read, vector, write
 
 from npulens.chips import load_chip
 from npulens.profile.profile import Profile, Source
 from npulens.profile.timeline import timeline_of
 from npulens.program import NONE, Access, CoreKind, CrossCoreScope, DType, Frame, Memory, Opcode, Pipe, Stack
-from npulens.program.builder import CoreBuilder, Operand, ProgramBuilder, read, vector, write
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
 
 CLOCK_MHZ = 1000.0
@@ -115,3 +115,8 @@ def crowded_kernel(seed: int, turns: int = 150) -> Profile:
             script.add((now, now + random.choice([0, 0.4, 1, 3, 9])), 10, Opcode.VADD, source)
             script.flag(source, target, now + random.choice([0, 1, 4]), now + random.choice([0, 0.6, 1, 3]))
     return script.profile()
+
+
+def detail_of(timeline, index):
+    which, texts = timeline.details(timeline.slices["detail"][[index]])
+    return texts[int(which[0])]

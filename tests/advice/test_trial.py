@@ -1,4 +1,5 @@
 import pytest
+from programs import ProgramBuilder, read, write
 
 from npulens.advice.edits.rows import without
 from npulens.advice.edits.sync import mended, pipe_flags, without_orphan_waits
@@ -6,7 +7,6 @@ from npulens.advice.trial import Run, trial_of
 from npulens.checker import Evidence
 from npulens.chips import load_chip
 from npulens.program import Kind, Memory, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read, write
 from npulens.sim import schedule_program
 
 CHIP = load_chip("Ascend910B1")

@@ -5,12 +5,12 @@ import pytest
 from checker.brute_force import bytes_of, verdict
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from programs import Operand, ProgramBuilder
 
 from npulens.checker import Evidence, dependences, ordering
 from npulens.checker.redundant import removable_syncs
 from npulens.chips import load_chip
 from npulens.program import NONE, Access, CrossCoreScope, Frame, Memory, Opcode, Pipe, Stack
-from npulens.program.builder import Operand, ProgramBuilder
 from npulens.program.layout import MASK, OPERAND
 from npulens.program.regions import extents_of, spans_of
 

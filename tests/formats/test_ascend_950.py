@@ -4,6 +4,8 @@ import csv
 import re
 
 import pytest
+from programs import ProgramBuilder, read, write
+from timelines import detail_of
 
 from npulens.chips import load_chip
 from npulens.formats.board_columns import ASCEND_950_HEADERS
@@ -14,7 +16,6 @@ from npulens.profile.predicted import profile_of
 from npulens.profile.roofline import roofline_of
 from npulens.profile.timeline import Lane, timeline_of
 from npulens.program import CoreKind, CrossCoreScope, DType, Memory, Mode, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read, write
 from npulens.program.register_ops import RegisterOp
 from npulens.program.registers import as_functions
 from npulens.program.step_builder import StepBuilder
@@ -108,10 +109,9 @@ def test_the_timeline_names_mutexes_and_keeps_a_wait_on_its_pipe(program):
     timeline = timeline_of(program, schedule_program(program, CHIP), CHIP)
     assert {"MMAD_MX", "FIX_L0C_TO_UB", "MOV_UB_TO_L1", "MUTEX_UNLOCK"} <= set(timeline.names)
     assert timeline.on_lane(Lane.VECTOR)[timeline.named("WAIT_FLAG_DEV")].all()
-    assert "MUTEXID:5" in timeline.detail_of(timeline.named("MUTEX_LOCK").argmax())
-    assert (
-        timeline.detail_of(timeline.named("SIMD_VF").argmax()) == f"Ops:VLD*{TRIPS}|VEXP*{TRIPS}|VST*{TRIPS},"
-    )
+    assert "MUTEXID:5" in detail_of(timeline, timeline.named("MUTEX_LOCK").argmax())
+    detail = detail_of(timeline, timeline.named("SIMD_VF").argmax())
+    assert detail == f"Ops:VLD*{TRIPS}|VEXP*{TRIPS}|VST*{TRIPS},"
 
 
 @pytest.mark.parametrize(

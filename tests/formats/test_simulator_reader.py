@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from timelines import SOURCE, crowded_kernel, mix_kernel, vector_kernel
+from timelines import SOURCE, crowded_kernel, detail_of, mix_kernel, vector_kernel
 
 from npulens.errors import InputError
 from npulens.formats.simulator_reader import read_simulator
@@ -26,7 +26,7 @@ def contents(timeline):
         (
             *(timeline.cores[row["core"]], timeline.lanes[row["lane"]], timeline.names[row["name"]]),
             *(round(row["end_us"] * 1000), row["address"], row["size_bytes"], row["waits"]),
-            *(timeline.stacks[row["stack"]].frames, timeline.detail_of(index)),
+            *(timeline.stacks[row["stack"]].frames, detail_of(timeline, index)),
         )
         for index, row in enumerate(timeline.slices)
     ]
@@ -165,7 +165,7 @@ def test_a_real_cores_trace(shared):
     assert len(timeline) == len(slices)
     assert profile.duration_us == max(e["ts"] + e["dur"] for e in slices) - min(e["ts"] for e in slices)
     assert len(timeline.arrows) == sum(each["name"] == "WAIT_FLAG" for each in slices)
-    assert all(timeline.detail_of(a) == timeline.detail_of(b) for a, b in timeline.arrows.tolist())
+    assert all(detail_of(timeline, a) == detail_of(timeline, b) for a, b in timeline.arrows.tolist())
 
 
 def test_real_folders_that_lack_traces(shared):

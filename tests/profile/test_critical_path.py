@@ -1,10 +1,10 @@
 import pytest
+from programs import ProgramBuilder, vector
 
 from npulens.chips import load_chip
 from npulens.profile.critical_path import Cause
 from npulens.profile.predicted import profile_of
 from npulens.program import Access, Frame, Opcode, Pipe, Stack
-from npulens.program.builder import ProgramBuilder, vector
 from npulens.sim import schedule_program
 
 CHIP = load_chip("Ascend910B1")

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 from predictions import ADD_LINE, LOAD_LINE, TILE_BYTES, cube_program, mix_program, predict, vector_program
+from programs import ProgramBuilder
 
 from npulens.chips import load_chip
 from npulens.profile import Counter, predicted
 from npulens.program import CoreKind, DType, Frame, Opcode, Pipe, Stack
-from npulens.program.builder import ProgramBuilder
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from timelines import Script, add_vector_core, mix_kernel, vector_kernel
+from timelines import Script, add_vector_core, detail_of, mix_kernel, vector_kernel
 
 from npulens.errors import InputError
 from npulens.profile.timeline import CorePlace, Lane
@@ -32,7 +32,7 @@ def test_a_cube_core_in_the_simulators_words():
 
 def test_parameters():
     timeline = vector_kernel(1).timeline
-    assert [timeline.detail_of(index) for index in range(1, 6)] == [
+    assert [detail_of(timeline, index) for index in range(1, 6)] == [
         "Src:OUT,Dst:UB@0x0,Bytes:4096,Bursts:1x4096,",
         "Src:OUT,Dst:UB@0x1000,Bytes:4096,Bursts:1x4096,",
         "PIPE:MTE2,TRIGGERPIPE:VEC,FLAGID:0,",

@@ -1,8 +1,8 @@
 from msgspec.structs import replace
+from programs import ProgramBuilder
 
 from npulens.chips import load_chip
 from npulens.program import Opcode, Pipe
-from npulens.program.builder import ProgramBuilder
 from npulens.sim import accuracy, expected_error
 from npulens.sim.accuracy import MeasuredError
 

@@ -1,10 +1,10 @@
 import pytest
 from instructions import compute, load, mmad
+from programs import ProgramBuilder, read, vector, write
 
 from npulens.chips import load_chip
 from npulens.errors import InputError
 from npulens.program import OPCODES, Access, CoreKind, DType, Memory, Mode, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read, vector, write
 from npulens.sim import schedule_program
 
 

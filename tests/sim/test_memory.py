@@ -1,9 +1,9 @@
 import pytest
 from instructions import load, store
+from programs import ProgramBuilder, read, write
 
 from npulens.errors import InputError
 from npulens.program import Access, Memory, Mode, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read, write
 from npulens.sim import L2State, schedule_program
 
 START, KIB = 500, 1024

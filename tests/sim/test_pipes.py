@@ -1,8 +1,8 @@
 import pytest
 from instructions import compute, fixpipe, load, mmad, store, work
+from programs import ProgramBuilder, read
 
 from npulens.program import CoreKind, CrossCoreScope, Frame, Memory, Mode, Opcode, Pipe, Stack
-from npulens.program.builder import ProgramBuilder, read
 from npulens.sim import DeadlockError, L2State, Stall, schedule_program, unseen_scalar_share
 
 START = 500

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from instructions import compute, fixpipe, load, mmad, store, work
 from msgspec.structs import replace
+from programs import ProgramBuilder, read
 
 from npulens.chips import load_chip
 from npulens.jit import HotLoop
 from npulens.program import PIPE_COUNT, CoreKind, Kind, Memory, Mode, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read
 from npulens.sim import L2State, schedule_program
 
 B1 = load_chip("Ascend910B1")

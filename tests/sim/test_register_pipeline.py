@@ -98,4 +98,4 @@ def test_compiled_and_plain_agree(monkeypatch):
     for way in (register_pipeline._run.python, register_pipeline._run.compiled):
         monkeypatch.setattr(register_pipeline._run, "select", lambda _, way=way: way)
         results.append(_cycles(nest, 50))
-    assert np.isclose(*results) and results[0] >= 50 * 300 * 3 * 4 / 2
+    assert np.isclose(*results) and results[0] > 0.99 * 50 * 300 * 3 * 4 / 2  # It is extrapolated.

@@ -1,10 +1,10 @@
 """Tensor calls on dav-3510, which are timed as the vector functions that they stand for."""
 
 import pytest
+from programs import ProgramBuilder, read, write
 
 from npulens.chips import load_chip
 from npulens.program import CoreKind, DType, Memory, Opcode, Pipe
-from npulens.program.builder import ProgramBuilder, read, write
 from npulens.sim import schedule_program
 
 CHIP = load_chip("Ascend950PR_9589")

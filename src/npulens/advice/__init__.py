@@ -42,17 +42,6 @@ RULES = (
 
 MOST_SHAPES = 32
 
-_FOR_MODELS = {
-    "double-buffer",
-    "small-transfer",
-    "repeated-load",
-    "gm-round-trip",
-    "ub-copy",
-    "fused-call",
-    "small-base-block",
-}
-"""A model has no real addresses, flags or scalar code, and usually shows one core of many."""
-
 
 @dataclass(frozen=True)
 class Advice:
@@ -92,7 +81,7 @@ class Adviser:
 
 def advise_model(program: Program, chip: Chip, schedule: Schedule, l2_hit_ratio: float | None) -> Advice:
     """For an msKPP model."""
-    rules = [rule for rule in RULES if rule.name in _FOR_MODELS]
+    rules = [rule for rule in RULES if rule.for_models]
     return _try(rules, Run(Evidence(program, chip), schedule, l2_hit_ratio=l2_hit_ratio))
 
 

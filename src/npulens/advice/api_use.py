@@ -10,10 +10,9 @@ from npulens.advice.edits.buffers import spanned
 from npulens.advice.edits.rows import Indices, copied, operand_rows, run_starts, without
 from npulens.advice.edits.runs import runs_of
 from npulens.advice.edits.sync import mended
-from npulens.advice.edits.tiles import REPEAT_BYTES
 from npulens.advice.rule import QUIET_PERCENT, Rule, Suggestion
 from npulens.profile.critical_path import Cause
-from npulens.program import GainBasis, Memory, Mode, Opcode, Origin, Pipe, Priority, Program
+from npulens.program import REPEAT_BYTES, GainBasis, Memory, Mode, Opcode, Origin, Pipe, Priority, Program
 from npulens.program.regions import span_counts
 from npulens.sim.loops import bare_turns, unseen_scalar_share
 
@@ -190,11 +189,9 @@ def slow_reduce(case: Case) -> Iterator[Suggestion]:
     """A reduction of a whole tensor to one value, without its index."""
     if case.chip.registers:  # Its reductions are as quick as an Add.
         return
-    written, read = (case.evidence.owner[each] for each in case.flows)
+    written, read = case.flows
     opcode, stack = case.rows["opcode"], case.rows["stack"]
-    to_one_value = np.array([each.api.rpartition("::")[2] in _REDUCE_CALLS for each in case.program.stacks])[
-        stack
-    ]
+    to_one_value = case.program.made_by(_REDUCE_CALLS)
     to_one_value &= ~np.isin(stack, stack[opcode == Opcode.SCALAR_ACCESS])
     to_one_value[written[(opcode[written] == opcode[read]) & ~case.in_library[written]]] = True
     long = to_one_value & (case.rows["count"] >= _FOLDED_REPEATS)
@@ -215,7 +212,7 @@ def slow_reduce(case: Case) -> Iterator[Suggestion]:
 
 def fused_call(case: Case) -> Iterator[Suggestion]:
     first, second = _neighbours(case)
-    written, read = (case.evidence.owner[each] for each in case.flows)
+    written, read = case.flows
     reader = np.zeros(len(case.program), np.int64)
     np.maximum.at(reader, written, read)
     opcode = case.rows["opcode"]
@@ -257,5 +254,5 @@ RULES = (
     Rule("counter-mode", Priority.HIGH, counter_mode),
     Rule("repeated-mask", Priority.HIGH, repeated_mask),
     Rule("slow-reduce", Priority.HIGH, slow_reduce),
-    Rule("fused-call", None, fused_call),
+    Rule("fused-call", None, fused_call, for_models=True),
 )

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.advice.case import Case
-from npulens.advice.edits.layout import BLOCK_BYTES
 from npulens.advice.edits.rows import Indices, Mask, operand_rows
-from npulens.advice.edits.tiles import REPEAT_BYTES
-from npulens.advice.rule import QUIET_PERCENT, Gain, Rule, Suggestion, amount, listed
+from npulens.advice.rule import QUIET_PERCENT, Gain, Rule, Suggestion
+from npulens.phrases import amount, listed
 from npulens.profile.critical_path import Cause
-from npulens.program import Access, GainBasis, Memory, Pipe, Priority
+from npulens.program import BLOCK_BYTES, REPEAT_BYTES, Access, GainBasis, Memory, Pipe, Priority
 from npulens.program.regions import Integers
 
 _NOTABLE_SHARE = 0.25

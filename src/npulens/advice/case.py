@@ -18,9 +18,23 @@ from npulens.checker import Evidence
 from npulens.checker.redundant import Removal, removable_syncs
 from npulens.chips import Chip
 from npulens.profile.critical_path import CAUSES, Cause, critical_steps
-from npulens.program import DTYPE_BITS, NONE, Access, DType, Kind, Memory, Mode, Opcode, Pipe, Program, Stack
+from npulens.program import (
+    DTYPE_BITS,
+    FUNCTION_CALLS,
+    NONE,
+    Access,
+    DType,
+    Kind,
+    Memory,
+    Mode,
+    Opcode,
+    Pipe,
+    Program,
+    Stack,
+)
+from npulens.program.distinct import distinct_rows
 from npulens.program.layout import Table
-from npulens.program.regions import Integers, distinct_rows
+from npulens.program.regions import Integers
 from npulens.program.thread_work import thread_work
 from npulens.sim.threads import ThreadTimes, thread_times
 
@@ -99,7 +113,7 @@ class Case:
     def on_tensors(self) -> Mask:
         """By instruction: whether it is a vector call that repeats over tensors, and no function's."""
         found: Mask = self.kinds == Kind.VECTOR
-        return found & ~np.isin(self.rows["opcode"], (Opcode.SIMD_VF, Opcode.SIMT_VF))
+        return found & ~np.isin(self.rows["opcode"], FUNCTION_CALLS)
 
     @cached_property
     def threads(self) -> ThreadTimes:
@@ -182,11 +196,9 @@ class Case:
 
     @cached_property
     def flows(self) -> tuple[Integers, Integers]:
-        """The operands that write some bytes, and those that go on to read them."""
-        earlier, later = self.evidence.dependences.earlier, self.evidence.dependences.later
-        access = self.program.operands["access"]
-        flows = (access[earlier] != Access.READ) & (access[later] == Access.READ)
-        return earlier[flows].astype(np.int64), later[flows].astype(np.int64)
+        """The instructions that write some bytes, and those that go on to read them."""
+        written, read = (self.evidence.owner[each].astype(np.int64) for each in self.evidence.flows)
+        return written, read
 
     @cached_property
     def steps(self) -> Table:

@@ -5,8 +5,9 @@ There is no program to try a fix on, so each gain is a bound: the time that the 
 
 from collections.abc import Iterator
 
-from npulens.advice.rule import Gain, Rule, Suggestion, amount
+from npulens.advice.rule import Gain, Rule, Suggestion
 from npulens.advice.transfer import LARGE_TRANSFER_BYTES
+from npulens.phrases import amount
 from npulens.profile import BUSY, Counter, Profile, Source
 from npulens.profile.bottleneck import SATURATED, UNEVEN, Balance, PipeLoad, balances, idle_kind, pipe_loads
 from npulens.profile.roofline import Level, hbm_bytes, roofline_of
@@ -128,9 +129,8 @@ def l2_bypass(profile: Profile) -> Iterator[Suggestion]:
     if read + written > profile.limits.l2_bytes:
         spared_share = min(evicted, profile.limits.l2_bytes) / (hbm_bytes(profile) or read + written)
         yield Suggestion(
-            _bound(
-                profile, _core_us(profile) * min(2 * spared_share, 1)
-            ),  # A write costs HBM up to two reads.
+            # A write costs HBM up to two reads.
+            _bound(profile, _core_us(profile) * min(2 * spared_share, 1)),
             f"{amount(read)} is read with hardly an L2 hit, and pushes {amount(evicted)} of results out to "
             "HBM.",
             "Call SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE) on inputs that are read once.",

@@ -9,8 +9,9 @@ from npulens.advice.case import Case
 from npulens.advice.edits.rows import Indices, Mask, copied, on_cores, run_starts, without
 from npulens.advice.edits.runs import runs_of
 from npulens.advice.rule import Gain, Rule, Suggestion
-from npulens.profile.critical_path import Cause
+from npulens.profile.critical_path import CAUSES, Cause
 from npulens.program import (
+    FRACTAL_ROWS,
     Access,
     CoreKind,
     GainBasis,
@@ -24,7 +25,6 @@ from npulens.program import (
 )
 
 _ACCUMULATOR_BYTES = 4
-_FRACTAL_ROWS = 16
 _WORTHWHILE_GROWTH = 4
 _MOST_LOAD_REPEATS = 255
 _FIXPIPE_CAN = {Opcode.VCONV, Opcode.VCONVDEQ, Opcode.VCONVVDEQ, Opcode.VMULS, Opcode.VRELU}
@@ -36,7 +36,7 @@ def unit_flag(case: Case) -> Iterator[Suggestion]:
     drains = (rows["opcode"] == Opcode.FIXPIPE) & (rows["mode"] & Mode.UNIT_FLAG == 0)
     if not case.matters(drains):
         return
-    written, read = (case.evidence.owner[each] for each in case.flows)
+    written, read = case.flows
     edited, last = copied(case.program), written[drains[read] & (rows["opcode"][written] == Opcode.MMAD)]
     edited.instructions["mode"][drains | (rows["opcode"] == Opcode.MMAD)] |= int(Mode.UNIT_FLAG)
     edited.instructions["mode"][np.r_[last, np.flatnonzero(drains)]] |= int(Mode.UNIT_FLAG_LAST)
@@ -96,7 +96,7 @@ def small_base_block(case: Case) -> Iterator[Suggestion]:
     growth = min(
         case.chip.l0c_bytes // max(m * n * _ACCUMULATOR_BYTES, 1), np.bincount(drains).max(initial=0)
     )
-    if growth < _WORTHWHILE_GROWTH or min(m, n) < _FRACTAL_ROWS:
+    if growth < _WORTHWHILE_GROWTH or min(m, n) < FRACTAL_ROWS:
         return
     # The bytes loaded fall with the block's side, and the cube's arithmetic stays.
     others = 100 - case.percent(causes=(Cause.LAUNCH,)) - case.percent(case.kinds == Kind.VECTOR)
@@ -138,7 +138,7 @@ def fixpipe_convert(case: Case) -> Iterator[Suggestion]:
 
 def _reloads(case: Case) -> Indices:
     """The vector cores' loads of what Fixpipe wrote."""
-    written, read = (case.evidence.owner[each] for each in case.flows)
+    written, read = case.flows
     reloads: Indices = np.unique(
         read[(case.rows["opcode"][written] == Opcode.FIXPIPE) & (case.rows["pipe"][read] == Pipe.MTE2)]
     )
@@ -149,7 +149,7 @@ def _epilogue(case: Case) -> set[int]:
     """The vector cores' opcodes, if all that they do is to finish the cube's results."""
     if case.program.kind != KernelKind.MIX or not len(_reloads(case)):
         return set()
-    written, read = (case.evidence.owner[each] for each in case.flows)
+    written, read = case.flows
     on_vector = _on(case, CoreKind.VECTOR)
     feeds_cube = (on_vector[written] & ~on_vector[read]).any()
     return set() if feeds_cube else set(np.unique(case.rows["opcode"][case.kinds == Kind.VECTOR]).tolist())
@@ -204,9 +204,7 @@ def _cube_running_ahead(case: Case, opcode: Opcode, change: str) -> Iterator[Sug
 
     if opcode == Opcode.WAIT_FOR:
         waits = waits[case.in_library[waits] & ~_on(case, CoreKind.CUBE)[case.rows["link"][waits]]]
-    held = np.intersect1d(
-        waits, case.steps["instruction"][case.steps["cause"] == list(Cause).index(Cause.FLAG)]
-    )
+    held = np.intersect1d(waits, case.steps["instruction"][case.steps["cause"] == CAUSES.index(Cause.FLAG)])
     if len(held) >= _LEAST_HANDOVERS and (case.kinds == Kind.VECTOR).any():
         yield Suggestion(
             case.trial.bound(without(case.program, waits)),
@@ -227,7 +225,7 @@ RULES = (
     Rule("unit-flag", None, unit_flag),
     Rule("short-load", None, short_load),
     Rule("l0c-accumulate", Priority.HIGH, l0c_accumulate),
-    Rule("small-base-block", None, small_base_block),
+    Rule("small-base-block", None, small_base_block, for_models=True),
     Rule("bias-in-mmad", Priority.HIGH, bias_in_mmad),
     Rule("atomic-output", Priority.MEDIUM, atomic_output),
     Rule("fixpipe-convert", Priority.HIGH, fixpipe_convert),

@@ -7,10 +7,10 @@ import numpy as np
 from npulens.advice.case import Case
 from npulens.advice.edits.rows import Indices, copied
 from npulens.advice.edits.runs import runs_of
-from npulens.advice.rule import Rule, Suggestion, amount
-from npulens.program import Memory, Mode, Opcode, Priority, Program
+from npulens.advice.rule import Rule, Suggestion
+from npulens.phrases import amount
+from npulens.program import BLOCK_BYTES, Memory, Mode, Opcode, Priority, Program
 
-BLOCK_BYTES = 32
 _MOST_TURNS = 1 << 21
 
 

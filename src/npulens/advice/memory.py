@@ -11,10 +11,12 @@ from npulens.advice.edits.layout import layout_of
 from npulens.advice.edits.rows import Indices, Mask, copied, place_in_run, without
 from npulens.advice.edits.sync import InIssueOrder, mended, without_orphan_waits
 from npulens.advice.edits.tiles import tiling_of
-from npulens.advice.rule import QUIET_PERCENT, Rule, Suggestion, amount
+from npulens.advice.rule import QUIET_PERCENT, Rule, Suggestion
 from npulens.advice.transfer import larger_tiles
+from npulens.phrases import amount
 from npulens.program import NONE, Access, Memory, Opcode, Pipe, Priority
-from npulens.program.regions import distinct_rows, span_counts
+from npulens.program.distinct import distinct_rows
+from npulens.program.regions import span_counts
 
 _REDUCTIONS = (Opcode.VCADD, Opcode.VCMAX, Opcode.VCMIN, Opcode.VCGADD, Opcode.VCGMAX, Opcode.VCGMIN)
 _MOST_SCRATCH = 16
@@ -91,7 +93,7 @@ def overlapping_tiles(case: Case) -> Iterator[Suggestion]:
 
 
 def gm_round_trip(case: Case) -> Iterator[Suggestion]:
-    written, read = case.flows
+    written, read = case.evidence.flows
     owner, core, pipe = case.evidence.owner, case.evidence.core_of, case.rows["pipe"]
     trips = (case.program.operands["memory"][read] == Memory.GM) & (core[owner[written]] == core[owner[read]])
     trips &= ~np.isin(written, written[core[owner[written]] != core[owner[read]]])
@@ -122,7 +124,7 @@ def gm_round_trip(case: Case) -> Iterator[Suggestion]:
 
 
 def ub_copy(case: Case) -> Iterator[Suggestion]:
-    written, read = (case.evidence.owner[each] for each in case.flows)
+    written, read = case.flows
     pipe = case.rows["pipe"]
     copies = np.flatnonzero((pipe == Pipe.V) & np.isin(case.rows["opcode"], (Opcode.COPY, Opcode.VCOPY)))
     first = case.rows["first_operand"][copies]
@@ -165,8 +167,8 @@ def shared_scratch(case: Case) -> Iterator[Suggestion]:
         yield Suggestion(
             gain,
             "UB is too full for a larger tile, but "
-            f"{np.count_nonzero(guests) + len(np.unique(host[guests]))} scratch buffers are never in use "
-            "at the same time.",
+            f"{np.count_nonzero(guests) + len(np.unique(host[guests]))} scratch buffers are never in use at "
+            "the same time.",
             f"Let them share one TBuf, which frees {amount(layout.size_bytes[guests].sum())}, and make the "
             f"tile {factor} times as large.",
             case.stacks(case.evidence.owner[np.append(guests, False)[layout.region_of]]),
@@ -174,9 +176,9 @@ def shared_scratch(case: Case) -> Iterator[Suggestion]:
 
 
 RULES = (
-    Rule("repeated-load", Priority.HIGH, repeated_load),
+    Rule("repeated-load", Priority.HIGH, repeated_load, for_models=True),
     Rule("overlapping-tiles", None, overlapping_tiles),
-    Rule("gm-round-trip", Priority.HIGH, gm_round_trip),
-    Rule("ub-copy", Priority.HIGH, ub_copy),
+    Rule("gm-round-trip", Priority.HIGH, gm_round_trip, for_models=True),
+    Rule("ub-copy", Priority.HIGH, ub_copy, for_models=True),
     Rule("shared-scratch", Priority.HIGH, shared_scratch),
 )

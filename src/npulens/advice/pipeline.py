@@ -17,10 +17,11 @@ from npulens.advice.edits.sync import (
     unordered_pairs,
 )
 from npulens.advice.edits.tiles import Tiling
-from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion, amount, listed
+from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion
+from npulens.phrases import amount, listed
 from npulens.profile.critical_path import Cause
 from npulens.program import NONE, Access, Kind, Memory, Opcode, Origin, Pipe, Priority, Stack
-from npulens.program.regions import distinct_rows
+from npulens.program.distinct import distinct_rows
 
 _DATA_MEMORIES = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
 _MOST_PARTNERS = 4
@@ -130,8 +131,8 @@ def _where_made(case: Case, regions: Mask) -> tuple[Stack, ...]:
 
 
 def full_barrier(case: Case) -> Iterator[Suggestion]:
-    own = np.array([stack.api.rpartition("::")[2] in _BARRIER_CALLS for stack in case.program.stacks])
-    barriers = full_barriers(case.program) & own[case.rows["stack"]] & (case.rows["origin"] == Origin.USER)
+    own = case.program.made_by(_BARRIER_CALLS)
+    barriers = full_barriers(case.program) & own & (case.rows["origin"] == Origin.USER)
     if not barriers.any() or not case.tightest_gain:
         return
     bare = without(case.program, barriers)
@@ -239,7 +240,7 @@ def _needless_waits(case: Case, waits: Mask) -> Mask:
 
 
 RULES = (
-    Rule("double-buffer", Priority.MEDIUM, double_buffer),
+    Rule("double-buffer", Priority.MEDIUM, double_buffer, for_models=True),
     Rule("full-barrier", None, full_barrier),
     Rule("redundant-sync", None, redundant_sync),
     Rule("early-wait", None, early_wait),

@@ -40,6 +40,8 @@ class Rule(Generic[Subject]):
     name: str
     priority: Priority | None
     suggest: Callable[[Subject], Iterable[Suggestion]]
+    for_models: bool = False
+    """An msKPP model has no real addresses, flags or scalar code, and usually shows one core of many."""
 
     def finding(self, suggestion: Suggestion) -> Finding:
         stacks = list({stack.line: stack for stack in suggestion.stacks if stack.line}.values())
@@ -54,17 +56,3 @@ class Rule(Generic[Subject]):
             gain_basis=None if gain is None else gain.basis,
             priority=self.priority,
         )
-
-
-def amount(size_bytes: float) -> str:
-    """Such as `96 B`, `4 KiB` or `1.5 MiB`."""
-    unit, name = next(
-        (each for each in ((2**30, "GiB"), (2**20, "MiB"), (2**10, "KiB")) if size_bytes >= each[0]), (1, "B")
-    )
-    return f"{size_bytes / unit:.4g} {name}"
-
-
-def listed(words: Iterable[object]) -> str:
-    """`a, b and c`, each once."""
-    *most, last = dict.fromkeys(map(str, words))
-    return f"{', '.join(most)} and {last}" if most else last

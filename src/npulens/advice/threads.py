@@ -6,7 +6,8 @@ import numpy as np
 
 from npulens.advice.case import Case
 from npulens.advice.edits.threads import regridded, with_fewer_passes, with_sites
-from npulens.advice.rule import Gain, Rule, Suggestion, amount
+from npulens.advice.rule import Gain, Rule, Suggestion
+from npulens.phrases import amount, counted
 from npulens.program import GainBasis, Memory, Priority, Program, Stack
 from npulens.program.thread_work import Chosen, ThreadWork, Values
 from npulens.program.threads import DCACHE_LINE_BYTES, WARP_LANES, WIDEST_ACCESS_BYTES, CacheHint, ThreadOp
@@ -40,7 +41,7 @@ def block_count(case: Case) -> Iterator[Suggestion]:
     (blocks, each), gain = max(gains.items(), key=lambda item: item[1].percent)
     yield Suggestion(
         gain,
-        f"The launch has {launched} block{'s' * (launched > 1)} of {threads} threads. "
+        f"The launch has {counted(launched, 'block')} of {threads} threads. "
         f"{case.chip.name} runs one block on each of its {cores} vector cores, and pays to start each.",
         f"Launch {blocks} blocks of {each} threads, which loop over the work in steps of the whole grid.",
         (case.program.stack_of(int(work.calls[0])),),

@@ -10,7 +10,8 @@ import numpy as np
 from npulens.advice.case import Case
 from npulens.advice.edits.rows import on_cores
 from npulens.advice.edits.sync import cores_meet, mended
-from npulens.advice.rule import QUIET_PERCENT, Gain, Rule, Suggestion, amount
+from npulens.advice.rule import QUIET_PERCENT, Gain, Rule, Suggestion
+from npulens.phrases import amount, counted
 from npulens.profile.critical_path import Cause
 from npulens.program import CoreKind, GainBasis, KernelKind, Priority, Stack
 
@@ -64,7 +65,7 @@ def idle_cores(case: Case) -> Iterator[Suggestion]:
     combine = " Combine the blocks' sums at the end." * bool(case.loop and case.loop.accumulates)
     yield Suggestion(
         gain,
-        f"The launch has {blocks} block{'s' * (blocks > 1)}, and {case.chip.name} can run {room} at once.",
+        f"The launch has {counted(blocks, 'block')}, and {case.chip.name} can run {room} at once.",
         f"Split the work over {count} blocks.{combine}",
         _loop_stacks(case),
     )
@@ -93,7 +94,7 @@ def launch_overhead(case: Case) -> Iterator[Suggestion]:
         gain,
         f"Starting {blocks} blocks takes {case.percent(causes=(Cause.LAUNCH,)):.0f}% of the duration, and "
         "each has little to do.",
-        f"Launch {count} block{'s' * (count > 1)}, with more tiles each.",
+        f"Launch {counted(count, 'block')}, with more tiles each.",
         _loop_stacks(case),
     )
 

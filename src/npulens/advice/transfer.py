@@ -10,8 +10,9 @@ from npulens.advice.edits.rows import Mask, copied
 from npulens.advice.edits.runs import Runs, runs_of
 from npulens.advice.edits.sync import mended
 from npulens.advice.edits.tiles import Tiling
-from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion, amount
+from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion
 from npulens.advice.trial import l2_traffic_bytes
+from npulens.phrases import amount
 from npulens.profile.critical_path import Cause
 from npulens.program import CoreKind, GainBasis, Kind, Memory, Mode, Opcode, Priority
 from npulens.sim.workload import describe_workload
@@ -35,8 +36,8 @@ def small_transfer(case: Case) -> Iterator[Suggestion]:
             gain,
             f"Each {case.call(anchor)} moves {amount(tile_bytes)}, so its fixed costs weigh more than its "
             f"bytes. Transfers take {case.percent(case.transfers.instruction):.0f}% of the critical path.",
-            f"Make the tile {factor} times as large: {case.elements(anchor, tile_bytes * factor)} "
-            f"elements, or {amount(tile_bytes * factor)}. That takes "
+            f"Make the tile {factor} times as large: {case.elements(anchor, tile_bytes * factor)} elements, "
+            f"or {amount(tile_bytes * factor)}. That takes "
             f"{amount(tiling.layout.needed_bytes(tiling.sizes(factor))[memory])} of {memory.name}'s "
             f"{amount(case.chip.capacity_bytes(memory))}.",
             (case.program.stack_of(int(anchor)), *case.stacks(case.transfers.instruction[small])),
@@ -242,9 +243,9 @@ def _with_bypass(case: Case, chosen: Mask, bypass: bool) -> Gain:
 
 
 RULES = (
-    Rule("small-transfer", Priority.HIGH, small_transfer),
-    Rule("small-transfer", Priority.HIGH, piecewise_copy),
-    Rule("small-transfer", Priority.HIGH, small_transfer_bound),
+    Rule("small-transfer", Priority.HIGH, small_transfer, for_models=True),
+    Rule("small-transfer", Priority.HIGH, piecewise_copy, for_models=True),
+    Rule("small-transfer", Priority.HIGH, small_transfer_bound, for_models=True),
     Rule("strided-copy", Priority.HIGH, strided_copy),
     Rule("unaligned-transfer", Priority.HIGH, unaligned_transfer),
     Rule("same-address", Priority.HIGH, same_address),

@@ -220,7 +220,7 @@ def function_fusion(case: Case) -> Iterator[Suggestion]:
     if not case.chip.registers or not case.matters(case.rows["pipe"] == Pipe.V):
         return
     calls, turns, trips = _single_loops(case)
-    written, read = (case.evidence.owner[each].astype(np.int64) for each in case.flows)
+    written, read = case.flows
     place = np.cumsum((case.rows["opcode"] != Opcode.BARRIER) & (case.rows["opcode"] != Opcode.SET_MASK))
     feeds_next = place[read] == place[written] + 1
     follows = (np.diff(place[calls]) == 1) & np.isin(calls[:-1], written[feeds_next])

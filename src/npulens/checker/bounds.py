@@ -9,15 +9,9 @@ import numpy as np
 
 from npulens.checker.evidence import Evidence
 from npulens.checker.threads import is_judged_by_thread
-from npulens.program import NONE, Access, Finding, Memory, Mode, Opcode, Severity
-from npulens.program.regions import Integers
+from npulens.program import BLOCK_BYTES, NONE, Access, Finding, Memory, Mode, Opcode, Severity
+from npulens.program.regions import whole_blocks
 from npulens.program.thread_faults import ThreadFault
-
-BLOCK_BYTES = 32
-
-
-def _whole_blocks(size_bytes: Integers) -> Integers:
-    return -(-size_bytes.astype(np.int64) // BLOCK_BYTES) * BLOCK_BYTES
 
 
 def _is_exact(evidence: Evidence) -> np.ndarray:
@@ -38,15 +32,15 @@ def past_allocation(evidence: Evidence) -> Iterator[Finding]:
     begin, end = (each[rows] for each in evidence.extents)
     starts = allocations["address"].astype(np.int64)
     within = np.searchsorted(starts, begin, side="right") - 1
-    past = np.flatnonzero(end > starts[within] + _whole_blocks(allocations["size_bytes"])[within])
+    past = np.flatnonzero(end > starts[within] + whole_blocks(allocations["size_bytes"])[within])
     for row, count in evidence.once_per_line(evidence.owner[rows[past]]):
         each = past[row]
         index, start = int(evidence.owner[rows[each]]), starts[within[each]]
         message = (
             f"{evidence.call(index)} on {evidence.core(index)} {_verb(evidence, rows[each])} bytes "
             f"{begin[each] - start} to {end[each] - start} of a "
-            f"{allocations['size_bytes'][within[each]]}-byte "
-            "allocation in GM. Check the offset, and shorten the last tile."
+            f"{allocations['size_bytes'][within[each]]}-byte allocation in GM. Check the offset, and "
+            "shorten the last tile."
         )
         yield Finding("out-of-bounds", Severity.ERROR, message, evidence.program.stack_of(index), count=count)
 
@@ -58,7 +52,7 @@ def past_buffer(evidence: Evidence) -> Iterator[Finding]:
     begin, end = (each[rows] for each in evidence.extents)
     start = buffers["address"].astype(np.int64)[operands["buffer"][rows]]
     past = np.flatnonzero(
-        (begin < start) | (end > start + _whole_blocks(buffers["size_bytes"])[operands["buffer"][rows]])
+        (begin < start) | (end > start + whole_blocks(buffers["size_bytes"])[operands["buffer"][rows]])
     )
     for row, count in evidence.once_per_line(evidence.owner[rows[past]]):
         each = past[row]
@@ -68,8 +62,8 @@ def past_buffer(evidence: Evidence) -> Iterator[Finding]:
         message = (
             f"{evidence.call(index)} {_verb(evidence, rows[each])} bytes {begin[each] - start[each]} to "
             f"{end[each] - start[each]} of a {buffer['size_bytes']}-byte buffer in "
-            f"{Memory(operand['memory']).name}"
-            f"{f', made at {made.line}' if made.line else ''}. Enlarge the buffer or lower the count."
+            f"{Memory(operand['memory']).name}{f', made at {made.line}' if made.line else ''}. Enlarge the "
+            "buffer or lower the count."
         )
         tramples = operand["access"] != Access.READ and buffer["queue"] != NONE
         tolerable = operand["memory"] != Memory.UB and not tramples
@@ -102,8 +96,7 @@ def dropped_tails(evidence: Evidence) -> Iterator[Finding]:
         index = int(short[row])
         message = (
             f"{evidence.call(index)} moves whole {BLOCK_BYTES}-byte blocks only, so the last "
-            f"{rows['k'][index]} "
-            "bytes of this count are left out. Round the count up, or use DataCopyPad."
+            f"{rows['k'][index]} bytes of this count are left out. Round the count up, or use DataCopyPad."
         )
         yield Finding("misaligned", Severity.WARNING, message, evidence.program.stack_of(index), count=count)
 

@@ -51,8 +51,8 @@ def unflushed_writes(evidence: Evidence) -> Iterator[Finding]:
     writes, owner, program = _unflushed(evidence), evidence.owner, evidence.program
     if not len(writes):
         return
-    earlier, later = evidence.dependences.earlier, evidence.dependences.later
-    seen = np.isin(earlier, writes) & (program.operands["access"][later] == Access.READ)
+    earlier, later = evidence.flows
+    seen = np.isin(earlier, writes)
     writer, reader = owner[earlier[seen]], owner[later[seen]]
     elsewhere = (evidence.core_of[writer] != evidence.core_of[reader]) | (
         program.instructions["pipe"][reader] != Pipe.S
@@ -98,11 +98,9 @@ def shared_lines(evidence: Evidence) -> Iterator[Finding]:
         )
         message = (
             f"{evidence.core(one).capitalize()} and {evidence.core(other)} both write, with the scalar "
-            "unit, into the "
-            f"cache line at {evidence.bytes_at(Memory.GM, start, start + LINE_BYTES)}. Each writes the "
-            "whole line "
-            f"back, so one's values are lost. Keep their outputs {LINE_BYTES} bytes apart, or use "
-            "DataCopyPad."
+            f"unit, into the cache line at {evidence.bytes_at(Memory.GM, start, start + LINE_BYTES)}. Each "
+            f"writes the whole line back, so one's values are lost. Keep their outputs {LINE_BYTES} bytes "
+            "apart, or use DataCopyPad."
         )
         stacks = evidence.program.stack_of(other), (evidence.program.stack_of(one),)
         yield Finding("shared-cache-line", Severity.ERROR, message, *stacks, count)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from npulens.checker.dependences import Dependences, find_dependences
 from npulens.checker.ordering import Ordering, Rows, Trace
 from npulens.chips import Chip
-from npulens.program import CoreKind, Memory, Mode, Opcode, Pipe, Program
+from npulens.program import Access, CoreKind, Memory, Mode, Opcode, Pipe, Program
+from npulens.program.distinct import distinct_rows
 from npulens.program.pairing import Pairing, pair_flags
-from npulens.program.regions import Integers, counting, distinct_rows, extents_of
+from npulens.program.regions import Integers, counting, extents_of
 
 Indices = NDArray[np.integer]
 
@@ -68,6 +69,14 @@ class Evidence:
     @cached_property
     def dependences(self) -> Dependences:
         return find_dependences(self.program, self.trace.order, self.core_of, self.owner)
+
+    @cached_property
+    def flows(self) -> tuple[Integers, Integers]:
+        """The operands that write some bytes, and those that go on to read them."""
+        earlier, later = self.dependences.earlier, self.dependences.later
+        access = self.program.operands["access"]
+        flows = (access[earlier] != Access.READ) & (access[later] == Access.READ)
+        return earlier[flows].astype(np.int64), later[flows].astype(np.int64)
 
     @cached_property
     def hazards(self) -> Hazards:

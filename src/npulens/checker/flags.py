@@ -124,9 +124,8 @@ def doubled_sets(evidence: Evidence) -> Iterator[Finding]:
         one, other = int(first[row]), int(second[row])
         message = (
             f"{evidence.call(other)} sets {_flag(evidence, other)} again before the set at "
-            f"{evidence.place(one)} "
-            "has been waited for, which is undefined. Use another id; beside queues, take it from "
-            "AllocEventID."
+            f"{evidence.place(one)} has been waited for, which is undefined. Use another id; beside queues, "
+            "take it from AllocEventID."
         )
         stacks = evidence.program.stack_of(other), (evidence.program.stack_of(one),)
         yield Finding("unpaired-flag", Severity.WARNING, message, *stacks, count)

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.checker.evidence import Evidence
-from npulens.program import Access, Finding, Kind, Mode, Opcode, Severity
-from npulens.program.regions import counting, distinct_patterns, distinct_rows
+from npulens.program import BLOCK_BYTES, FUNCTION_CALLS, Access, Finding, Kind, Mode, Opcode, Severity
+from npulens.program.distinct import distinct_rows
+from npulens.program.regions import counting, distinct_patterns
 
-BLOCK_BYTES = 32
 _READ_AHEAD_REPEATS = 4
 _REORDERING = (
-    Opcode.SIMD_VF,
-    Opcode.SIMT_VF,
+    *FUNCTION_CALLS,
     Opcode.VTRANSPOSE,
     Opcode.VNCHWCONV,
     Opcode.VMRGSORT,
@@ -52,9 +51,8 @@ def operand_overlap(evidence: Evidence) -> Iterator[Finding]:
         index = int(owner[source[row]])
         message = (
             f"{evidence.call(index)} writes bytes {begin[target[row]]} to {end[target[row]]} of UB while it "
-            "reads "
-            f"bytes {begin[source[row]]} to {end[source[row]]}, so the result is undefined. "
-            "Make the destination and the source the same, or keep them apart."
+            f"reads bytes {begin[source[row]]} to {end[source[row]]}, so the result is undefined. Make the "
+            "destination and the source the same, or keep them apart."
         )
         # A short widening in place is as undefined, but the vendor's own samples rely on it.
         in_place = begin[target[row]] == begin[source[row]] and rows["count"][index] <= _READ_AHEAD_REPEATS

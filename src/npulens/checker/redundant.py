@@ -44,9 +44,8 @@ def _candidates(evidence: Evidence) -> list[NDArray[np.intp]]:
     """Barriers come first, since they cost more than the flags that could stand for them."""
     program, rendezvous = evidence.program, evidence.pairing.rendezvous
     rows = program.instructions
-    own = np.array([stack.api.rpartition("::")[2] in _USER_CALLS for stack in program.stacks], np.bool_)
     is_sync = np.isin(rows["opcode"], (Opcode.SET_FLAG, Opcode.WAIT_FLAG, Opcode.BARRIER))
-    removable = is_sync & own[rows["stack"]] & (rows["origin"] == Origin.USER)
+    removable = is_sync & program.made_by(_USER_CALLS) & (rows["origin"] == Origin.USER)
     # A barrier that ends the kernel keeps its last stores from overlapping the next one.
     ends = program.cores["first_instruction"].astype(np.int64) + program.cores["instruction_count"] - 1
     removable[ends[ends >= 0]] &= rows["opcode"][ends[ends >= 0]] != Opcode.BARRIER

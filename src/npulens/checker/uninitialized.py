@@ -9,9 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.checker.evidence import Evidence, Indices
-from npulens.program import Access, Finding, Memory, Mode, Opcode, Severity
+from npulens.program import BLOCK_BYTES, Access, Finding, Memory, Mode, Opcode, Severity
 
-BLOCK_BYTES = 32
 _MOST_STEPS = 32
 
 
@@ -64,14 +63,13 @@ def _may_be_written_unseen(evidence: Evidence, reads: Indices) -> np.ndarray:
 
 def _reach_gm(evidence: Evidence, reads: Indices) -> np.ndarray:
     """Whether each read reaches a store, through instructions that each take all of the last result."""
-    operands, owner, dependences = evidence.program.operands, evidence.owner, evidence.dependences
+    operands, owner = evidence.program.operands, evidence.owner
     stores = np.zeros(len(evidence.program), np.bool_)
     if not len(reads):
         return stores[:0]
     stores[owner[(operands["memory"] == Memory.GM) & (operands["access"] != Access.READ)]] = True
-    earlier, later = dependences.earlier, dependences.later
-    flows = (operands["access"][earlier] != Access.READ) & (operands["access"][later] == Access.READ)
-    flows &= operands["size_bytes"][later] == operands["size_bytes"][earlier]
+    earlier, later = evidence.flows
+    flows = operands["size_bytes"][later] == operands["size_bytes"][earlier]
     producer, consumer = owner[earlier[flows]], owner[later[flows]]
     for _ in range(_MOST_STEPS):
         fresh = producer[stores[consumer] & ~stores[producer]]

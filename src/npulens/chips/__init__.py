@@ -1,7 +1,14 @@
 """Chips are data: one TOML file for each architecture and SoC."""
 
 from npulens.chips.chip import Chip, Peaks, Source
-from npulens.chips.files import DEFAULT_ARCH, default_soc, known_chips, load_chip, read_chip_file
+from npulens.chips.files import (
+    DEFAULT_ARCH,
+    default_soc,
+    known_chips,
+    load_chip,
+    read_chip_file,
+    register_unit_of,
+)
 
 __all__ = [
     "DEFAULT_ARCH",
@@ -12,4 +19,5 @@ __all__ = [
     "known_chips",
     "load_chip",
     "read_chip_file",
+    "register_unit_of",
 ]

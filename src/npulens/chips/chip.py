@@ -31,7 +31,6 @@ class Peaks(Struct, frozen=True, forbid_unknown_fields=True):
     ub_to_gm_gib_per_s: Rate
     to_l0a_gib_per_s: Rate
     to_l0b_gib_per_s: Rate
-    cube_mte2_gib_per_s: Rate
     l0c_to_ub_gib_per_s: Rate | None = None  # Not every chip has these two paths.
     l1_and_ub_gib_per_s: Rate | None = None
     l0b_write_bytes_per_cycle: Rate = 128
@@ -168,7 +167,6 @@ class ScalarUnit(Struct, frozen=True, forbid_unknown_fields=True):
     call_cycles: Cost
     sync_call_cycles: Cost
     queue_call_cycles: Cost
-    library_step_cycles: Cost
     element_cycles: Cost
     loop_turn_cycles: Cost
     library_call_cycles: Cost

@@ -20,7 +20,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from npulens.chips.chip import Chip, Source
+from npulens.chips.chip import Chip, RegisterUnit, Source
 from npulens.errors import InputError
 from npulens.user_files import read_toml
 
@@ -65,6 +65,12 @@ def load_chip(name: str) -> Chip:
 
 def default_soc(arch: str = DEFAULT_ARCH) -> str:
     return _built_in(_find(arch, "architecture", _arch_paths())).default_soc
+
+
+def register_unit_of(chip: Chip) -> RegisterUnit:
+    """An msKPP model may use registers on a chip that has none. It then borrows another architecture's."""
+    units = (load_chip(default_soc(path.stem)).registers for path in _arch_paths())
+    return chip.registers or next(filter(None, units))
 
 
 def read_chip_file(path: Path | str) -> Chip:

@@ -21,9 +21,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.formats.trace_dialect import LANE_PIDS, THROUGHPUT_KEY, THROUGHPUT_PROCESS, Prediction
-from npulens.profile.disassembly import Rows, distinct_rows
+from npulens.profile.disassembly import Rows
 from npulens.profile.timeline import CorePlace, Lane, Timeline
 from npulens.program import NONE, Stack
+from npulens.program.distinct import ranked_rows
 from npulens.sim.schedule import Stall
 
 Texts = NDArray[np.object_]
@@ -225,7 +226,7 @@ def _heads(timeline: Timeline) -> Texts:
     slices = timeline.slices
     detail, details = timeline.details(slices["detail"])
     shown = ("address", "name", "lane", "stack", "stop_stack", "size_bytes", "stall")
-    first, which = distinct_rows(detail, *(slices[column] for column in shown))
+    first, which = ranked_rows(detail, *(slices[column] for column in shown))
     codes = [_code(stack) for stack in timeline.stacks]
     heads = []
     for text, row in zip(detail[first].tolist(), slices[list(shown)][first].tolist(), strict=True):

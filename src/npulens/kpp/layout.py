@@ -20,7 +20,6 @@ FORMATS = ("ND", "NZ", "NCHW", "NHWC", "NC1HWC0", "FRACTAL", "FRACTAL_NZ")
 MOVABLE = {dtype.name: DTYPE_BITS[dtype] for dtype in DType if DType.NONE < dtype < DType.FP64}
 BITS = {**MOVABLE, "BOOL": 8, "UINT1": 1, "UINT2": 2}
 MAX_ELEMENTS = 2**31 - 1
-BLOCK_BYTES = 32
 
 cached = lru_cache(maxsize=1 << 14)
 

@@ -10,13 +10,23 @@ import numpy as np
 
 from npulens.chips import Chip
 from npulens.kpp.form import Form
-from npulens.kpp.layout import BLOCK_BYTES, REGISTERS, Layout
+from npulens.kpp.layout import REGISTERS, Layout
 from npulens.kpp.steps import Accesses, Column, Steps
-from npulens.program import NONE, Access, Finding, Kind, Memory, Opcode, Severity, Stack
-from npulens.program.builder import Operand, read
+from npulens.program import (
+    BLOCK_BYTES,
+    BLOCKS_PER_REPEAT,
+    NONE,
+    Access,
+    Finding,
+    Kind,
+    Memory,
+    Opcode,
+    Severity,
+    Stack,
+)
 from npulens.program.layout import OPERAND, Table
+from npulens.program.operand import Operand, read
 
-BLOCKS_PER_REPEAT = 8
 _ALIGNMENT_BYTES = {"GM": 512, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64, "FB": 128}
 _NOWHERE = len(Memory)
 

@@ -6,20 +6,10 @@ from typing import Any
 
 from npulens.kpp import registers
 from npulens.kpp.form import Form, Role
-from npulens.kpp.layout import (
-    BLOCK_BYTES,
-    MAX_ELEMENTS,
-    REGISTERS,
-    Layout,
-    Shape,
-    cached,
-    declare,
-    require_complete,
-)
+from npulens.kpp.layout import MAX_ELEMENTS, REGISTERS, Layout, Shape, cached, declare, require_complete
 from npulens.kpp.mistakes import mistake
-from npulens.program import Opcode
+from npulens.program import BLOCK_BYTES, REPEAT_BYTES, Opcode
 
-REPEAT_BYTES = 256
 TRANSPOSE_ELEMENTS = 256
 SORT_ELEMENTS = 32
 SORTED_PAIR_BYTES = 8

@@ -36,9 +36,8 @@ class Counter(Enum):
     VECTOR_MISC_US = auto()
     CUBE_FLOAT_US = auto()
     CUBE_INTEGER_US = auto()
-    SIMD_FUNCTION_US = (
-        auto()
-    )  # Shares of VECTOR_US: on registers, which tensor calls also use, and on threads.
+    # Shares of VECTOR_US: on registers, which tensor calls also use, and on threads.
+    SIMD_FUNCTION_US = auto()
     SIMT_FUNCTION_US = auto()
     SPECIAL_FUNCTION_US = auto()  # Of SIMD_FUNCTION_US: Exp, Ln, Sqrt and Div.
 

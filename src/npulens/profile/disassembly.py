@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from npulens.profile.vector_functions import operations_text
 from npulens.program import OPCODES, Access, CrossCoreScope, DType, Kind, Memory, Mode, Opcode, Pipe, Program
+from npulens.program.distinct import ranked_rows
 from npulens.program.layout import Table
 
 Rows = NDArray[np.integer]
@@ -38,37 +39,10 @@ _COPY_SUFFIXES = {
 }
 NAMING_MODES = int(sum(_COPY_SUFFIXES) | Mode.MUTEX | Mode.MX)
 """Those that a mnemonic depends on."""
-_LOOKUP_SIZE = 1 << 20
 _DESCRIBED_OPERANDS = 3
 _INSTRUCTION_FIELDS = ("stack", "opcode", "pipe", "peer_pipe", "dtype", "result_dtype", "mode", "event")
 _SIZE_FIELDS = ("count", "m", "k", "n")
 _OPERAND_FIELDS = ("memory", "address", "size_bytes", "burst_bytes", "burst_count", "repeat_count")
-
-
-def distinct_rows(*columns: NDArray[np.integer]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first row of each distinct combination of values, and for every row which combination it is."""
-    key, limit = np.zeros(len(columns[0]), np.int64), 1
-    for column in columns:
-        values, span = _renumbered(column.astype(np.int64))
-        if limit * span > _LOOKUP_SIZE:
-            key, limit = _renumbered(key)
-        key *= span
-        key += values
-        limit *= span
-    which, count = _renumbered(key)
-    first = np.full(count, len(which))
-    np.minimum.at(first, which, np.arange(len(which)))
-    return first, which
-
-
-def _renumbered(values: NDArray[np.int64]) -> tuple[NDArray[np.int64], int]:
-    """Each value's rank among the distinct ones, and their number. Small values need no sorting."""
-    values = values - values.min(initial=0)
-    if values.max(initial=0) >= min(_LOOKUP_SIZE, 8 * len(values)):
-        distinct, ranks = np.unique(values, return_inverse=True)
-        return ranks, len(distinct)
-    rank_of = np.bincount(values).astype(bool).cumsum()
-    return (rank_of - 1)[values], int(rank_of[-1])
 
 
 def operand_column(program: Program, instructions: Table, place: int, field: str) -> NDArray[np.int64]:
@@ -107,8 +81,8 @@ def describe(program: Program, indices: Rows) -> tuple[Rows, Sequence[str]]:
         operands = program.operands.take(instructions["first_operand"][present] + place)
         operands["address"][operands["memory"] == Memory.GM] = 0
         columns.append(np.zeros(len(indices), np.intp))
-        columns[-1][present] = 1 + distinct_rows(*(operands[field] for field in _OPERAND_FIELDS))[1]
-    first, which = distinct_rows(*columns)
+        columns[-1][present] = 1 + ranked_rows(*(operands[field] for field in _OPERAND_FIELDS))[1]
+    first, which = ranked_rows(*columns)
     return which, [_detail(program, index) for index in indices[first].tolist()]
 
 
@@ -122,8 +96,7 @@ def _detail(program: Program, index: int) -> str:
         return f"PIPE:{peer if opcode is Opcode.SET_REGISTER else own},MUTEXID:{row['event']},"
     if opcode in (Opcode.SET_FLAG, Opcode.WAIT_FLAG):
         source, target = (own, peer) if opcode is Opcode.SET_FLAG else (peer, own)
-        number = "MUTEXID" if row["mode"] & Mode.MUTEX else "FLAGID"
-        return f"PIPE:{source},TRIGGERPIPE:{target},{number}:{row['event']},"
+        return f"PIPE:{source},TRIGGERPIPE:{target},FLAGID:{row['event']},"
     if opcode is Opcode.SIMT_VF:
         return f"Threads:{program.thread_blocks[row['m']]['thread_count']},"
     if opcode is Opcode.SIMD_VF:

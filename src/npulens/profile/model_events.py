@@ -13,14 +13,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from npulens.chips import Chip
+from npulens.chips import Chip, register_unit_of
 from npulens.kpp.form import Role
 from npulens.kpp.lowering import Model
 from npulens.kpp.steps import Column, Steps
 from npulens.program import Origin, Program
 from npulens.sim.register_pipeline import run_functions
 from npulens.sim.schedule import Schedule, Stall
-from npulens.sim.vector_functions import register_unit_of
 
 WAITS_IN_A_HANDOVER = 3
 

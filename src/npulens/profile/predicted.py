@@ -17,7 +17,9 @@ from npulens.profile.hot_lines import hot_lines
 from npulens.profile.profile import Core, Limits, Profile, Source
 from npulens.profile.threads import thread_counters
 from npulens.program import (
-    DTYPE_BITS,
+    BITS_OF,
+    FRACTAL_ROWS,
+    FUNCTION_CALLS,
     KIND_OF,
     Access,
     CoreKind,
@@ -31,6 +33,7 @@ from npulens.program import (
     Program,
 )
 from npulens.program.layout import Table
+from npulens.program.regions import counting
 from npulens.sim import ExpectedError, Schedule, expected_error, unseen_scalar_share
 from npulens.sim.costs import fractal_cycles_of
 
@@ -75,7 +78,6 @@ _ISSUED = {
 
 _SHARES = list(work.LANES)
 _MISC = _SHARES.index(Counter.VECTOR_MISC_US)
-_BITS = np.array([DTYPE_BITS[dtype] for dtype in DType])
 _ONLY_MOVES = np.isin(
     np.arange(len(Opcode)),
     [
@@ -86,8 +88,8 @@ _ONLY_MOVES = np.isin(
         )
     ],
 )
+_ON_TENSORS = (KIND_OF == Kind.VECTOR) & ~np.isin(np.arange(len(Opcode)), FUNCTION_CALLS)
 _PAIRS_PER_REPEAT = 32
-_FRACTAL_ROWS = 16
 _STEPS_PER_L0A_READ = 4  # The ratio of L0B reads to L0A reads in board profiles of a matmul.
 
 _VECTOR_ONLY = {
@@ -105,8 +107,6 @@ _CUBE_ONLY = {
 _BETWEEN_CORES = {
     *(Counter.L0C_TO_UB_BYTES, Counter.UB_FROM_L0C_BYTES, Counter.L1_TO_UB_BYTES, Counter.UB_TO_L1_BYTES)
 }
-_FUNCTIONS = (Opcode.SIMD_VF, Opcode.SIMT_VF)
-"""Their operands are footprints, not traffic: `function_counters` has what they moved and computed."""
 
 
 def profile_of(program: Program, schedule: Schedule, chip: Chip) -> Profile:
@@ -186,11 +186,11 @@ def _sums(core: Numbers, classes: Numbers, class_count: int, weights: Numbers | 
 
 
 def _count_traffic(totals: _Totals, rows: Table, core: Numbers, operands: Table) -> None:
-    counts = np.where(np.isin(rows["opcode"], _FUNCTIONS), 0, rows["operand_count"]).astype(np.intp)
-    owner = np.repeat(np.arange(len(rows)), counts)
+    counts = np.where(np.isin(rows["opcode"], FUNCTION_CALLS), 0, rows["operand_count"]).astype(np.intp)
+    owner, number = counting(counts)
     if not len(owner):
         return
-    index = np.arange(len(owner)) + (rows["first_operand"] - (np.cumsum(counts) - counts))[owner]
+    index = rows["first_operand"][owner] + number
     shape = (len(Pipe), len(Memory), 2)
     writes = operands["access"][index] != Access.READ
     classes = np.ravel_multi_index((rows["pipe"][owner], operands["memory"][index], writes), shape)
@@ -212,7 +212,7 @@ def _count_instructions(totals: _Totals, rows: Table, core: Numbers) -> None:
 
 def _count_vector_work(totals: _Totals, rows: Table, core: Numbers) -> None:
     """The shares hold repeats until `_cores` turns them into time."""
-    chosen = np.flatnonzero((KIND_OF[rows["opcode"]] == Kind.VECTOR) & ~np.isin(rows["opcode"], _FUNCTIONS))
+    chosen = np.flatnonzero(_ON_TENSORS[rows["opcode"]])
     if not len(chosen):
         return
     opcode, source, result, count = (
@@ -231,11 +231,11 @@ def _count_cube_work(totals: _Totals, rows: Table, core: Numbers, chip: Chip) ->
     if not chosen.any():
         return
     mmads, core = rows[chosen], core[chosen]
-    bits = np.maximum(_BITS[mmads["dtype"]], 1)
-    depth = work.FRACTAL_BYTES * 8 / _FRACTAL_ROWS / bits * np.where(mmads["mode"] & Mode.SPARSE, 2, 1)
+    bits = np.maximum(BITS_OF[mmads["dtype"]], 1)
+    depth = work.FRACTAL_BYTES * 8 / FRACTAL_ROWS / bits * np.where(mmads["mode"] & Mode.SPARSE, 2, 1)
     passes = fractal_cycles_of(chip)[(mmads["mode"] & Mode.HF32 != 0).astype(int), mmads["dtype"]]
-    left_fractals = np.ceil(mmads["m"] / _FRACTAL_ROWS) * np.ceil(mmads["k"] / depth)
-    columns = np.ceil(mmads["n"] / _FRACTAL_ROWS)
+    left_fractals = np.ceil(mmads["m"] / FRACTAL_ROWS) * np.ceil(mmads["k"] / depth)
+    columns = np.ceil(mmads["n"] / FRACTAL_ROWS)
     steps = left_fractals * columns * passes
     left_reads = left_fractals * np.ceil(columns / _STEPS_PER_L0A_READ)
     integer = np.isin(mmads["dtype"], (DType.INT4, DType.INT8, DType.UINT8))
@@ -246,7 +246,7 @@ def _count_cube_work(totals: _Totals, rows: Table, core: Numbers, chip: Chip) ->
         Counter.CUBE_INTEGER_US: steps * integer,
         Counter.L0A_READ_BYTES: left_reads * work.FRACTAL_BYTES,
         Counter.L0B_READ_BYTES: steps * work.FRACTAL_BYTES,
-        Counter.CUBE_OPERATIONS: 2 * left_fractals * columns * depth * _FRACTAL_ROWS**2,
+        Counter.CUBE_OPERATIONS: 2 * left_fractals * columns * depth * FRACTAL_ROWS**2,
     }.items():
         totals.add(counter, int(core[0]), np.bincount(core - core[0], values).astype(np.float64))
 

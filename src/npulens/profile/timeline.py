@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.chips import Chip
-from npulens.profile.disassembly import NAMING_MODES, Rows, describe, distinct_rows, mnemonic, operand_column
+from npulens.profile.disassembly import NAMING_MODES, Rows, describe, mnemonic, operand_column
 from npulens.program import (
     NONE,
     OPCODES,
@@ -29,6 +29,7 @@ from npulens.program import (
     Program,
     Stack,
 )
+from npulens.program.distinct import ranked_rows
 from npulens.program.layout import Table
 from npulens.program.pairing import pair_flags
 from npulens.sim.schedule import Schedule
@@ -128,10 +129,6 @@ class Timeline:
         groups = zip(self.cores, np.split(order, ends)[:-1], strict=True)
         return {core: rows[np.argsort(starts[rows], kind="stable")] for core, rows in groups if len(rows)}
 
-    def detail_of(self, index: int) -> str:
-        which, texts = self.details(self.slices["detail"][[index]])
-        return texts[int(which[0])]
-
     def select(self, keep: NDArray[np.bool_]) -> "Timeline":
         """Only these slices, and the arrows between them."""
         if keep.all():
@@ -197,7 +194,7 @@ def timeline_of(program: Program, schedule: Schedule, chip: Chip) -> Timeline:
     rows, timing = program.instructions, schedule.instructions
     cores, core_of_block = _physical_cores(program, schedule, max(1, chip.vector_cores // chip.cube_cores))
     target, source = (operand_column(program, rows, place, "memory") for place in (0, 1))
-    site, which_site = distinct_rows(
+    site, which_site = ranked_rows(
         *(rows[name] for name in ("stack", "opcode", "label", "pipe", "peer_pipe")),
         rows["mode"] & NAMING_MODES,
         target,

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.profile.disassembly import Rows, distinct_rows
+from npulens.profile.disassembly import Rows
 from npulens.profile.timeline import LANES, Lane, Timeline
 from npulens.program import NONE, Frame
+from npulens.program.distinct import ranked_rows
 from npulens.program.layout import Table
 
 
@@ -45,7 +46,7 @@ class CoreTotals:
 def core_totals(timeline: Timeline, rows: Rows, clock_mhz: float) -> CoreTotals:
     """`rows` are one core's slices, by start time."""
     slices = timeline.slices.take(rows[timeline.slices["lane"][rows] != LANES.index(Lane.CACHEMISS)])
-    first, site = distinct_rows(slices["address"])
+    first, site = ranked_rows(slices["address"])
     which, details = timeline.details(slices["detail"][first])
     instructions = [
         Instruction(

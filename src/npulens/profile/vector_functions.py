@@ -5,14 +5,13 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.chips import Chip
+from npulens.chips import Chip, register_unit_of
 from npulens.program import Opcode, Program
+from npulens.program.distinct import distinct_rows
 from npulens.program.layout import Table
-from npulens.program.regions import distinct_rows
 from npulens.program.register_ops import RegisterOp
 from npulens.program.registers import LOOP, executions_of, span_of
 from npulens.sim.register_costs import WIDTHS, step_costs
-from npulens.sim.vector_functions import register_unit_of
 
 
 def operations_text(program: Program, function: int) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.profile.counters import Counter
-from npulens.program import DTYPE_BITS, DType
+from npulens.program import BITS_OF, DType
 
 FRACTAL_BYTES = 512
 FLOAT_STEP_OPERATIONS = 8192
@@ -39,14 +39,13 @@ _SHARE_OF_DTYPE = {
 _SHARE_NUMBER = np.array(
     [list(LANES).index(_SHARE_OF_DTYPE.get(each, Counter.VECTOR_MISC_US)) for each in DType]
 )
-_BITS = np.array([DTYPE_BITS[dtype] for dtype in DType])
 
 Counters = Mapping[Counter, float]
 
 
 def share_numbers(source: NDArray[np.uint8], result: NDArray[np.uint8]) -> NDArray[np.int64]:
     """The place in LANES of arithmetic on these types. A conversion counts as its wider one."""
-    numbers: NDArray[np.int64] = _SHARE_NUMBER[np.where(_BITS[result] > _BITS[source], result, source)]
+    numbers: NDArray[np.int64] = _SHARE_NUMBER[np.where(BITS_OF[result] > BITS_OF[source], result, source)]
     return numbers
 
 

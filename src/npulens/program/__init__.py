@@ -2,11 +2,16 @@
 
 from npulens.program.finding import Finding, GainBasis, Priority, Severity
 from npulens.program.layout import NONE
-from npulens.program.opcodes import KIND_OF, OPCODES, Kind, Opcode
+from npulens.program.opcodes import FUNCTION_CALLS, KIND_OF, OPCODES, Kind, Opcode
 from npulens.program.program import Frame, Program, Stack
 from npulens.program.vocabulary import (
+    BITS_OF,
+    BLOCK_BYTES,
+    BLOCKS_PER_REPEAT,
     DTYPE_BITS,
+    FRACTAL_ROWS,
     PIPE_COUNT,
+    REPEAT_BYTES,
     Access,
     CoreKind,
     CrossCoreScope,
@@ -19,11 +24,17 @@ from npulens.program.vocabulary import (
 )
 
 __all__ = [
+    "BITS_OF",
+    "BLOCKS_PER_REPEAT",
+    "BLOCK_BYTES",
     "DTYPE_BITS",
+    "FRACTAL_ROWS",
+    "FUNCTION_CALLS",
     "KIND_OF",
     "NONE",
     "OPCODES",
     "PIPE_COUNT",
+    "REPEAT_BYTES",
     "Access",
     "CoreKind",
     "CrossCoreScope",

@@ -17,7 +17,6 @@ class Priority(str, Enum):
 
     HIGH = "high"
     MEDIUM = "medium"
-    LOW = "low"
 
 
 class GainBasis(str, Enum):

@@ -123,6 +123,9 @@ class Opcode(IntEnum):
     VTRANSPOSE = Kind.VECTOR
 
 
+FUNCTION_CALLS = (Opcode.SIMD_VF, Opcode.SIMT_VF)
+"""Their operands are footprints, not patterns that repeat. Side tables say what they executed."""
+
 OPCODES = tuple(Opcode)
 """Indexed by opcode number."""
 

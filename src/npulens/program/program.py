@@ -1,5 +1,6 @@
 """Program: what each core issued in one launch, in order. It holds no times."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
@@ -71,6 +72,15 @@ class Program:
     def core_of(self) -> NDArray[np.int32]:
         """Each instruction's row of `cores`."""
         return np.repeat(np.arange(len(self.cores), dtype=np.int32), self.cores["instruction_count"])
+
+    def cores_of(self, indices: NDArray[np.integer]) -> NDArray[np.int64]:
+        """`core_of`, for a few instructions of a long program."""
+        return np.searchsorted(self.cores["first_instruction"], indices, side="right") - 1
+
+    def made_by(self, calls: Collection[str]) -> NDArray[np.bool_]:
+        """By instruction: whether the user's line made one of these calls."""
+        by_stack = np.array([stack.api in calls for stack in self.stacks], np.bool_)
+        return by_stack.take(self.instructions["stack"])
 
     def span_of(self, core: int) -> slice:
         """The instructions of one row of `cores`."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from npulens.program.distinct import distinct_rows
 from npulens.program.layout import NONE, Table
+from npulens.program.vocabulary import BLOCK_BYTES
 
 Integers = NDArray[np.int64]
 
@@ -34,15 +36,8 @@ def counting(counts: Integers) -> tuple[Integers, Integers]:
     return owner, np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
 
 
-def distinct_rows(*columns: NDArray[np.integer]) -> tuple[Integers, Integers]:
-    """One row for each distinct combination of the columns, and for every row the number of its own."""
-    key = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        key ^= column.astype(np.uint64)
-        key *= np.uint64(0x9E3779B97F4A7C15)
-        key ^= key >> np.uint64(31)
-    _, first, number = np.unique(key, return_index=True, return_inverse=True)
-    return first, number
+def whole_blocks(size_bytes: NDArray[np.number]) -> Integers:
+    return np.asarray(np.ceil(size_bytes / BLOCK_BYTES), np.int64) * BLOCK_BYTES
 
 
 def distinct_patterns(operands: Table, *also: NDArray[np.integer]) -> tuple[Integers, Integers]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from npulens.program.layout import Table
 from npulens.program.opcodes import Opcode
 from npulens.program.program import Program
+from npulens.program.regions import counting
 from npulens.program.threads import DCACHE_LINE_BYTES, WARP_LANES, ThreadOp
 from npulens.program.vocabulary import Memory
 
@@ -35,7 +36,7 @@ class ThreadWork:
     @cached_property
     def cores(self) -> NDArray[np.int64]:
         """By call."""
-        return np.searchsorted(self.program.cores["first_instruction"], self.calls, side="right") - 1
+        return self.program.cores_of(self.calls)
 
     @cached_property
     def sites(self) -> Table:
@@ -86,9 +87,7 @@ def thread_work(program: Program) -> ThreadWork:
     """An instruction's `count` is its threads. An edit for larger tiles scales that, and so the work."""
     calls = np.flatnonzero(program.instructions["opcode"] == Opcode.SIMT_VF)
     blocks = program.thread_blocks[program.instructions["m"][calls]]
-    lengths = blocks["site_count"].astype(np.int64)
-    call = np.repeat(np.arange(len(calls)), lengths)
-    rows = np.arange(len(call)) + (blocks["first_count"] - np.cumsum(lengths) + lengths)[call]
-    counts = program.thread_counts[rows]
+    call, number = counting(blocks["site_count"].astype(np.int64))
+    counts = program.thread_counts[blocks["first_count"][call] + number]
     scale = program.instructions["count"][calls] / blocks["thread_count"]
     return ThreadWork(program, calls, call, counts["site"].astype(np.int64), counts["count"] * scale[call])

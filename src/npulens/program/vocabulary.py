@@ -2,6 +2,13 @@
 
 from enum import IntEnum, IntFlag
 
+import numpy as np
+
+BLOCK_BYTES = 32
+BLOCKS_PER_REPEAT = 8
+REPEAT_BYTES = BLOCKS_PER_REPEAT * BLOCK_BYTES
+FRACTAL_ROWS = 16
+
 
 class Pipe(IntEnum):
     S = 0
@@ -69,6 +76,9 @@ class DType(IntEnum):
 
 
 DTYPE_BITS = {dtype: int("0" + "".join(filter(str.isdigit, dtype.name.split("_")[0]))) for dtype in DType}
+
+BITS_OF = np.array(list(DTYPE_BITS.values()), np.int64)
+"""`BITS_OF[program.instructions["dtype"]]` is the width of each instruction's elements."""
 
 
 class Origin(IntEnum):

@@ -9,9 +9,10 @@ import msgspec
 from rich.console import RenderableType
 from rich.text import Text
 
+from npulens.phrases import counted
 from npulens.report.json_document import SCHEMA
 from npulens.report.terminal import grid, indented, make_console, plain, show
-from npulens.report.wording import counted, microseconds
+from npulens.report.wording import microseconds
 
 
 @dataclass(frozen=True)

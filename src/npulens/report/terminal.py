@@ -20,12 +20,13 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from npulens.phrases import counted
 from npulens.profile import PIPE_NAMES, Counter, Profile, Source
 from npulens.profile.bottleneck import balances, core_time_us, idle_kind, launch_us, pipe_loads, verdict_of
 from npulens.program import Finding, Severity
 from npulens.report import wording
 from npulens.report.result import Launch, Result, typical_launch, urgency
-from npulens.report.wording import counted, microseconds, printable
+from npulens.report.wording import microseconds, printable
 
 _PIPED_WIDTH = 1000  # Whole lines, for grep.
 _BAR_WIDTH = 30

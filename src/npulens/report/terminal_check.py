@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
+from npulens.phrases import counted
 from npulens.program import Severity
 from npulens.report.result import Result
 from npulens.report.terminal import finding_parts, make_console, plain, show
-from npulens.report.wording import counted
 
 
 def print_check(result: Result) -> None:

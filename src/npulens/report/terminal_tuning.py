@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
+from npulens.phrases import counted
 from npulens.report.terminal import grid, indented, make_console, plain, show
 from npulens.report.tuning import OK, Tuning
-from npulens.report.wording import counted, microseconds
+from npulens.report.wording import microseconds
 
 _LISTED = 15
 

@@ -64,12 +64,8 @@ class Tuning:
         return trial is not self.best and slower is not None and slower <= (trial.error_percent or 0)
 
     def verdict(self, trial: Trial) -> str:
-        return (
-            "best"
-            if trial is self.best
-            else "tie"
-            if self.is_tie(trial)
-            else ""
-            if trial.status == OK
-            else trial.status
-        )
+        if trial is self.best:
+            return "best"
+        if self.is_tie(trial):
+            return "tie"
+        return "" if trial.status == OK else trial.status

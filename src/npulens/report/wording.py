@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
+from npulens.phrases import counted
 from npulens.profile import PIPE_NAMES, Counter, Profile, Source
 from npulens.profile.bottleneck import (
     SATURATED,
@@ -65,10 +66,6 @@ def microseconds(time_us: float | None) -> str:
 
 def size(size_bytes: float) -> str:
     return _scaled(size_bytes, 1024, ("B", "KiB", "MiB", "GiB", "TiB"))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun if count == 1 else noun + 's'}"
 
 
 def _scaled(value: float, step: int, units: tuple[str, ...]) -> str:

@@ -50,8 +50,7 @@ class ExpectedError:
             )
         sentence = (
             f"Error on {self.measured.cases} published {self.kind} cases, in the fit or left out of it: "
-            f"{self.measured.mean_percent:.1f}% on average, "
-            f"{self.measured.worst_percent:.1f}% at worst."
+            f"{self.measured.mean_percent:.1f}% on average, {self.measured.worst_percent:.1f}% at worst."
         )
         return sentence if self.validated else f"{sentence} None of them ran on {self.chip}."
 

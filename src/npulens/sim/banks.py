@@ -13,11 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.chips import Chip
-from npulens.program import NONE, Access, Memory, Mode, Program
+from npulens.program import BLOCK_BYTES, BLOCKS_PER_REPEAT, NONE, Access, Memory, Mode, Program
 from npulens.program.layout import Table
 
-BLOCK_BYTES = 32
-BLOCKS_PER_REPEAT = 8
 MAX_OPERANDS = 4
 """An instruction with more takes lists of addresses, for which no bank rule is documented."""
 

@@ -15,7 +15,8 @@ from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.jit import hot_loop
 from npulens.program import (
-    DTYPE_BITS,
+    BITS_OF,
+    FRACTAL_ROWS,
     KIND_OF,
     NONE,
     OPCODES,
@@ -38,10 +39,8 @@ from npulens.sim.vector_functions import price_vector_functions
 
 Cycles = NDArray[np.float64]
 
-FRACTAL_ROWS = 16
 FRACTAL_ROW_BITS = 256
 
-_BITS = np.array([DTYPE_BITS[dtype] for dtype in DType], np.int64)
 _IS_COUNTED = np.isin(OPCODES, (Opcode.SCALAR_ACCESS, Opcode.BUFFER_SETUP, Opcode.LIBRARY_CALL))
 
 
@@ -129,7 +128,6 @@ def _call_cycles(chip: Chip) -> Cycles:
     table[:, np.isin(KIND_OF, (Kind.MARK, Kind.FIXED))] = 0
     table[:, Opcode.SET_MASK] = unit.sync_call_cycles
     table[:, [Opcode.QUEUE_CALL, Opcode.BUFFER_SETUP]] = unit.queue_call_cycles
-    table[:, Opcode.LIBRARY_CALL] = unit.library_step_cycles
     table[:, Opcode.SCALAR_ACCESS] = unit.element_cycles
     table[:, Opcode.LIBRARY_CALL] = unit.library_call_cycles
     return table
@@ -209,7 +207,7 @@ def _vector_cycles(
 ) -> tuple[float, float, float]:
     """Without conflicts, and lost to each of the two kinds."""
     row = rows[index]
-    repeats, cycles = int(row["count"]), tariff.repeat_cycles[row["opcode"], int(_BITS[row["dtype"]] > 16)]
+    repeats, cycles = int(row["count"]), tariff.repeat_cycles[row["opcode"], int(BITS_OF[row["dtype"]] > 16)]
     if not cycles >= 1:  # Such an opcode counts elements, not repeats of eight blocks.
         return repeats * cycles, 0.0, 0.0
     group_cycles, out_of_step_share = bank_use(rows, operands, index, banks)
@@ -219,7 +217,7 @@ def _vector_cycles(
 
 def _mmad_cycles(row: np.void, tariff: _Tariff) -> float:
     mode = int(row["mode"])
-    k_bits = int(row["k"]) * _BITS[row["dtype"]] / (2 if mode & Mode.SPARSE.value else 1)
+    k_bits = int(row["k"]) * BITS_OF[row["dtype"]] / (2 if mode & Mode.SPARSE.value else 1)
     tiles = ceil(row["m"] / FRACTAL_ROWS) * ceil(row["n"] / FRACTAL_ROWS)
     fractal_cycles = tariff.fractal_cycles[int(mode & Mode.HF32.value != 0), row["dtype"]]
     return float(tiles * ceil(k_bits / FRACTAL_ROW_BITS) * fractal_cycles + tariff.cube_head_cycles)

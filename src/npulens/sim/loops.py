@@ -14,8 +14,7 @@ def bare_turns(program: Program) -> NDArray[np.float64]:
     turns = cores["loop_turns"] - cores["instruction_count"].astype(np.float64)
     if turns.max(initial=0) > 0:
         accesses = np.flatnonzero(rows["opcode"] == Opcode.SCALAR_ACCESS)
-        core = np.searchsorted(cores["first_instruction"], accesses, side="right") - 1
-        turns -= np.bincount(core, rows["count"][accesses], len(cores))
+        turns -= np.bincount(program.cores_of(accesses), rows["count"][accesses], len(cores))
     bare: NDArray[np.float64] = np.maximum(turns, 0)
     return bare
 

@@ -36,10 +36,7 @@ CORE_TIMING = np.dtype(
     [
         ("start_cycle", "f8"),
         ("end_cycle", "f8"),
-        (
-            "physical_block",
-            "i4",
-        ),  # Which of the chip's cores of that kind ran it; in a mix kernel, which group.
+        ("physical_block", "i4"),  # Which of the chip's cores ran it; in a mix kernel, which group.
         ("busy_cycles", "f8", (7,)),  # By Pipe: time with work in flight, as the board's pipe times count it.
         ("wait_cycles", "f8", (7,)),  # By Pipe: time held by a flag.
         ("group_conflict_cycles", "f8"),  # Two reads, or two writes, in one bank group.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.program import OPCODES, Access, DType, Mode, Program
+from npulens.program import BLOCK_BYTES, BLOCKS_PER_REPEAT, OPCODES, Access, DType, Mode, Program
+from npulens.program.distinct import distinct_rows
 from npulens.program.layout import Table
-from npulens.program.regions import distinct_rows
 from npulens.program.register_ops import RegisterOp
 from npulens.program.step_builder import OPERATIONS_OF, StepBuilder
-from npulens.sim.banks import BLOCK_BYTES, BLOCKS_PER_REPEAT, MAX_OPERANDS
+from npulens.sim.banks import MAX_OPERANDS
 
 
 class TensorCalls(NamedTuple):

@@ -2,18 +2,12 @@
 
 import numpy as np
 
-from npulens.chips import Chip, default_soc, load_chip
-from npulens.chips.chip import RegisterUnit
+from npulens.chips import Chip, register_unit_of
 from npulens.program import Opcode, Program
 from npulens.program.layout import Table
 from npulens.program.registers import as_functions, bodies_of
 from npulens.sim.register_pipeline import run_functions
 from npulens.sim.tensor_calls import tensor_calls
-
-
-def register_unit_of(chip: Chip) -> RegisterUnit:
-    """An msKPP model may use registers on a chip that has none. It then gets those of dav-3510."""
-    return chip.registers or register_unit_of(load_chip(default_soc("dav-3510")))
 
 
 def price_vector_functions(
@@ -48,5 +42,5 @@ def price_vector_functions(
     costs["occupancy_cycles"][calls] = occupancy
     costs["latency_cycles"][calls] = np.maximum(whole_cycles - occupancy, 0)
     timing["conflict_cycles"][calls] = conflict_cycles
-    core = np.searchsorted(program.cores["first_instruction"], calls, side="right") - 1
+    core = program.cores_of(calls)
     core_timing["group_conflict_cycles"] += np.bincount(core, conflict_cycles, len(program.cores))

@@ -43,7 +43,7 @@ _FAMILIES = {
 
 def generated_headers() -> dict[str, str]:
     """By file name."""
-    enums = [*_ENUMS.values(), vocabulary.KernelKind, vocabulary.CrossCoreScope]
+    enums: list[type[Enum]] = [*_ENUMS.values(), vocabulary.KernelKind, vocabulary.CrossCoreScope]
     bits = ", ".join(str(vocabulary.DTYPE_BITS[dtype]) for dtype in vocabulary.DType)
     constants = [
         f"constexpr int32_t kNone = {layout.NONE};",

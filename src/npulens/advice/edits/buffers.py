@@ -31,8 +31,8 @@ def fills_of(evidence: Evidence, layout: Layout) -> Fills:
     order = on_chip[np.lexsort((writes[on_chip], owner[on_chip], layout.region_of[on_chip]))]
     place = np.zeros(len(writes), np.int64)
     place[order] = np.arange(len(order))
-    earlier, later = evidence.dependences.earlier, evidence.dependences.later
-    flows = writes[earlier] & ~writes[later] & (layout.region_of[later] != NONE)
+    earlier, later = evidence.flows
+    flows = layout.region_of[later] != NONE
     alive = spanned(place[earlier[flows]], place[later[flows]], len(order))
     starts = run_starts(layout.region_of[order], evidence.core_of[owner[order]])
     changes_pipe = run_starts(program.instructions["pipe"][owner[order]])
@@ -57,13 +57,8 @@ def alternating(layout: Layout, fills: Fills, chosen: Mask) -> Program:
 
 def lifetimes(evidence: Evidence, layout: Layout, region: int) -> Mask:
     """By instruction: whether it uses the region, or the region holds something that is read later."""
-    earlier, later = evidence.dependences.earlier, evidence.dependences.later
-    access, owner = evidence.program.operands["access"], evidence.owner
-    flows = (
-        (layout.region_of[later] == region)
-        & (access[earlier] != Access.READ)
-        & (access[later] == Access.READ)
-    )
+    (earlier, later), owner = evidence.flows, evidence.owner
+    flows = layout.region_of[later] == region
     alive = spanned(owner[earlier[flows]], owner[later[flows]], len(evidence.program))
     alive[owner[layout.region_of == region]] = True
     return alive

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from npulens.advice.edits.rows import Mask, copied
 from npulens.checker import Evidence
 from npulens.chips import Chip
-from npulens.program import NONE, Memory, Program
+from npulens.program import BLOCK_BYTES, NONE, Memory, Program
 from npulens.program.layout import BUFFER
-from npulens.program.regions import Integers
+from npulens.program.regions import Integers, whole_blocks
 
-BLOCK_BYTES = 32
 _MEMORY_SHIFT = 32
 _BANK_CYCLE_BYTES = 512
 
@@ -95,10 +94,6 @@ class Layout:
         return replace(
             program, buffers=np.concatenate([buffers, rest[self.reserved_bytes > 0]], dtype=BUFFER)
         )
-
-
-def whole_blocks(size_bytes: NDArray[np.number]) -> Integers:
-    return np.asarray(np.ceil(size_bytes / BLOCK_BYTES), np.int64) * BLOCK_BYTES
 
 
 def layout_of(evidence: Evidence) -> Layout:

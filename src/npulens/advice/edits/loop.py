@@ -16,7 +16,7 @@ from npulens.advice.edits.buffers import spanned
 from npulens.advice.edits.rows import Indices, assembled, run_starts
 from npulens.advice.edits.sync import cores_meet, without_orphan_waits
 from npulens.checker import Evidence
-from npulens.program import Access, Kind, Memory, Opcode, Pipe, Program
+from npulens.program import Kind, Memory, Opcode, Pipe, Program
 from npulens.program.regions import Integers, counting
 
 
@@ -122,11 +122,6 @@ def loop_of(evidence: Evidence, site: Integers) -> Loop | None:
 
 def _flows(evidence: Evidence) -> tuple[Integers, Integers]:
     """The instructions that write on-chip bytes, and those that read them."""
-    operands, earlier, later = (
-        evidence.program.operands,
-        evidence.dependences.earlier,
-        evidence.dependences.later,
-    )
-    flows = (operands["access"][earlier] != Access.READ) & (operands["access"][later] == Access.READ)
-    flows &= operands["memory"][later] != Memory.GM
+    earlier, later = evidence.flows
+    flows = evidence.program.operands["memory"][later] != Memory.GM
     return evidence.owner[earlier[flows]].astype(np.int64), evidence.owner[later[flows]].astype(np.int64)

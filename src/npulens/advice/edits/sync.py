@@ -134,9 +134,8 @@ def _with_order(program: Program, earlier: Indices, later: Indices, original: Pr
             program.instructions["stack"][own],
             np.bincount(own_flags["origin"], minlength=1).argmax(),
         )
-        rows["event"] = (
-            program.instructions["event"].max() + 1
-        )  # Sets and waits pair in order, so one id serves.
+        # Sets and waits pair in order, so one id serves.
+        rows["event"] = program.instructions["event"].max() + 1
     flagged = (pipe[earlier] != pipe[later]) & (not by_links)
     sets["opcode"] = Opcode.SET_FLAG
     waits["opcode"] = np.where(flagged, Opcode.WAIT_FLAG, Opcode.WAIT_FOR if by_links else Opcode.BARRIER)

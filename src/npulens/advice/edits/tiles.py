@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.advice.edits.layout import BLOCK_BYTES, Layout, whole_blocks
+from npulens.advice.edits.layout import Layout
 from npulens.advice.edits.loop import Loop
 from npulens.advice.edits.rows import Indices, Mask, operand_rows, place_in_run, run_starts
 from npulens.advice.edits.sync import without_orphan_waits
-from npulens.program import NONE, Access, Kind, Memory, Mode, Opcode, Program
+from npulens.program import BLOCK_BYTES, NONE, REPEAT_BYTES, Access, Kind, Memory, Mode, Opcode, Program
 from npulens.program.layout import Table
-from npulens.program.regions import Integers, counting, span_counts
-
-REPEAT_BYTES = 256
+from npulens.program.regions import Integers, counting, span_counts, whole_blocks
 
 Scales = NDArray[np.float64]
 

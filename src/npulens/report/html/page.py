@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from npulens.errors import InputError
+from npulens.phrases import counted
 from npulens.profile import PIPE_NAMES
 from npulens.profile.window import Window
 from npulens.report import changes, wording
@@ -73,6 +74,7 @@ def _environment() -> Environment:
     )
     environment.globals.update(
         wording=wording,
+        counted=counted,
         changes=changes,
         pipe_names=PIPE_NAMES,
         styles=_joined("styles", _STYLES, "css"),

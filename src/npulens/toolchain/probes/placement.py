@@ -82,7 +82,7 @@ class Placement:
             ]
         yield from self.turns
         yield from (after(source, wrap.last, ")") for wrap in wraps)
-        outermost_first = sorted(wraps[::-1], key=lambda wrap: -wrap.last)
+        outermost_first = sorted(wraps, key=lambda wrap: wrap.last)[::-1]
         yield from (before(source, wrap.first, wrap.opening) for wrap in outermost_first)
 
     # ---- Statements ----

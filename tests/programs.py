@@ -8,37 +8,15 @@ program = builder.build()
 """
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from npulens.program.layout import CORE, INSTRUCTION, NONE, OPERAND
 from npulens.program.opcodes import Opcode
+from npulens.program.operand import Operand, read
 from npulens.program.program import Program, Stack
 from npulens.program.vocabulary import Access, CoreKind, KernelKind, Memory, Pipe
-
-
-class Operand(NamedTuple):
-    """One row of `layout.OPERAND`."""
-
-    address: int
-    burst_stride: int
-    repeat_stride: int
-    burst_bytes: int
-    burst_count: int
-    repeat_count: int
-    size_bytes: int
-    mask: int
-    buffer: int
-    memory: int
-    access: int
-    sub_block: int = 0
-
-
-def read(memory: Memory, address: int, row_bytes: int, rows: int = 1, pitch_bytes: int = 0) -> Operand:
-    size_bytes = row_bytes * rows
-    pitch_bytes = pitch_bytes or row_bytes
-    return Operand(address, pitch_bytes, 0, row_bytes, rows, 1, size_bytes, NONE, NONE, memory, Access.READ)
 
 
 def write(memory: Memory, address: int, row_bytes: int, rows: int = 1, pitch_bytes: int = 0) -> Operand:
