@@ -163,7 +163,7 @@ def untimed_launch(
 ) -> Launch:
     """With no program, it stands for a fault outside any kernel."""
     profile = Profile(None, Source.NPULENS, chip.name, failed=failed)
-    if program:
+    if program is not None:
         profile = replace(profile, kernel=program.kernel, kind=program.kind, block_dim=program.block_dim)
     return Launch(profile, tuple(findings))
 

@@ -11,7 +11,7 @@ from npulens.report.terminal import finding_parts, make_console, plain, show
 def print_check(result: Result) -> None:
     distinct = {(each.severity, each.rule, each.stack, each.message) for each in result.findings}
     errors, warnings, advice = (sum(key[0] is severity for key in distinct) for severity in Severity)
-    kernels = ", ".join(name or "the host program" for name in result.by_kernel())
+    kernels = ", ".join(name or "the program" for name in result.by_kernel())
     count = sum(not launch.is_host_fault for launch in result.launches)
     launches = f" ({count} launches)" * (count > 1)
     verdict = Text(counted(errors, "error"), "bold red" if errors else "bold green")

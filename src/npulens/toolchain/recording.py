@@ -80,7 +80,7 @@ def read_recording(folder: Path, exit_status: int) -> Execution:
     with suppress(KernelError):  # What crashed the launch may have garbled it too, and the fault says more.
         cut_short = (_program(path, each, symbols) for path, each in launches.items() if not each.complete)
         unfinished = next(cut_short, None)
-    stack = symbols.stack(fault.stack, unfinished.kernel if unfinished else "")
+    stack = symbols.stack(fault.stack, "" if unfinished is None else unfinished.kernel)
     finding = Finding(fault.rule, Severity.ERROR, fault.message, stack if stack.frames else None)
     return Execution(fault.exit_status, programs, finding, unfinished)
 
