@@ -90,3 +90,23 @@ def test_the_commands_are_for_the_chip_that_the_file_names(tmp_path):
     assert "--npu-arch=dav-2002" in CliRunner().invoke(command, [str(cases), "--commands"]).output
     cases.write_text(text + "duration_us = 3")
     assert "No case names a profile" in str(CliRunner().invoke(command, [str(cases), "--commands"]).exception)
+
+
+def test_an_ascend_950_is_fitted_in_its_launch_cost_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("npulens.search.calibrate.ROUNDS", 1)
+    soc = "Ascend950PR_9579"
+    board = with_values(load_chip(soc), {"control.launch_ns": 1500})
+    program = build([VALIDATION / "kernels/static_add.asc"], tmp_path, arch=board.arch)
+    cases = ""
+    for rows in (1, 4):
+        arguments = f"blocks=1 tile=8192 rows={rows}"
+        settings = Settings(
+            board, tmp_path / str(rows), checks=False, advice=False, stdout=subprocess.DEVNULL
+        )
+        profile_target(Target((program,), tuple(arguments.split())), settings)
+        cases += (
+            f'[[cases]]\nname = "{rows}"\ntarget = "{program}"\nargs = "{arguments}"\nprofile = "{rows}"\n'
+        )
+    (tmp_path / "cases.toml").write_text(cases)
+    calibrate(tmp_path / "cases.toml", soc=soc, output=tmp_path / "mine.toml")
+    assert read_chip_file(tmp_path / "mine.toml").control.launch_ns == pytest.approx(1500, rel=0.1)
