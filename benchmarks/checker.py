@@ -4,7 +4,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from npulens.api.target import Target, execute_target
+from npulens.api.execution import execute_target
+from npulens.api.target import Target
 from npulens.checker import check_program
 from npulens.chips import load_chip
 

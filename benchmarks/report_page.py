@@ -12,7 +12,8 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.timeline import double_buffered_add
-from npulens.api.target import Target, execute_target
+from npulens.api.execution import execute_target
+from npulens.api.target import Target
 from npulens.chips import Chip, load_chip
 from npulens.profile.predicted import profile_of
 from npulens.profile.timeline import timeline_of

@@ -1,5 +1,8 @@
 """The errors that reach a user, each with the exit status that the commands give it."""
 
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
+
 
 class NpulensError(Exception):
     """Its message is complete: the place, the cause, and what to do."""

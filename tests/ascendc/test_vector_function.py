@@ -86,6 +86,14 @@ __global__ __vector__ void tail(GM_ADDR x, GM_ADDR computed) {
   computed[0] = Max(c, a, b);
   computed[1] = Max(c, b, b);
 }
+
+__simd_vf__ void FillRow() {
+  Tag x;
+  Store(x, 0, 256);
+}
+__global__ __vector__ void direct(int) {
+  FillRow();
+}
 """,
     flags=["--npu-arch=dav-3510"],
 )
@@ -149,3 +157,9 @@ def test_loads_end_with_their_buffer_and_pass_on_what_was_skipped(timing_only, c
     ran = KERNELS.run("tail", inputs, outputs, soc=SOC, timing_only=timing_only)
     assert ran["computed"].tolist() == computed
     assert _spans(ran.program, Access.READ) == [(0, 256), (4096, 4128)]
+
+
+def test_a_direct_call_goes_by_the_name_of_its_function():
+    program = _program("direct", 0)
+    (call,) = np.flatnonzero(program.instructions["opcode"] == Opcode.SIMD_VF)
+    assert program.stack_of(call).api == "FillRow"

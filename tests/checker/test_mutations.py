@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from checker.brute_force import verdict
 
-from npulens.api.target import Target, execute_target
+from npulens.api.execution import execute_target
+from npulens.api.target import Target
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
 from npulens.program import Kind, Opcode, Origin, Pipe, Severity

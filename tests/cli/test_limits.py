@@ -162,7 +162,10 @@ def test_folders_are_searched_only_so_deep(tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [(["A=1:999999999999"], "100,000 values"), (["A=1,2", "--where", "(" * 9999 + "A", "--", "{A}"], "500 characters")],
+    [
+        (["A=1:999999999999"], "100,000 values"),
+        (["A=1,2", "--where", "(" * 9999 + "A", "--", "{A}"], "500 characters"),
+    ],
 )
 def test_too_large_a_search_is_refused(tmp_path, options, cause):
     assert cause in refused("tune", AXPY.with_name("add.asc"), "--output", tmp_path, "--param", *options)

@@ -20,7 +20,7 @@ def test_version():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_explains_every_option(name):
-    shown = CliRunner().invoke(npulens, [name, "-h"])
+    shown = CliRunner().invoke(npulens, [name, "--help"])
     assert shown.exit_code == 0 and shown.output.startswith(f"Usage: npulens {name}")
     options = [each for each in npulens.get_command(None, name).params if each.param_type_name == "option"]
     assert [each.name for each in options if not each.help] == []

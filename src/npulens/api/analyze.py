@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path, PurePosixPath
 
 from npulens.advice import advise_profile
-from npulens.chips import Chip, load_chip, read_chip_file
+from npulens.chips import Chip, load_chip, named_chip
 from npulens.errors import InputError
 from npulens.formats.discovery import Found, read_launches
 from npulens.profile import Limits, Profile, Source
@@ -29,10 +29,7 @@ def analyze(
 
     `soc`, or the chip file `chip`, names the chip where the files do not. `html` is a file for the report.
     """
-    if soc and chip:
-        raise InputError("Give either --soc or --chip, not both.")
-    given = read_chip_file(Path(chip)) if chip else load_chip(soc) if soc else None
-    path = Path(path)
+    given, path = named_chip(soc, chip), Path(path)
     try:
         result = _read(path, given)
     except OSError as error:

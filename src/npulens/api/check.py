@@ -3,22 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from npulens.api.target import (
-    SOME_OF_EACH,
-    AnyPath,
-    Defines,
-    Stream,
-    Target,
-    choose_chip,
-    execute_target,
-    run_notes,
-    untimed_launch,
-    with_ending,
-)
+from npulens.api.ending import run_notes, untimed_launch, with_ending
+from npulens.api.execution import SOME_OF_EACH, Stream, execute_target
+from npulens.api.target import AnyPath, Defines, Target, choose_chip
 from npulens.checker import check_program
 from npulens.program.identity import once_for_equal_programs
 from npulens.report.result import Result
-from npulens.toolchain.operator.request import Request
 
 _THOROUGH = replace(SOME_OF_EACH, watched_accesses=1 << 26)
 
@@ -41,8 +31,7 @@ def check(
     stdout: Stream = None,
 ) -> Result:
     """Do what `npulens check` does. The arguments are those of `run`; nothing is timed or written."""
-    request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    what = Target.of(target, args, defines, includes, request, enable_simt)
+    what = Target.of(target, args, defines, includes, enable_simt, inputs, attrs, operator)
     device = choose_chip(soc, chip, npu_arch, what)
     execution = execute_target(
         what, device, timing_only=timing_only, timeout_s=timeout_s, stdout=stdout, select=_THOROUGH

@@ -1,10 +1,12 @@
 """`launch`: call an operator or a bare kernel from Python, with arrays."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from npulens.api.execution import Stream
 from npulens.api.run import Settings, profile_target
-from npulens.api.target import AnyPath, Defines, Stream, Target, choose_chip
+from npulens.api.target import AnyPath, Defines, Target, choose_chip
 from npulens.errors import KernelError
 from npulens.program import Severity
 from npulens.report.result import Result
@@ -17,7 +19,8 @@ def launch(
     *,
     outputs: Mapping[str, object] | None = None,
     attrs: Mapping[str, object] | None = None,
-    name: str | None = None,
+    operator: str | None = None,
+    kernel: str | None = None,
     block_dim: int | None = None,
     soc: str | None = None,
     chip: AnyPath | None = None,
@@ -33,9 +36,10 @@ def launch(
 
     The arrays come back in the result's `outputs`, and the prediction in its `launches[0]`. A tensor is an
     array, anything with DLPack, or text as for `--input`. A bare kernel needs `block_dim`, and each of its
-    parameters in `inputs` or `outputs`. A kernel that crashes, hangs or fails a check raises KernelError.
+    parameters in `inputs` or `outputs`. `operator` or `kernel` chooses among several. A kernel that crashes,
+    hangs or fails a check raises KernelError.
     """
-    request = Request(inputs, outputs or {}, attrs or {}, name, block_dim)
+    request = Request(inputs, outputs or {}, attrs or {}, kernel or operator, block_dim)
     settings = Settings(
         choose_chip(soc, chip),
         output=None if output is None else Path(output),
@@ -44,7 +48,7 @@ def launch(
         timeout_s=timeout_s,
         stdout=stdout,
     )
-    result = profile_target(Target.of(target, (), defines, includes, request), settings)
+    result = profile_target(replace(Target.of(target, (), defines, includes), request=request), settings)
     if errors := [finding for finding in result.findings if finding.severity is Severity.ERROR]:
         lines = (f"{each.stack.line}: {each.message}" if each.stack else each.message for each in errors)
         raise KernelError("\n".join(lines))

@@ -6,18 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from npulens.advice import Adviser
-from npulens.api.target import (
-    SOME_OF_EACH,
-    AnyPath,
-    Defines,
-    Stream,
-    Target,
-    choose_chip,
-    execute_target,
-    run_notes,
-    untimed_launch,
-    with_ending,
-)
+from npulens.api.ending import run_notes, untimed_launch, with_ending
+from npulens.api.execution import SOME_OF_EACH, Stream, execute_target
+from npulens.api.target import AnyPath, Defines, Target, choose_chip
 from npulens.checker import Evidence, faults_in
 from npulens.chips import Chip
 from npulens.errors import InputError
@@ -37,7 +28,6 @@ from npulens.report.timelines import write_timelines
 from npulens.sim import DeadlockError, L2State, Schedule, schedule_program
 from npulens.staging import require_writable, staged_folder
 from npulens.toolchain.execute import Execution, Selection
-from npulens.toolchain.operator.request import Request
 
 _WHOLE_TIMELINE, _LEADING_TIMELINE = 1_200_000, 300_000
 """In instructions."""
@@ -96,8 +86,7 @@ def run(
     if l2 not in tuple(L2State):
         raise InputError(f"l2 is 'cold' or 'warm', not {l2!r}.")
     window = Window.of(core_ids, timeline_window, timeline_limit)
-    request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    what = Target.of(target, args, defines, includes, request, enable_simt)
+    what = Target.of(target, args, defines, includes, enable_simt, inputs, attrs, operator)
     settings = Settings(
         choose_chip(soc, chip, npu_arch, what),
         output=None if output is None else Path(output),

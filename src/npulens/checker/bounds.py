@@ -76,10 +76,9 @@ def oversized_tensors(evidence: Evidence) -> Iterator[Finding]:
     seen = set()
     for buffer in evidence.program.buffers:
         memory, stack = Memory(buffer["memory"]), evidence.program.stacks[buffer["stack"]]
-        end, capacity = (
-            int(buffer["address"]) + int(buffer["size_bytes"]),
-            evidence.chip.capacity_bytes(memory) + evidence.chip.ub_reserved_bytes * (memory is Memory.UB),
-        )
+        end = int(buffer["address"]) + int(buffer["size_bytes"])
+        reserved_bytes = evidence.chip.ub_reserved_bytes * (memory is Memory.UB)
+        capacity = evidence.chip.capacity_bytes(memory) + reserved_bytes
         if end > capacity and stack.line not in seen:
             seen.add(stack.line)
             message = (

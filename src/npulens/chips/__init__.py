@@ -6,6 +6,7 @@ from npulens.chips.files import (
     default_soc,
     known_chips,
     load_chip,
+    named_chip,
     read_chip_file,
     register_unit_of,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "default_soc",
     "known_chips",
     "load_chip",
+    "named_chip",
     "read_chip_file",
     "register_unit_of",
 ]

@@ -15,6 +15,7 @@ import reprlib
 from collections.abc import Iterator
 from difflib import get_close_matches
 from functools import cache
+from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
@@ -65,6 +66,13 @@ def load_chip(name: str) -> Chip:
 
 def default_soc(arch: str = DEFAULT_ARCH) -> str:
     return _built_in(_find(arch, "architecture", _arch_paths())).default_soc
+
+
+def named_chip(soc: str | None, file: str | PathLike[str] | None) -> Chip | None:
+    """The one that --soc or --chip names, if either is given."""
+    if soc and file:
+        raise InputError("Give either --soc or --chip, not both.")
+    return read_chip_file(Path(file)) if file else load_chip(soc) if soc else None
 
 
 def register_unit_of(chip: Chip) -> RegisterUnit:

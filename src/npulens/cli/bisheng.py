@@ -2,7 +2,7 @@
 
 import sys
 
-from npulens.errors import NpulensError
+from npulens.errors import INTERRUPTED, NpulensError
 from npulens.toolchain.driver import drive
 from npulens.toolchain.options import parse_options
 
@@ -20,8 +20,6 @@ Compile Ascend C into a program that runs on this CPU. This is npulens, not the 
   -D, -I, -L, -l, -Wl,    as for any C++ compiler
 
 Options for the vendor's code generator, such as -O and --run-mode, are accepted and change nothing."""
-
-INTERRUPTED = 130
 
 
 def main() -> None:

@@ -1,11 +1,11 @@
 """`npulens chips`: the chips that npulens knows."""
 
 import click
-import msgspec
 from rich.table import Table
 
 from npulens.chips import Chip, default_soc, known_chips
 from npulens.cli import options
+from npulens.report.json_document import json_line
 from npulens.report.terminal import make_console
 
 MIB = 1 << 20
@@ -17,7 +17,7 @@ def command(as_json: bool) -> None:
     """List the chips that --soc accepts."""
     chips = known_chips()
     if as_json:
-        click.echo(msgspec.json.encode({"schema": 1, "chips": chips}))
+        click.echo(json_line({"chips": chips}), nl=False)
         return
     table = Table("SoC", "Arch", box=None, pad_edge=False)
     for title in ("Cube", "Vector", "MHz", "UB KiB", "L2 MiB", "HBM TB/s"):

@@ -8,12 +8,11 @@ from importlib import import_module
 
 import click
 
-from npulens.errors import InputError, NpulensError
+from npulens.errors import INTERRUPTED, InputError, NpulensError
 
 COMMANDS = ("run", "check", "analyze", "diff", "tune", "calibrate", "chips", "env", "completion")
 """Each is a module of this package with a `command`, imported only when it is wanted."""
 
-INTERRUPTED = 130
 _OBJECTS_PER_COLLECTION = 100_000
 
 

@@ -35,35 +35,27 @@ NEEDS_A_BOARD = {
 """Flags that are accepted and change nothing, each with the reason that the user is given."""
 
 
-def _shared_flags(function: options.Function) -> options.Function:
-    decorators = [
-        click.argument("program", nargs=-1, metavar="PROGRAM [ARGS]..."),
-        click.option("--application", metavar="COMMAND", help="The program and its arguments, as one word."),
-        click.option("--config", hidden=True),
-        click.option(
-            "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
-        ),
-        click.option(
-            "--kernel-name", metavar="NAMES", default="*", help="Prefixes or * patterns, joined by |."
-        ),
-        click.option(
-            "--launch-count", type=click.IntRange(1, 5000), default=1, help="How many launches to collect."
-        ),
-        click.option(
-            "--soc-version",
-            metavar="NAME",
-            envvar="NPULENS_SOC",
-            help="The chip, as `npulens chips` lists it.",
-        ),
-        click.option("--source/--no-source", default=True, help="Whether source text and paths are written."),
-        timeline_options.window,
-        click.option("--dump", type=SWITCH, hidden=True),
-        click.option("--mstx", type=SWITCH, hidden=True),
-        click.option("--mstx-include", hidden=True),
-    ]
-    for decorator in reversed(decorators):
-        function = decorator(function)
-    return function
+_shared_flags = options.together(
+    click.argument("program", nargs=-1, metavar="PROGRAM [ARGS]..."),
+    click.option("--application", metavar="COMMAND", help="The program and its arguments, as one word."),
+    click.option("--config", hidden=True),
+    options.output("OPPROF"),
+    click.option("--kernel-name", metavar="NAMES", default="*", help="Prefixes or * patterns, joined by |."),
+    click.option(
+        "--launch-count", type=click.IntRange(1, 5000), default=1, help="How many launches to collect."
+    ),
+    click.option(
+        "--soc-version",
+        metavar="NAME",
+        envvar="NPULENS_SOC",
+        help="The chip, as `npulens chips` lists it.",
+    ),
+    options.source,
+    timeline_options.window,
+    click.option("--dump", type=SWITCH, hidden=True),
+    click.option("--mstx", type=SWITCH, hidden=True),
+    click.option("--mstx-include", hidden=True),
+)
 
 
 @click.command("msprof op", context_settings={"allow_interspersed_args": False})

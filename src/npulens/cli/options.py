@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +10,17 @@ import click
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Function], Function]:
+    """One decorator for several, whose help comes in this order."""
+    return lambda function: reduce(lambda inner, decorator: decorator(inner), reversed(decorators), function)
+
+
+def output(folder: str) -> Callable[[Function], Function]:
+    return click.option(
+        "--output", metavar="DIR", type=PATH, default=Path(), help=f"Where the {folder} folder goes."
+    )
 
 
 def _chips_from(ctx: click.Context, option: click.Parameter, typed: str) -> list[str]:
@@ -29,6 +40,7 @@ l2 = click.option(
     default="cold",
     help="Empty, as under msprof op (the default), or as the same launch left it.",
 )
+source = click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
 timing_only = click.option(
     "--timing-only", is_flag=True, help="Skip bulk arithmetic and copying; outputs are then invalid."
 )
@@ -65,36 +77,21 @@ def _by_name(ctx: click.Context, option: click.Parameter, pairs: tuple[str, ...]
     return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
 
 
-def operator(function: Function) -> Function:
-    """What an operator folder is called with."""
-    pairs = partial(click.option, multiple=True, callback=_by_name)
-    decorators = [
-        pairs(
-            "--input", "inputs", metavar="NAME=TENSOR", help="An operator's input: fp16[8,2048] or FILE.npy."
-        ),
-        pairs("--attr", "attrs", metavar="NAME=VALUE", help="An operator's attribute."),
-        click.option("--operator", metavar="NAME", help="Which operator, if the folder defines several."),
-    ]
-    for decorator in reversed(decorators):
-        function = decorator(function)
-    return function
+_pairs = partial(click.option, multiple=True, callback=_by_name)
+
+operator = together(
+    _pairs("--input", "inputs", metavar="NAME=TENSOR", help="An operator's input: fp16[8,2048] or FILE.npy."),
+    _pairs("--attr", "attrs", metavar="NAME=VALUE", help="An operator's attribute."),
+    click.option("--operator", metavar="NAME", help="Which operator, if the folder defines several."),
+)
 
 
-def program(function: Function) -> Function:
-    """What names a program, builds it and picks its chip."""
-    decorators = [
-        click.argument("target", nargs=-1, required=True, type=PATH, metavar="TARGET... [-- ARGS]"),
-        soc,
-        chip,
-        click.option("--npu-arch", metavar="ARCH", help="The architecture, whose usual chip is the default."),
-        click.option(
-            "-D", "defines", metavar="NAME=VALUE", multiple=True, help="For the compiler, or CMake."
-        ),
-        click.option("-I", "includes", metavar="DIR", multiple=True, type=PATH, help="A header folder."),
-        click.option(
-            "--enable-simt", is_flag=True, help="The kernels are SIMT; the chip is then an Ascend 950."
-        ),
-    ]
-    for decorator in reversed(decorators):
-        function = decorator(function)
-    return function
+program = together(
+    click.argument("target", nargs=-1, required=True, type=PATH, metavar="TARGET... [-- ARGS]"),
+    soc,
+    chip,
+    click.option("--npu-arch", metavar="ARCH", help="The architecture, whose usual chip is the default."),
+    click.option("-D", "defines", metavar="NAME=VALUE", multiple=True, help="For the compiler, or CMake."),
+    click.option("-I", "includes", metavar="DIR", multiple=True, type=PATH, help="A header folder."),
+    click.option("--enable-simt", is_flag=True, help="The kernels are SIMT; the chip is then an Ascend 950."),
+)

@@ -1,7 +1,6 @@
 """`npulens run`."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,9 +16,7 @@ from npulens.cli import options, timeline_options
 )
 @options.timing_only
 @options.timeout
-@click.option(
-    "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the OPPROF folder goes."
-)
+@options.output("OPPROF")
 @options.l2
 @click.option("--timeline", is_flag=True, help="Also write simulator/: traces and per-line tables.")
 @timeline_options.window
@@ -27,7 +24,7 @@ from npulens.cli import options, timeline_options
     "--check/--no-check", "checks", default=True, help="Whether to look for races and memory errors."
 )
 @click.option("--advice/--no-advice", default=True, help="Whether to try fixes and report their gains.")
-@click.option("--source/--no-source", default=True, help="Whether source text and paths are written.")
+@options.source
 @options.as_json
 def command(as_json: bool, sweep: str | None, **settings: Any) -> int:
     """Build and run a program, and predict its time on the board.

@@ -5,7 +5,7 @@ import re
 
 import click
 
-from npulens.cli.options import Function
+from npulens.cli import options
 
 
 def _core_ids(ctx: click.Context, param: click.Parameter, text: str | None) -> list[int] | None:
@@ -27,16 +27,10 @@ def _span(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple
         raise click.BadParameter(f"{text!r} is not START:END in microseconds, such as 10:25.5.") from None
 
 
-def window(function: Function) -> Function:
-    decorators = [
-        click.option(
-            "--core-id", "core_ids", metavar="IDS", callback=_core_ids, help="The cores to trace, as in 0,3."
-        ),
-        click.option(
-            "--timeline-window", metavar="START:END", callback=_span, help="The microseconds to trace."
-        ),
-        click.option("--timeline-limit", metavar="N", type=int, help="The most instructions to trace."),
-    ]
-    for decorator in reversed(decorators):
-        function = decorator(function)
-    return function
+window = options.together(
+    click.option(
+        "--core-id", "core_ids", metavar="IDS", callback=_core_ids, help="The cores to trace, as in 0,3."
+    ),
+    click.option("--timeline-window", metavar="START:END", callback=_span, help="The microseconds to trace."),
+    click.option("--timeline-limit", metavar="N", type=int, help="The most instructions to trace."),
+)

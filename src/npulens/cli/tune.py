@@ -1,6 +1,5 @@
 """`npulens tune`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -33,9 +32,7 @@ COUNT = click.IntRange(1, 100_000)
     "--timeout", "timeout_s", metavar="SECONDS", type=COUNT, default=600, help="For one run of a variant."
 )
 @options.l2
-@click.option(
-    "--output", metavar="DIR", type=options.PATH, default=Path(), help="Where the TUNE folder goes."
-)
+@options.output("TUNE")
 @options.as_json
 def command(as_json: bool, **settings: Any) -> int:
     """Predict each variant of a program, and name the best.

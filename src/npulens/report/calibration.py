@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-import msgspec
 from rich.console import RenderableType
 from rich.text import Text
 
 from npulens.phrases import counted
-from npulens.report.json_document import SCHEMA
+from npulens.report.json_document import json_line
 from npulens.report.terminal import grid, indented, make_console, plain, show
 from npulens.report.wording import microseconds
 
@@ -44,7 +43,7 @@ class Calibration:
 
 
 def calibration_json(calibration: Calibration) -> bytes:
-    return msgspec.json.encode({"schema": SCHEMA, **vars(calibration)}, enc_hook=str) + b"\n"
+    return json_line(vars(calibration))
 
 
 def print_calibration(calibration: Calibration) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -103,26 +103,30 @@ class _Versioned(Struct):
 
 
 class _Document(_Versioned, kw_only=True):
-    predicted: bool = True
-    folder: str | None = None
     notes: tuple[str, ...] = ()
     launches: list[_Launch]
 
 
+def json_line(fields: Mapping[str, object]) -> bytes:
+    """The document of any command. Its fields may hold paths."""
+    return msgspec.json.encode({"schema": SCHEMA, **fields}, enc_hook=_printable) + b"\n"
+
+
+def result_fields(result: Result) -> dict[str, object]:
+    return {
+        "predicted": result.predicted,
+        "folder": result.folder,
+        "notes": result.notes,
+        "launches": [_launch_record(launch) for launch in result.launches],
+    }
+
+
 def result_json(result: Result) -> bytes:
-    document = _Document(
-        SCHEMA,
-        predicted=result.predicted,
-        folder=None if result.folder is None else _printable(str(result.folder)),
-        notes=result.notes,
-        launches=[_launch_record(launch) for launch in result.launches],
-    )
-    return msgspec.json.encode(document) + b"\n"
+    return json_line(result_fields(result))
 
 
 def comparison_json(comparison: Comparison) -> bytes:
     document = {
-        "schema": SCHEMA,
         "pairs": [
             {
                 "speedup": pair.speedup,
@@ -135,7 +139,7 @@ def comparison_json(comparison: Comparison) -> bytes:
         "only_before": [_launch_record(launch) for launch in comparison.only_before],
         "only_after": [_launch_record(launch) for launch in comparison.only_after],
     }
-    return msgspec.json.encode(document) + b"\n"
+    return json_line(document)
 
 
 def is_result(path: Path) -> bool:
@@ -158,9 +162,9 @@ def read_result(path: Path) -> Result:
     return Result(tuple(map(_launch_of, document.launches)), path.parent, document.notes)
 
 
-def _printable(path: str) -> str:
+def _printable(path: PurePath) -> str:
     """A file's name may hold bytes that are not UTF-8, and JSON may not."""
-    return path.encode(errors="replace").decode()
+    return str(path).encode(errors="replace").decode()
 
 
 def _launch_record(launch: Launch) -> _Launch:
@@ -178,7 +182,7 @@ def _launch_record(launch: Launch) -> _Launch:
         kind=None if profile.kind is None else _KERNEL_KINDS[profile.kind],
         clock_mhz=profile.clock_mhz,
         rated_clock_mhz=profile.rated_clock_mhz,
-        path=_printable(str(launch.path)),
+        path=_printable(launch.path),
         notes=profile.notes,
         roofline=_verdict_record(profile),
         pipes=[

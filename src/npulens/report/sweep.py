@@ -1,12 +1,11 @@
 """One operator at several sizes: the values, their table, and their JSON."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich.text import Text
 
-from npulens.report.json_document import result_json
+from npulens.report.json_document import json_line, result_fields
 from npulens.report.result import Launch, Result
 from npulens.report.terminal import finding_parts, grid, indented, make_console, plain, show
 from npulens.report.wording import microseconds
@@ -64,7 +63,5 @@ def print_sweep(sweep: Sweep) -> None:
 
 
 def sweep_json(sweep: Sweep) -> bytes:
-    runs = [
-        {"params": {sweep.name: each.size}, **json.loads(result_json(each.result))} for each in sweep.points
-    ]
-    return json.dumps({"schema": 1, "folder": str(sweep.folder), "runs": runs}, indent=1).encode() + b"\n"
+    runs = [{"params": {sweep.name: each.size}, **result_fields(each.result)} for each in sweep.points]
+    return json_line({"predicted": True, "folder": sweep.folder, "runs": runs})

@@ -3,10 +3,8 @@
 import csv
 import io
 
-import msgspec
-
 from npulens.report.html.tuning import tuning_page
-from npulens.report.json_document import SCHEMA
+from npulens.report.json_document import json_line
 from npulens.report.tuning import Trial, Tuning, Value
 from npulens.staging import replace_file
 
@@ -17,14 +15,13 @@ def tuning_json(tuning: Tuning) -> bytes:
         return {name: getattr(trial, name) for name in fields} | {"tie": tuning.is_tie(trial)}
 
     document = {
-        "schema": SCHEMA,
         "predicted": True,
         "soc": tuning.soc,
-        "folder": str(tuning.folder).encode(errors="replace").decode(),
+        "folder": tuning.folder,
         "best": record(tuning.best) if tuning.best else None,
         "trials": [record(trial) for trial in tuning.trials],
     }
-    return msgspec.json.encode(document) + b"\n"
+    return json_line(document)
 
 
 def write_tuning(tuning: Tuning) -> None:

@@ -10,7 +10,8 @@ from typing import Annotated
 import msgspec
 
 from npulens.api.analyze import analyze
-from npulens.api.target import Target, execute_target
+from npulens.api.execution import execute_target
+from npulens.api.target import Target
 from npulens.chips import Chip
 from npulens.errors import InputError, KernelError
 from npulens.profile import Counter, Profile

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from npulens.api.target import call_target
+from npulens.api.execution import call_target
 from npulens.cache import cached, digest, keep_recent, write_tree
 from npulens.checker import Evidence, faults_in
 from npulens.chips import Chip
@@ -24,7 +24,6 @@ from npulens.sim import L2State, schedule_program
 from npulens.sim.accuracy import expected_error
 from npulens.staging import scratch_folder
 from npulens.toolchain import runtime
-from npulens.toolchain.build import build
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.execute import Execution, execute
 
@@ -82,13 +81,13 @@ def _starter(variant: Variant, study: Study) -> Callable[[bool], Execution]:
         return partial(_execute, _built(variant, study.chip), variant, study)
     key = digest(*variant.files, *variant.files.values())
     source = cached("variants", key, lambda folder: write_tree(folder / "source", variant.files)) / "source"
-    paths, includes = (tuple(source / path for path in each) for each in (target.paths, target.includes))
-    placed = replace(target, paths=paths, includes=includes)
     start = partial(execute, chip=study.chip, stdout=subprocess.DEVNULL, timeout_s=study.timeout_s)
 
     def call(timing_only: bool) -> Execution:
         with scratch_folder() as work:
-            return call_target(placed, study.chip, work, partial(start, timing_only=timing_only))
+            return call_target(
+                target.below(source), study.chip, work, partial(start, timing_only=timing_only)
+            )
 
     return call
 
@@ -99,27 +98,16 @@ def _built(variant: Variant, chip: Chip) -> Path:
 
     def fill(folder: Path) -> None:
         write_tree(folder / "source", variant.files)
-        paths, includes = (
-            [folder / "source" / path for path in each] for each in (target.paths, target.includes)
-        )
+        placed = target.below(folder / "source")
         if variant.prebuilt:
-            paths[0].chmod(0o755)
-        built = build(
-            paths,
-            folder,
-            arch=chip.arch,
-            soc=chip.name,
-            defines=target.defines,
-            includes=includes,
-            enable_simt=target.enable_simt,
-        )
+            placed.paths[0].chmod(0o755)
+        built = placed.build(chip, folder)
         (folder / "executable").symlink_to(built.relative_to(folder))
         keep_recent("variants", _KEPT_BUILDS)
 
     toolchain = runtime.header_folder(), runtime.library(find_compiler())
-    key = digest(
-        *variant.files, *variant.files.values(), target.paths, target.defines, chip.arch, chip.name, toolchain
-    )
+    sources = (*variant.files, *variant.files.values())
+    key = digest(*sources, replace(target, args=()), chip.arch, chip.name, toolchain)
     folder = cached("variants", key, fill)
     os.utime(folder)
     return folder / "executable"

@@ -23,7 +23,6 @@ from npulens.search.variants import files_below, read_files, read_variant
 from npulens.search.workers import Workers, cluster_workers, local_workers, npulens_identity
 from npulens.sim import L2State
 from npulens.staging import require_writable
-from npulens.toolchain.operator.request import Request
 
 
 def tune(
@@ -50,8 +49,7 @@ def tune(
     output: AnyPath = ".",
 ) -> Tuning:
     """Do what `npulens tune` does. `params` is as in `{"TILE": [2048, 4096], "BLOCKS": "8:48:8"}`."""
-    request = Request(inputs or {}, attributes=attrs or {}, name=operator)
-    what = Target.of(target, args, defines, includes, request, enable_simt)
+    what = Target.of(target, args, defines, includes, enable_simt, inputs, attrs, operator)
     space, written = Space.of(params, where), read_variant(what)
     for name in space.values:
         written.require_parameter(name)

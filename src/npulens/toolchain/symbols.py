@@ -17,6 +17,8 @@ _ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]")
 _SYSTEM_FOLDERS = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")
 _CLOSURE = "lambda"
+_VECTOR_SCOPE = "VectorFunction"
+"""What the rewriter puts first in a vector function. The user knows it by the function's own name."""
 
 
 class Address(NamedTuple):
@@ -46,7 +48,8 @@ class Symbols:
         users = [frames[index] for index in own]
         if kernel and users[-1].function == _CLOSURE:  # The rewriter made the kernel's body a closure.
             users[-1] = replace(users[-1], function=kernel)
-        return Stack(tuple(users), frames[own[0] - 1].function if own[0] else "")
+        api = frames[own[0] - 1].function if own[0] else ""
+        return Stack(tuple(users), users[0].function if api == _VECTOR_SCOPE else api)
 
 
 def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
