@@ -18,6 +18,7 @@ from npulens.profile.predicted import profile_of
 from npulens.sim import schedule_program
 from npulens.toolchain import recording
 from npulens.toolchain.chip_text import describe
+from npulens.toolchain.execute import execute
 from npulens.toolchain.recording import read_recording
 
 SOURCE = """
@@ -52,7 +53,9 @@ __global__ __mix__(1, 1) void everything(__gm__ float* y) {
   global.SetValue(64, tile.GetValue(0));
   queue.FreeTensor(tile);
 }
-int main() {
+__global__ __vector__ void on_all_pipes() { set_flag(PIPE_ALL, PIPE_V, EVENT_ID0); }
+int main(int count, char**) {
+  if (count > 1) on_all_pipes<<<1, nullptr, nullptr>>>();
   float* y;
   aclrtMalloc((void**)&y, 512, ACL_MEM_MALLOC_HUGE_FIRST);
   aclrtMemset(y, 512, 0, 512);
@@ -127,3 +130,9 @@ def test_a_description_that_is_cut_short_is_refused(whole):
     file = whole / "0" / "launch.json"
     with pytest.raises(KernelError, match=r"launch\.json"):
         use(whole, file, file.read_bytes()[:-9])
+
+
+def test_a_flag_on_all_pipes_is_the_kernels_fault_and_no_damage():
+    fault = execute(compile_program(SOURCE, ["--npu-arch=dav-3510"]), ["all"], CHIP).fault
+    assert fault.rule == "bad-argument" and "PIPE_ALL" in fault.message
+    assert "set_flag" in SOURCE.splitlines()[fault.stack.line.line - 1]
