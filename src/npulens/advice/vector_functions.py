@@ -197,12 +197,11 @@ def register_spill(case: Case) -> Iterator[Suggestion]:
     for call in calls[np.unique(case.site[calls], return_index=True)[1]] if unit else ():
         assert unit
         body = program.register_steps[span_of(program.vector_functions[case.rows["m"][call]])]
-        masks, addresses = np.isin(body["op"], edits.MASK_WRITERS), body["op"] == RegisterOp.VAG
-        vectors = ~masks & ~addresses & (UNIT_OF[body["op"]] != Unit.STORE) & (body["op"] != RegisterOp.VLDA)
+        masks = np.isin(body["op"], edits.MASK_WRITERS)
+        vectors = ~masks & (UNIT_OF[body["op"]] != Unit.STORE) & (body["op"] != RegisterOp.VLDA)
         for kind, among, limit in (
             ("vector", vectors, unit.vector_registers),
             ("mask", masks, unit.mask_registers),
-            ("address", addresses, unit.address_registers),
         ):
             live, row = edits.most_live(body, among)
             if live > limit:

@@ -102,7 +102,6 @@ class RegisterUnit(Struct, frozen=True, forbid_unknown_fields=True):
 
     vector_registers: Count
     mask_registers: Count
-    address_registers: Count
     dispatch_width: Count
     window: Annotated[float, Meta(ge=1, le=1024)]
     call_cycles: Cost

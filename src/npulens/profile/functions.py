@@ -22,9 +22,7 @@ Numbers = NDArray[np.integer]
 Columns = dict[Counter, Column]
 
 REGISTER_BYTES = 256
-_ON_DATA = [
-    op for op in RegisterOp if op.name.startswith(("V", "DHIST", "CHIST")) and op is not RegisterOp.VAG
-]
+_ON_DATA = [op for op in RegisterOp if op.name.startswith(("V", "DHIST", "CHIST"))]
 _PAIRS = (RegisterOp.VLD_PAIR, RegisterOp.VST_PAIR)
 _MOVE_NAMES = "VMOV VBR VDUP VCI VSEL VSELR VSQZ VUSQZ VINTLV VDINTLV VPACK VUNPACK"
 _ONLY_MOVES = [RegisterOp[name] for name in _MOVE_NAMES.split()]

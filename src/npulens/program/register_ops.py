@@ -109,7 +109,5 @@ class RegisterOp(IntEnum):
     CHIST = auto()
 
     # Control.
-    VAG = auto()
     SPR_CLEAR = auto()
-    SPR_STORE = auto()
     MEM_BAR = auto()

@@ -10,7 +10,7 @@ from npulens.program import Memory
 from npulens.toolchain.options import SOURCE_SUFFIXES
 from npulens.toolchain.processes import run_tool
 
-_FIGURES = ("clock_mhz", "cube_cores", "vector_cores", "l2_bytes", "coupled")
+_FIGURES = ("clock_mhz", "cube_cores", "vector_cores", "l2_bytes", "coupled", "ub_reserved_bytes")
 _DESCRIPTION = re.compile(rb"name=(Ascend[\w-]+) clock_mhz=")
 
 

@@ -78,7 +78,7 @@ void SetLoadDataPaddingValue(T value) {
   npulens::write_cube_registers().pad_word = npulens::word_of(value);
 }
 inline void SetLoadDataBoundary(uint32_t bytes) {
-  if (bytes && npulens::chip().arch == 3510)
+  if (bytes && npulens::is_dav_3510())
     npulens::fault("bad-argument",
                    "%s has no SetLoadDataBoundary. Split the load where it would wrap around.",
                    npulens::chip().name);

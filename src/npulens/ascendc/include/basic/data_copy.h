@@ -84,7 +84,7 @@ void copy_count(Place target, Place source, DType dtype, uint64_t bytes);
 // Lengths are in bytes; a gap is in bytes in GM and in blocks on chip.
 template <class Params>
 Bursts padded_bursts(const Params& params, bool into_chip, uint32_t padding_bytes = 0) {
-  if ((params.srcStride < 0 || params.dstStride < 0) && chip().arch != 3510)
+  if ((params.srcStride < 0 || params.dstStride < 0) && !is_dav_3510())
     fault("bad-argument", "A stride of DataCopyPad is negative, which only dav-3510 allows.");
   const int64_t on_chip_gap = into_chip ? params.dstStride : params.srcStride;
   const int64_t on_chip = round_up(params.blockLen + padding_bytes, kBlockBytes) + on_chip_gap * kBlockBytes;

@@ -41,7 +41,7 @@ inline int64_t GetBlockIdx() { return npulens::running.block * GetTaskRatio() + 
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 inline void GetArchVersion(uint32_t& version) {
-  version = npulens::chip().arch == 3510 ? 0x350 : npulens::is_coupled() ? 0x200 : 0x220;
+  version = npulens::is_dav_3510() ? 0x350 : npulens::is_coupled() ? 0x200 : 0x220;
 }
 inline int64_t GetSystemCycle() { return npulens::system_ticks(); }
 

@@ -21,9 +21,6 @@ struct Array {
   Array operator+(int64_t elements) const { return {place + elements * bits_in(dtype) / 8, dtype}; }
 };
 
-// Whether calls run as vector functions, in registers.
-inline bool has_registers() { return chip().arch == 3510; }
-
 using tiling::Footprint;
 
 // The caller's sharedTmpBuffer. The default one is all free UB.

@@ -57,7 +57,7 @@ void multiply(L0C c, L0A a, L0B b, uint16_t m, uint16_t k, uint16_t n, uint8_t u
               bool from_bias_table, bool from_zero) {
   if (dtype != DType::kNone) a.dtype = b.dtype = dtype;
   AscendC::MmadParams params(m, n, k, unit_flag, from_bias_table, from_zero);
-  (chip().arch == 3510 ? params.disableGemv : params.kDirectionAlign) = k_aligned;
+  (is_dav_3510() ? params.disableGemv : params.kDirectionAlign) = k_aligned;
   mmad(c, a, b, params, nullptr, mode);
 }
 template <DType dtype = DType::kNone>

@@ -24,7 +24,7 @@ inline void pipe_barrier(pipe_t pipe) { npulens::barrier(npulens::Pipe(pipe)); }
 enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 // On dav-3510 that of UB orders the scalar unit's accesses alone: a board overlaps other pipes across it.
 inline void dsb(mem_dsb_t memory) {
-  npulens::chip().arch == 3510 && memory == DSB_UB ? npulens::set_register() : pipe_barrier(PIPE_ALL);
+  npulens::is_dav_3510() && memory == DSB_UB ? npulens::set_register() : pipe_barrier(PIPE_ALL);
 }
 
 // Bits 4 and 5 of `config` hold the mode of CrossCoreSetFlag, and bits 8 to 11 the flag.

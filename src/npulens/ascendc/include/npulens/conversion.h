@@ -3,34 +3,11 @@
 //   __float2half_ru_sat(x)  is  convert<half>(x, Rounding::kCeil, true)
 #pragma once
 
+#include "npulens/rounding.h"
 #include "npulens/vector.h"
 #include "simt_api/vector_types.h"
 
 namespace npulens::simt {
-
-double round_to_integer(double value, Rounding rounding);
-// Whether a result that its type cannot hold saturates. The control register may overrule what a call asks.
-bool saturates(bool asked);
-// To the numbers of half, bfloat16 or float.
-float round_to_format(double value, DType dtype, Rounding rounding, bool asks_to_saturate);
-
-// The bits that a double has no room for are folded into its last, so a later rounding is the only one.
-template <class From>
-constexpr double as_double(From value) {
-  if constexpr (std::is_integral_v<From> && sizeof(From) == 8) {
-    constexpr From kDropped = (1 << 11) - 1;
-    const bool is_long = double(value) >= 0x1p53 || double(value) <= -0x1p53;
-    if (is_long && value & kDropped) value = (value & ~kDropped) | (kDropped + 1);
-  }
-  return double(value);
-}
-
-// NaN gives zero.
-template <class To>
-constexpr To saturated_integer(double whole) {
-  constexpr To kMost = std::make_unsigned_t<To>(-1) >> std::is_signed_v<To>, kLeast = ~kMost;
-  return whole != whole ? 0 : whole >= double(kMost) ? kMost : whole <= double(kLeast) ? kLeast : To(whole);
-}
 
 // Between equal types, the result is a whole number.
 template <class To, class From>
@@ -38,7 +15,8 @@ To convert(From value, Rounding rounding = Rounding::kNearestEven, bool asks_to_
   if constexpr (std::is_integral_v<To>) {
     return saturated_integer<To>(round_to_integer(value, rounding));
   } else if constexpr (kSmallFloatType<To> != DType::kNone) {
-    return To::from_bits(small_float_code(dtype_of<To>(), value, rounding, saturates(asks_to_saturate)));
+    return To::from_bits(
+        small_float_code(dtype_of<To>(), value, rounding, conversion_saturates(asks_to_saturate)));
   } else {
     const double exact = std::is_same_v<To, From> ? round_to_integer(value, rounding) : as_double(value);
     return round_to_format(exact, dtype_of<To>(), rounding, asks_to_saturate);

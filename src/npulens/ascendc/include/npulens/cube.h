@@ -16,8 +16,6 @@
 
 namespace npulens {
 
-inline bool is_dav_3510() { return chip().arch == 3510; }
-
 struct CubeRegisters {
   FeatureMap feature_maps[2];  // By FmatrixMode.
   uint32_t pad_word = 0;

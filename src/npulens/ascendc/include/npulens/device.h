@@ -15,9 +15,13 @@ struct Chip {
   uint64_t coupled;  // 1 if each core has both a cube and a vector unit.
   uint64_t memory_bytes[kMemoryCount];
   uint64_t arch;  // 2201 for dav-2201.
+  uint64_t ub_reserved_bytes;
   uint64_t capacity_bytes(Memory memory) const { return memory_bytes[int(memory)]; }
 };
 const Chip& chip();
+inline bool is_dav_3510() { return chip().arch == 3510; }
+// Then calls on tensors are built from operations on registers.
+inline bool has_registers() { return is_dav_3510(); }
 // The chip for a program that is started on its own, in the form of NPULENS_CHIP.
 bool note_built_for(const char* description);
 

@@ -93,8 +93,6 @@ struct Conversion {
   bool hybrid = false;     // HiFloat8's own rounding.
   bool merges = false;
 };
-// That rounding, as the ordinary mode that it comes to for this value.
-Rounding hybrid_rounding(float value, DType source);
 void convert(Vector target, Vector source, const Mask& mask, Conversion conversion);
 // e to the power of a - b, as floats.
 void exponential_of_difference(Vector target, Vector a, Vector b, const Mask& mask, uint8_t part);

@@ -84,7 +84,7 @@ constexpr int kKeepsInfinityBit = 48, kKeepsNanBit = 50, kIntegersSaturateBit = 
 constexpr int kControlDecidesBit = 60;
 // What ResetCtrlSpr restores. A kernel starts with it, but keeping infinities.
 inline uint64_t default_control() {
-  return uint64_t(1) << (chip().arch == 3510 ? kControlDecidesBit : kKeepsInfinityBit);
+  return uint64_t(1) << (is_dav_3510() ? kControlDecidesBit : kKeepsInfinityBit);
 }
 uint64_t control_register();
 void set_control_bits(int first_bit, int last_bit, uint64_t value);

@@ -1,8 +1,8 @@
 // How the register API reports what a vector function executes. One call of a function becomes one SIMD_VF
 // instruction. Each operation reports itself first, and then computes:
 //
-//   if (execute({RegisterOp::kVadd, DType::kFp32}, {&z.tag}, {&x.tag, &y.tag, &mask.tag})) add(z, x, y,
-//   mask);
+//   if (execute({RegisterOp::kVadd, DType::kFp32}, {&z.tag}, {&x.tag, &y.tag, &mask.tag}))
+//     add(z, x, y, mask);
 #pragma once
 
 #include <initializer_list>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "npulens/conversion.h"
-#include "npulens/registers.h"
 
 using __asc_fp8x2_storage_t = unsigned short;
 enum __asc_saturation_t { __ASC_NOSAT, __ASC_SATFINITE };
@@ -13,21 +12,21 @@ inline __asc_fp8x2_storage_t __asc_cvt_float2_to_fp8x2(float2 x, __asc_saturatio
   using namespace npulens;
   const auto code = [=](float value) {
     return small_float_code(format == __ASC_E4M3 ? DType::kFp8E4M3 : DType::kFp8E5M2, value,
-                            Rounding::kNearestEven, simt::saturates(saturation == __ASC_SATFINITE));
+                            Rounding::kNearestEven, conversion_saturates(saturation == __ASC_SATFINITE));
   };
   return code(x.x) | code(x.y) << 8;
 }
 
-#define NPULENS_TO_HIFLOAT8(From, suffix, saturates)                                               \
-  NPULENS_ROUNDING(__##From##2hif82_rna##suffix, hifloat8x2_t, From, kNearestAway, saturates)      \
-  inline hifloat8x2_t __##From##2hif82_rh##suffix(From pair) {                                     \
-    using namespace npulens::simt;                                                                 \
-    return each<hifloat8_t>(                                                                       \
-        [](auto x) {                                                                               \
-          return convert<hifloat8_t>(                                                              \
-              x, npulens::reg::hybrid_rounding(x, npulens::dtype_of<From::Element>()), saturates); \
-        },                                                                                         \
-        pair);                                                                                     \
+#define NPULENS_TO_HIFLOAT8(From, suffix, saturates)                                                     \
+  NPULENS_ROUNDING(__##From##2hif82_rna##suffix, hifloat8x2_t, From, kNearestAway, saturates)            \
+  inline hifloat8x2_t __##From##2hif82_rh##suffix(From pair) {                                           \
+    using namespace npulens::simt;                                                                       \
+    return each<hifloat8_t>(                                                                             \
+        [](auto x) {                                                                                     \
+          return convert<hifloat8_t>(x, npulens::hybrid_rounding(x, npulens::dtype_of<From::Element>()), \
+                                     saturates);                                                         \
+        },                                                                                               \
+        pair);                                                                                           \
   }
 NPULENS_TO_HIFLOAT8(float2, , false)
 NPULENS_TO_HIFLOAT8(float2, _sat, true)

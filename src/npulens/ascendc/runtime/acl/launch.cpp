@@ -35,7 +35,7 @@ dim3 shape_of(Extent size) {
 
 simt::Geometry geometry_of(const KernelFacts& facts, const LaunchSyntax& syntax) {
   if (facts.simt) return {shape_of(syntax.sizes[0]), shape_of(syntax.sizes[1]), syntax.sizes[2].x};
-  if (syntax.argument_count == 4 && chip().arch == 3510)
+  if (syntax.argument_count == 4 && is_dav_3510())
     fault("bad-argument",
           "%s is launched with a block of threads, but is not a SIMT kernel. Build it with --enable-simt.",
           facts.name);

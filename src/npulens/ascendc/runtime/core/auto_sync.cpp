@@ -49,7 +49,7 @@ void make_scalar_wait(Pipe pipe) {
 void order_before(Pipe pipe, const Operand* operands, size_t count) {
   if (!enabled()) return;
   Fiber& fiber = *current_core->fiber;
-  const bool needs_barriers = pipe == Pipe::kV && chip().arch != 3510;
+  const bool needs_barriers = pipe == Pipe::kV && !is_dav_3510();
   bool after_scalar = false, after_vector = false;
   for (const Operand* operand = operands; operand != operands + count; ++operand) {
     const Range range = extent_of(*operand);

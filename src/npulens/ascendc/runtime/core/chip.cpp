@@ -32,10 +32,15 @@ Chip read_chip() {
             192 << 20,
             0,
             {0, 192 << 10, 512 << 10, 64 << 10, 64 << 10, 128 << 10, 1 << 10, 7 << 10},
-            2201};
-  std::map<std::string, uint64_t*> fields{
-      {"clock_mhz", &chip.clock_mhz}, {"cube_cores", &chip.cube_cores}, {"vector_cores", &chip.vector_cores},
-      {"l2_bytes", &chip.l2_bytes},   {"coupled", &chip.coupled},       {"arch", &chip.arch}};
+            2201,
+            0};
+  std::map<std::string, uint64_t*> fields{{"clock_mhz", &chip.clock_mhz},
+                                          {"cube_cores", &chip.cube_cores},
+                                          {"vector_cores", &chip.vector_cores},
+                                          {"l2_bytes", &chip.l2_bytes},
+                                          {"coupled", &chip.coupled},
+                                          {"arch", &chip.arch},
+                                          {"ub_reserved_bytes", &chip.ub_reserved_bytes}};
   for (int memory = 0; memory < kMemoryCount; ++memory) {
     std::string name = name_of(Memory(memory));
     for (char& letter : name) letter = std::tolower(letter);

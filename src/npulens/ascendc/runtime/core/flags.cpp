@@ -38,7 +38,7 @@ uint32_t cross_core_event(uint32_t event) {
 
 // A flag of mode 4, by the cube core's number for it.
 uint32_t private_flag(uint32_t event) {
-  if (chip().arch != 3510 || running.kernel_kind != KernelKind::kMix)
+  if (!is_dav_3510() || running.kernel_kind != KernelKind::kMix)
     fault("bad-argument", "Cross-core mode 4 needs a __mix__ kernel on dav-3510.");
   const uint32_t count = kCrossCoreEvents * (running.kind == CoreKind::kCube ? running.vectors_per_block : 1);
   if (event >= count)
@@ -57,7 +57,7 @@ CoreKind other_kind() { return running.kind == CoreKind::kCube ? CoreKind::kVect
 // The cube core of dav-3510 writes into UB, and kernels count on a vector core to be done with one tile
 // before the next arrives. So a core that has been signalled gets its turn at once.
 void give_way() {
-  if (chip().arch != 3510) return;
+  if (!is_dav_3510()) return;
   block_until("its turn", [resumed = false]() mutable { return std::exchange(resumed, true); });
 }
 
@@ -147,7 +147,7 @@ void set_cross_core(CrossCoreScope scope, Pipe pipe, uint32_t event) {
 
 void wait_cross_core(uint32_t event, Pipe pipe, CrossCoreScope scope) {
   Core& core = this_core();
-  if (chip().arch != 3510 || pipe == Pipe::kAll) pipe = Pipe::kS;
+  if (!is_dav_3510() || pipe == Pipe::kAll) pipe = Pipe::kS;
   if (is_foreign(pipe)) return;
   const bool with_one = scope == CrossCoreScope::kOneVector;
   Instruction wait = instruction(Opcode::kWaitCrossCore, pipe);

@@ -125,7 +125,7 @@ Core& owner_of(Memory memory, uint64_t address) {
   return place < current_launch->cores_per_block ? (&core)[place] : core;
 }
 
-uint64_t reserved_bytes(Memory memory) { return memory == Memory::kUb && chip().arch == 3510 ? 8 << 10 : 0; }
+uint64_t reserved_bytes(Memory memory) { return memory == Memory::kUb ? chip().ub_reserved_bytes : 0; }
 
 void prepare_on_chip_memory(const Core& core) {
   static std::set<uint64_t> mapped;

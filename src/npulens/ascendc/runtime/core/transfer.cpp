@@ -134,7 +134,7 @@ void store(uint8_t* target, const uint8_t* source, size_t bytes) {
 
 Pipe transfer_pipe(Memory from, Memory to) {
   using M = Memory;
-  if (chip().arch == 3510) {
+  if (is_dav_3510()) {
     if ((from == M::kGm && (to == M::kL0A || to == M::kL0B)) || (from == M::kL1 && to == M::kGm))
       fault("bad-argument", "%s has no path from %s to %s. Go by way of %s.", chip().name, name_of(from),
             name_of(to), from == M::kGm ? "L1" : "UB, or of L0C");
@@ -170,8 +170,7 @@ void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, 
   const uint32_t start = padding.compact ? 0 : padding.left_bytes, end = start + per_row * bursts.bytes;
   const uint32_t row_bytes = round_up(end + (padding.compact ? 0 : padding.right_bytes), kBlockBytes);
   const Bursts rows{padding.compact ? 1 : bursts.count, row_bytes, 0, bursts.target_stride};
-  const bool is_asked =
-      padding.left_bytes || padding.right_bytes || (padding.has_value && chip().arch == 3510);
+  const bool is_asked = padding.left_bytes || padding.right_bytes || (padding.has_value && is_dav_3510());
   const bool repeats_first =
       padding.filler == Filler::kAsAsked ? !is_asked : padding.filler == Filler::kFirstElement;
   const Mode mode = Mode::kPadded | (padding.compact ? Mode::kCompact : Mode::kNone);
@@ -190,7 +189,7 @@ void copy_padded(Place target, Place source, DType dtype, const Bursts& bursts, 
 
 uint32_t burst_unit_bytes(Memory target) {
   if (target == Memory::kFb) return 4 * kBlockBytes;
-  return target == Memory::kBt && chip().arch != 3510 ? 2 * kBlockBytes : kBlockBytes;
+  return target == Memory::kBt && !is_dav_3510() ? 2 * kBlockBytes : kBlockBytes;
 }
 
 void copy_blocks(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params) {

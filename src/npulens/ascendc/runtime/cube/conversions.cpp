@@ -1,4 +1,5 @@
 #include "cube/conversions.h"
+#include "core/dtypes.h"
 
 namespace npulens {
 namespace {
@@ -12,7 +13,6 @@ Narrow cast(float sum, QuantWord) {
   return sum;
 }
 half dequantise(int32_t sum, QuantWord word) {
-  constexpr float kLargestHalf = 65504;
   return std::clamp(word.scaled(sum), -kLargestHalf, kLargestHalf);
 }
 template <class Sum, class Result>
@@ -21,10 +21,7 @@ Result scale(Sum sum, QuantWord word) {
 }
 template <class Sum>
 uint8_t quantise(Sum sum, QuantWord word) {
-  const float scaled = word.scaled(sum);
-  const int32_t nine_bits = scaled == scaled ? __builtin_rintf(std::clamp(scaled, -256.f, 255.f)) : 0;
-  const int32_t value = nine_bits + word.offset();
-  return word.is_signed() ? std::clamp(value, INT8_MIN, INT8_MAX) : std::clamp(value, 0, UINT8_MAX);
+  return word.quantised(sum);
 }
 
 // Converts rows of 16 accumulators into rows of 16 results.

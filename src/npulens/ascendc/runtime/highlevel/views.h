@@ -2,6 +2,7 @@
 // would, and sets the mask register only when it changes.
 #pragma once
 
+#include "core/dtypes.h"
 #include "highlevel/operands.h"
 #include "npulens/vector.h"
 
@@ -12,7 +13,6 @@ using vec::Rounding;
 
 constexpr uint32_t kFloatLanes = vec::kRepeatBytes / sizeof(float), kMostRepeats = 255;
 
-constexpr bool is_integer(DType dtype) { return dtype < DType::kFp16; }
 constexpr uint32_t smaller(uint32_t a, uint32_t b) { return a < b ? a : b; }
 constexpr uint32_t larger(uint32_t a, uint32_t b) { return a < b ? b : a; }
 

@@ -100,7 +100,7 @@ void compute_narrow_floats(const Work& work) {
 
 void compute_complex(const Work& work) {
   using Complex = std::complex<float>;
-  const DType part = work.dtype == DType::kComplex32 ? DType::kFp16 : DType::kFp32;
+  const DType part = part_type(work.dtype);
   FloatLanes spare_a, spare_b, results;
   const auto* const a = (const Complex*)vec::read_floats(work.a, part, 2 * work.lanes, spare_a);
   const auto* const b = (const Complex*)vec::read_floats(work.b, part, 2 * work.lanes, spare_b);

@@ -58,27 +58,6 @@ struct Layout {
   }
 };
 
-float rounded_to_float(int64_t value, Rounding rounding) {
-  const float nearest = value;
-  if (rounding <= Rounding::kNearestEven) return nearest;
-  const __int128 error = __int128(nearest) - value;
-  if (!error) return nearest;
-  const float other = std::nextafter(nearest, error > 0 ? -INFINITY : INFINITY);
-  const bool other_is_inner = std::fabs(other) < std::fabs(nearest);
-  switch (rounding) {
-    case Rounding::kFloor:
-      return std::min(nearest, other);
-    case Rounding::kCeil:
-      return std::max(nearest, other);
-    case Rounding::kTruncate:
-      return other_is_inner ? other : nearest;
-    case Rounding::kOdd:
-      return bits_of(nearest) % 2 ? nearest : other;
-    default:
-      return value - __int128(other) == error && !other_is_inner ? other : nearest;
-  }
-}
-
 void write_small_floats(uint8_t* results, DType dtype, DType source, uint32_t count, const float* values,
                         Conversion conversion) {
   const bool is_scale = dtype == DType::kFp8E8M0;
@@ -104,7 +83,7 @@ const float* read_as_floats(const uint8_t* elements, DType dtype, uint32_t count
   } else if (is_integer(dtype)) {
     IntLanes values;
     read_integers(elements, dtype, count, values);
-    for (uint32_t i = 0; i < count; ++i) spare[i] = rounded_to_float(values[i], rounding);
+    for (uint32_t i = 0; i < count; ++i) spare[i] = round_to_float(values[i], rounding);
   } else {
     return vec::read_floats(elements, dtype, count, spare);
   }
@@ -123,7 +102,7 @@ void convert_to_integers(uint8_t* results, DType to, const uint8_t* elements, DT
     vec::map_packs<float, Floats>(whole, read_as_floats(elements, from, count, Rounding::kNone, whole), count,
                                   [=](Floats x) { return vec::round_to_integer(x, conversion.rounding); });
     for (uint32_t i = 0; i < count; ++i) {
-      const int64_t value = vec::saturate_to_int64(whole[i]);
+      const int64_t value = saturated_integer<int64_t>(whole[i]);
       values[i] = conversion.saturates || std::isinf(whole[i]) ? saturated(value, to) : value;
     }
   }
@@ -131,21 +110,12 @@ void convert_to_integers(uint8_t* results, DType to, const uint8_t* elements, DT
 }
 
 bool saturates(DType to, bool as_written) {
-  if (!(vec::control_register() >> vec::kControlDecidesBit & 1)) return as_written;
-  return is_integer(to) ? !vec::current_overflow().casts_wrap : vec::current_overflow().floats_saturate;
+  if (is_float(to)) return conversion_saturates(as_written);
+  return vec::control_register() >> vec::kControlDecidesBit & 1 ? !vec::current_overflow().casts_wrap
+                                                                : as_written;
 }
 
 }  // namespace
-
-// Far from 1, HiFloat8 rounds outwards if the first bits dropped are no less than the source's last bits.
-Rounding hybrid_rounding(float value, DType source) {
-  const int exponent = std::abs(int(bits_of(value) >> 23 & 0xff) - 127);
-  if (exponent < 4) return Rounding::kNearestAway;
-  const uint32_t bits = bits_of(value), dropped = bits << (exponent < 8 ? 11 : exponent < 16 ? 10 : 9);
-  const bool outwards =
-      source == DType::kFp16 ? dropped >> 30 >= ((bits >> 12 & 2) | 1) : dropped >> 18 >= (bits & 0x3fff);
-  return !outwards ? Rounding::kTruncate : value < 0 ? Rounding::kFloor : Rounding::kCeil;
-}
 
 void convert(Vector target, Vector source, const Mask& mask, Conversion conversion) {
   const DType from = source.dtype, to = target.dtype;

@@ -25,14 +25,6 @@ using Bytes = Room<uint8_t, 2 * kRegisterBytes>;
 using FloatLanes = Room<float, kRegisterBytes>;
 using IntLanes = Room<int64_t, kRegisterBytes>;
 
-constexpr bool is_integer(DType dtype) { return dtype < DType::kFp16; }
-constexpr bool is_small_float(DType dtype) { return !is_integer(dtype) && bits_in(dtype) <= 8; }
-constexpr bool is_complex(DType dtype) { return dtype == DType::kComplex32 || dtype == DType::kComplex64; }
-constexpr bool is_unsigned(DType dtype) {
-  return dtype == DType::kUint8 || dtype == DType::kUint16 || dtype == DType::kUint32 ||
-         dtype == DType::kUint64;
-}
-
 constexpr DType unsigned_type(uint32_t bytes) {
   return bytes == 1   ? DType::kUint8
          : bytes == 2 ? DType::kUint16
@@ -100,12 +92,6 @@ void assign(Vector target, const void* elements, const Mask& mask, bool merges);
 void read_integers(const void* elements, DType dtype, uint32_t count, int64_t* values);
 // Keeps the low bits.
 void write_integers(void* elements, DType dtype, uint32_t count, const int64_t* values);
-// The nearest value that a type of under 64 bits holds.
-inline int64_t saturated(int64_t value, DType dtype) {
-  if (bits_in(dtype) == 64) return value;
-  const int64_t limit = int64_t(1) << (bits_in(dtype) - !is_unsigned(dtype));
-  return std::clamp(value, is_unsigned(dtype) ? 0 : -limit, limit - 1);
-}
 
 // Only halves and integers heed the control register.
 inline vec::Overflow overflow_of(DType dtype) {

@@ -22,7 +22,6 @@ uint32_t detached_blocks;
 
 namespace {
 
-constexpr uint32_t kLeastDataCacheBytes = 32 << 10;
 // Left free after each of a SIMT kernel's first variables, so that an overrun shows. It shifts no bank.
 constexpr uint32_t kGapBytes = 512, kMostGaps = 32;
 // In rounds of all the cores that changed nothing. A preempted thread is more likely at work than waiting.

@@ -10,6 +10,8 @@
 
 namespace npulens::simt {
 
+constexpr uint64_t kLeastDataCacheBytes = 32 << 10, kMostDataCacheBytes = 128 << 10;
+
 struct BlockFacts {
   bool is_kernel;  // Or else a call from a hybrid kernel's scalar unit.
   dim3 shape;

@@ -2,6 +2,7 @@
 #include <initializer_list>
 
 #include "simt_api/math_functions.h"
+#include "simt_api/narrow_functions.h"
 
 namespace {
 
@@ -76,3 +77,10 @@ float norm4df(float a, float b, float c, float d) noexcept { return length_of({a
 float rhypotf(float a, float b) noexcept { return 1 / length_of({a, b}); }
 float rnorm3df(float a, float b, float c) noexcept { return 1 / length_of({a, b, c}); }
 float rnorm4df(float a, float b, float c, float d) noexcept { return 1 / length_of({a, b, c, d}); }
+
+double npulens::simt::fused_multiply_add(float x, float y, float z) {
+  const double product = double(x) * y, sum = product + z;
+  const double lost = fabs(product) > fabs(z) ? product - sum + z : z - sum + product;
+  const bool is_odd = __builtin_bit_cast(uint64_t, sum) & 1;
+  return !lost || is_odd || !isfinite(sum) ? sum : nextafter(sum, copysign(INFINITY, lost));
+}

@@ -11,8 +11,6 @@ namespace npulens {
 
 namespace {
 
-constexpr uint64_t kLeastDataCacheBytes = 32 << 10, kMostDataCacheBytes = 128 << 10;
-
 probe::BlockRecord* running_block;
 
 struct CoreRecord {
@@ -70,7 +68,7 @@ void block_ends() {
   ThreadBlockRow& row = side_table<ThreadBlockRow>("thread_blocks")[core.row];
   const uint64_t capacity = chip().capacity_bytes(Memory::kUb);
   const uint64_t left_bytes = capacity - std::min<uint64_t>(shared_bytes(), capacity);
-  row.dcache_bytes = std::clamp(left_bytes, kLeastDataCacheBytes, kMostDataCacheBytes);
+  row.dcache_bytes = std::clamp(left_bytes, simt::kLeastDataCacheBytes, simt::kMostDataCacheBytes);
   const std::vector<Operand> operands = core.block->finish(row);
   core.block.reset();
   if (!core.is_issued) issue_block(core, operands);

@@ -10,7 +10,7 @@ uint32_t PlatformAscendC::GetCoreNum() const { return GetCoreNumAiv(); }
 uint32_t PlatformAscendC::GetCoreNumAic() const { return chip().cube_cores; }
 uint32_t PlatformAscendC::GetCoreNumAiv() const { return chip().vector_cores; }
 SocVersion PlatformAscendC::GetSocVersion() const {
-  if (chip().arch == 3510) return SocVersion::ASCEND950;
+  if (npulens::is_dav_3510()) return SocVersion::ASCEND950;
   return chip().coupled ? SocVersion::ASCEND310P : SocVersion::ASCEND910B;
 }
 NpuArch PlatformAscendC::GetCurNpuArch() const { return NpuArch(chip().arch); }

@@ -157,9 +157,12 @@ class Search {
     return ceil_div(m_.length, single.m) * ceil_div(n_.length, single.n) * ceil_div(k_.length, single.k);
   }
 
-  // Scales that are stored with K outermost have two bytes for each row or column, and are read in whole rows.
+  // Scales that are stored with K outermost have two bytes for each row or column, and are read in whole
+  // rows.
   int64_t share_unit(const Axis& axis) const {
-    const bool is_innermost = axis.field == &Shape::m ? request_.a_scales.transposed : axis.field == &Shape::n && !request_.b_scales.transposed;
+    const bool is_innermost = axis.field == &Shape::m
+                                  ? request_.a_scales.transposed
+                                  : axis.field == &Shape::n && !request_.b_scales.transposed;
     return request_.scaled && is_innermost ? kEfficientRowBytes / 2 : axis.unit;
   }
 

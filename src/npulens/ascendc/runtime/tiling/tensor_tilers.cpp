@@ -91,7 +91,7 @@ void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType, TensorDataTy
                           uint32_t& most, uint32_t& least) {
   const uint32_t count = shape.GetShapeSize();
   most = least = count * kPairBytes;
-  if (has_registers())
+  if (npulens::has_registers())
     rank_any_type("Sort", {}, {}, {}, {}, {1, count, count, count, true, false}, Measure(most, least));
 }
 

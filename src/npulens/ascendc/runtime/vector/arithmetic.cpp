@@ -257,7 +257,7 @@ auto method_for(const Operation& operation, const Steps& steps) {
   if (!is_float(dtype)) {
     // Sums of int16 on their way to int8 are exact as floats.
     if (dtype != operation.result_dtype && bits_in(dtype) < 64) return compute_floats;
-    return is_register_based() && !fits_packs(operation, steps) ? compute_elements : compute_ints;
+    return has_registers() && !fits_packs(operation, steps) ? compute_elements : compute_ints;
   }
   const bool is_one_step = steps.first == operation.opcode && operation.refinements.then == Opcode{} &&
                            !operation.scalar_first && !flushes(operation);
@@ -298,7 +298,7 @@ void binary(Opcode opcode, const Extent& extent, const Stream& target, const Str
 void with_scalar(Opcode opcode, const Extent& extent, const Stream& target, const Stream& source,
                  const Scalar& scalar, const Refinements& refinements) {
   const uint32_t bits = bits_in(source.dtype);
-  if ((opcode == Opcode::kVshl || opcode == Opcode::kVshr) && scalar.bits > bits && !is_register_based())
+  if ((opcode == Opcode::kVshl || opcode == Opcode::kVshr) && scalar.bits > bits && !has_registers())
     fault("bad-argument", "A shift of %s must be by 0 to %u bits, not %d.", name_of(source.dtype), bits,
           bits == 16 ? int16_t(scalar.bits) : int32_t(scalar.bits));
   run(lanewise(opcode, extent, target, source), refinements, scalar);

@@ -1,6 +1,7 @@
 // Conversions between formats.
 #include <algorithm>
 
+#include "core/quant_word.h"
 #include "npulens/vector_extras.h"
 #include "wide.h"
 
@@ -96,9 +97,9 @@ bool require_conversion(DType from, DType to, Rounding rounding) {
   constexpr const char* kNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
   const uint8_t shared = roundings_in(kConversions, from, to);
   const uint8_t later = shared ? 0 : roundings_in(kLaterConversions, from, to);
-  const uint8_t roundings = is_register_based() ? shared | later : shared;
+  const uint8_t roundings = has_registers() ? shared | later : shared;
   if (roundings >> int(rounding) & 1) return later;
-  const unsigned arch = is_register_based() ? 3510 : 2201;
+  const unsigned arch = has_registers() ? 3510 : 2201;
   if (roundings)
     fault("bad-argument", "Cast from %s to %s has no mode CAST_%s on dav-%u. Use CAST_%s.", name_of(from),
           name_of(to), kNames[int(rounding) % 8], arch, kNames[__builtin_ctz(roundings)]);
@@ -113,18 +114,6 @@ void convert_elements(const Lanewise& work, Rounding rounding) {
     for (size_t lane = 0; lane < batch.lanes; ++lane)
       put_bits(batch.target, lane, to_bits, convert(bits_at(batch.a, lane, from_bits)));
   });
-}
-
-// The last bit kept, the first dropped, and whether any other is set are rounded as a number from 0 to 2.
-float round_to_float(int64_t value, Rounding rounding) {
-  const uint64_t size = value < 0 ? -uint64_t(value) : value;
-  const int dropped = 40 - __builtin_clzll(size | 1);
-  if (dropped <= 0 || rounding <= Rounding::kNearestEven) return float(value);
-  const bool sticky = size & ((uint64_t(1) << (dropped - 1)) - 1);
-  const float tail = (size >> (dropped - 1) & 3) * 0.5f + sticky * 0.25f, sign = value < 0 ? -1 : 1;
-  const float units =
-      sign * float(size >> dropped & ~uint64_t(1)) + round_to_integer(splat(sign * tail), rounding)[0];
-  return units * float(uint64_t(1) << dropped);
 }
 
 // Floats cannot hold every wide integer, so these conversions go one element at a time.
@@ -158,20 +147,12 @@ void scale_to_halves(const Extent& extent, const Stream& target, const Stream& s
   });
 }
 
-// The scale keeps ten bits of its fraction, and the product is rounded to nine bits before the offset.
-uint8_t dequantise(int16_t value, uint64_t word) {
-  const float scale = float_of(word & 0xFFFFE000);
-  const int64_t offset = int64_t(word << 18) >> 55, is_signed = word >> 46 & 1;
-  const int64_t scaled = std::clamp<int64_t>(saturate_to_int64(__builtin_rintf(value * scale)), -256, 255);
-  return std::clamp<int64_t>(scaled + offset, is_signed ? -128 : 0, is_signed ? 127 : 255);
-}
-
 }  // namespace
 
 void cast(const Extent& extent, const Stream& target, const Stream& source, Rounding rounding) {
   if (is_complex(source.dtype) && is_complex(target.dtype) && extent.mask == Extent::Mask::kCount)
-    return cast(first(2 * extent.low), {target.place, part_of(target.dtype)},
-                {source.place, part_of(source.dtype)}, rounding);
+    return cast(first(2 * extent.low), {target.place, part_type(target.dtype)},
+                {source.place, part_type(source.dtype)}, rounding);
   const bool by_element = require_conversion(source.dtype, target.dtype, rounding);
   if (source.dtype == DType::kInt32 && target.dtype == DType::kFp16)
     return scale_to_halves(extent, target, source);
@@ -237,8 +218,8 @@ void cast_dequant(const Extent& extent, const Stream& target, const Stream& sour
   }
   execute(work, [&](const Batch& batch) {
     for (size_t lane = 0; lane < batch.lanes; ++lane)
-      batch.target[lane] =
-          dequantise(load_as<int16_t>(batch.a + 2 * lane), words[scale_per_lane ? lane % kBlockLanes : 0]);
+      batch.target[lane] = QuantWord{words[scale_per_lane ? lane % kBlockLanes : 0]}.quantised<float>(
+          load_as<int16_t>(batch.a + 2 * lane));
   });
 }
 

@@ -44,7 +44,7 @@ Lanes compare_elements(Relation relation, DType dtype, const uint8_t* a, const u
 }
 
 Lanes compare_repeat(Relation relation, DType dtype, const uint8_t* a, const uint8_t* b) {
-  if (dtype == DType::kFp64 || (!is_float(dtype) && is_register_based()))
+  if (dtype == DType::kFp64 || (!is_float(dtype) && has_registers()))
     return compare_elements(relation, dtype, a, b);
   const uint32_t lanes = lanes_of(dtype);
   // Integers pass as the floats that have their bits.
@@ -62,14 +62,14 @@ Lanes compare_repeat(Relation relation, DType dtype, const uint8_t* a, const uin
 }
 
 void require_relation(Relation relation, DType dtype) {
-  if (!is_float(dtype) && relation != Relation::kEqual && !is_register_based())
+  if (!is_float(dtype) && relation != Relation::kEqual && !has_registers())
     fault("bad-argument", "dav-2201 compares int32_t with CMPMODE::EQ alone. Cast to float for the others.");
 }
 
 Sweep unmasked_sweep(const Extent& extent, uint32_t lanes) {
   if (extent.mask == Extent::Mask::kCount) {
     const Sweep counted = sweep_of(extent, lanes);
-    if (is_register_based()) return counted;
+    if (has_registers()) return counted;
     return Sweep::whole(lanes, counted.repeats - (counted.last_mask != counted.mask));
   }
   return Sweep::whole(lanes, registers().counter_mode ? sweep_of(extent, lanes).repeats : extent.repeats);

@@ -5,8 +5,6 @@
 namespace npulens::vec {
 namespace {
 
-constexpr float kLargestHalf = 65504, kLargestBFloat = 0x1.FEp127f;
-
 Floats saturate(Floats x, float largest) { return x == x ? clamp(x, -largest, largest) : Floats{}; }
 
 // Scaled so that a half's last bit is worth one, rounding to a half is rounding to an integer.
@@ -41,11 +39,12 @@ void write_rounded_ints(void* data, DType dtype, size_t lanes, const float* valu
   map_packs<float, Floats>(rounded, values, lanes, [=](Floats x) { return round_to_integer(x, rounding); });
   if (dtype == DType::kInt64) {
     for (size_t lane = 0; lane < lanes; ++lane)
-      static_cast<int64_t*>(data)[lane] = saturate_to_int64(rounded[lane]);
+      static_cast<int64_t*>(data)[lane] = saturated_integer<int64_t>(rounded[lane]);
     return;
   }
   if (wraps) {
-    for (size_t lane = 0; lane < lanes; ++lane) ints[lane] = int32_t(saturate_to_int64(rounded[lane]));
+    for (size_t lane = 0; lane < lanes; ++lane)
+      ints[lane] = int32_t(saturated_integer<int64_t>(rounded[lane]));
     return write_ints(data, dtype, lanes, ints);
   }
   const bool is_signed = dtype != DType::kUint8;
@@ -82,11 +81,6 @@ Floats round_to_integer(Floats x, Rounding rounding) {
     default:
       return with_sign_of(x, nearest);
   }
-}
-
-int64_t saturate_to_int64(float value) {
-  if (value != value) return 0;
-  return value >= 0x1p63f ? INT64_MAX : value <= -0x1p63f ? INT64_MIN : int64_t(value);
 }
 
 const int32_t* read_ints(const void* data, DType dtype, size_t lanes, int32_t* __restrict spare) {

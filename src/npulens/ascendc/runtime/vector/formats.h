@@ -2,6 +2,8 @@
 // A run holds at most kRunLanes elements, and a whole number of packs.
 #pragma once
 
+#include "core/dtypes.h"
+#include "npulens/rounding.h"
 #include "npulens/vector.h"
 #include "pack.h"
 
@@ -22,8 +24,6 @@ struct Overflow {
   bool casts_wrap = false;
 };
 Overflow current_overflow();
-
-constexpr bool is_float(DType dtype) { return dtype >= DType::kFp16; }
 
 constexpr uint32_t repeated_in_word(uint64_t scalar, DType dtype) {
   if (bits_in(dtype) <= 8) return uint8_t(scalar) * 0x01010101u;
@@ -48,9 +48,6 @@ void write_floats(void* data, DType dtype, size_t lanes, const float* values, co
 void settle(float* values, DType dtype, size_t lanes, const Overflow& overflow);
 
 Floats round_to_integer(Floats x, Rounding rounding);
-
-// NaN gives zero.
-int64_t saturate_to_int64(float value);
 
 template <class Lane, class Pack, class Function>
 void map_packs(Lane* results, const void* sources, size_t lanes, Function function) {

@@ -110,7 +110,7 @@ void write_extremes(const Reduction& reduction, const Track& target, Report repo
 
 uint32_t reduce(Opcode opcode, const Extent& extent, Place target, uint32_t target_stride,
                 const Stream& source, Report report) {
-  if (!is_float(source.dtype) && is_register_based())
+  if (!is_float(source.dtype) && has_registers())
     return reduce_integers(opcode, extent, target, target_stride, source, report);
   const Reduction reduction = reduction_of(opcode, extent, source);
   const Sweep& sweep = reduction.sweep;

@@ -50,7 +50,7 @@ void set_mask_length(int64_t length) {
 }
 
 uint64_t control_register() {
-  return is_register_based() ? with_atomic_mode(registers().control) : registers().control;
+  return has_registers() ? with_atomic_mode(registers().control) : registers().control;
 }
 
 void set_control_bits(int first_bit, int last_bit, uint64_t value) {
@@ -58,14 +58,13 @@ void set_control_bits(int first_bit, int last_bit, uint64_t value) {
   const uint64_t field = uint64_t(leading_lanes(last_bit - first_bit + 1)) << first_bit;
   uint64_t& control = registers().control;
   control = (control_register() & ~field) | (value << first_bit & field);
-  if (is_register_based() && first_bit <= kLastAtomicBit && last_bit >= kAtomicTypeBit)
-    take_atomic_mode(control);
+  if (has_registers() && first_bit <= kLastAtomicBit && last_bit >= kAtomicTypeBit) take_atomic_mode(control);
 }
 
 Overflow current_overflow() {
   const uint64_t control = registers().control;
   const auto bit = [=](int number) -> bool { return control >> number & 1; };
-  const bool decides = bit(kControlDecidesBit) || !is_register_based();
+  const bool decides = bit(kControlDecidesBit) || !has_registers();
   return {decides && !bit(kKeepsInfinityBit), bit(kIntegersSaturateBit), decides && bit(kCastsWrapBit)};
 }
 

@@ -5,9 +5,6 @@
 
 namespace npulens::vec {
 
-// dav-3510 builds these instructions from operations on registers.
-inline bool is_register_based() { return chip().arch == 3510; }
-
 // A bit for each lane of a repeat.
 using Lanes = unsigned __int128;
 
@@ -40,7 +37,7 @@ struct Registers {
   bool counter_mode = false;
   Lanes mask = kAllLanes;
   uint64_t control = default_control() | uint64_t(1) << kKeepsInfinityBit;
-  uint64_t dequant_scale = is_register_based() ? half(1).bits : 0;
+  uint64_t dequant_scale = has_registers() ? half(1).bits : 0;
   ResultRegister<Lanes> compare;
   ResultRegister<uint64_t> accumulator, merge_counts;
   ResultRegister<Extreme> extreme;

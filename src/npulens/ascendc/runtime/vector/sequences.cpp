@@ -162,7 +162,7 @@ void add_dequant_relu_at_once(const Extent& extent, const Stream& target, const 
 }  // namespace
 
 void sum_all(const Extent& extent, Place target, const Stream& source, Place work) {
-  if (is_register_based()) return reduce_at_once(Opcode::kVcadd, extent, target, source, false);
+  if (has_registers()) return reduce_at_once(Opcode::kVcadd, extent, target, source, false);
   if (extent.mask == Extent::Mask::kLeading || extent.mask == Extent::Mask::kBits)
     return reduce_in_rounds(Opcode::kVcadd, extent, target, source, work);
   accumulate(extent, target, source);
@@ -175,7 +175,7 @@ void sum_all(const Extent& extent, Place target, const Stream& source, Place wor
 
 void extreme_of_all(Opcode opcode, const Extent& extent, Place target, const Stream& source, Place work,
                     bool with_index) {
-  if (is_register_based()) return reduce_at_once(opcode, extent, target, source, with_index);
+  if (has_registers()) return reduce_at_once(opcode, extent, target, source, with_index);
   if (!with_index) return reduce_in_rounds(opcode, extent, target, source, work);
   const uint32_t bytes = bits_in(source.dtype) / 8;
   require_place("The destination", target, Memory::kUb, bytes);
@@ -197,8 +197,7 @@ void select_tensors(Selection selection, const Extent& extent, const Stream& tar
   if (selection == Selection::kOrScalar)
     fault("bad-argument",
           "VSEL_TENSOR_SCALAR_MODE needs a scalar as src1. For a tensor, use VSEL_TENSOR_TENSOR_MODE.");
-  if (is_register_based())
-    return select_by(bits, selection == Selection::kSameBits, extent, target, a, b, {});
+  if (has_registers()) return select_by(bits, selection == Selection::kSameBits, extent, target, a, b, {});
   require_place("The selection mask", bits, Memory::kUb);
   if (selection == Selection::kFreshBits) {
     load_register_with(offset_of(bits.data));
@@ -210,13 +209,13 @@ void select_tensors(Selection selection, const Extent& extent, const Stream& tar
 }
 
 void select_scalar(const Extent& extent, const Stream& target, Place bits, const Stream& a, uint64_t scalar) {
-  if (is_register_based()) return select_by(bits, false, extent, target, a, {}, scalar);
+  if (has_registers()) return select_by(bits, false, extent, target, a, {}, scalar);
   load_register_with(repeated_in_word(scalar, target.dtype));
   select(Selection::kOrScalar, extent, target, a, {bits, DType::kUint8});
 }
 
 void count_up(const Extent& extent, const Stream& target, uint64_t first_value) {
-  if (is_register_based()) return count_up_at_once(extent, target, first_value);
+  if (has_registers()) return count_up_at_once(extent, target, first_value);
   const DType dtype = target.dtype;
   const Sweep sweep = sweep_of(extent, lanes_of(dtype));
   if (!sweep.repeats || on_cube_core()) return library_call(1);
@@ -231,7 +230,7 @@ void count_up(const Extent& extent, const Stream& target, uint64_t first_value) 
 }
 
 void add_dequant_relu(const Extent& extent, const Stream& target, const Stream& a, const Stream& b) {
-  if (is_register_based()) return add_dequant_relu_at_once(extent, target, a, b);
+  if (has_registers()) return add_dequant_relu_at_once(extent, target, a, b);
   constexpr uint32_t kMostRepeats = kReservedBytes / kRepeatBytes;
   const Sweep sweep = sweep_of(extent, lanes_of(DType::kInt32));
   const OwnMasks own;

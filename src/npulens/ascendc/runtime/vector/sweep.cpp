@@ -233,7 +233,7 @@ Lanewise lanewise(Opcode opcode, const Extent& extent, const Stream& target, con
                   const Stream& b) {
   const DType dtype = a.dtype == DType::kNone ? target.dtype : a.dtype;
   const uint32_t lanes = std::min(swept_lanes_of(dtype), swept_lanes_of(target.dtype));
-  if (std::max(bits_in(dtype), bits_in(target.dtype)) < 16 && !is_register_based())
+  if (std::max(bits_in(dtype), bits_in(target.dtype)) < 16 && !has_registers())
     fault("bad-argument", "%s has no form from %s to %s.", name_of(opcode), name_of(dtype),
           name_of(target.dtype));
   return {opcode,

@@ -3,9 +3,6 @@
 #include <cmath>
 #include <complex>
 
-#include "npulens/conversion.h"
-#include "npulens/registers.h"
-
 namespace npulens::vec {
 namespace {
 
@@ -28,7 +25,7 @@ double to_double(int64_t value, Rounding rounding) {
   if (dropped <= 0) return value;
   // The last bit kept and those dropped are rounded as a number from 0 to 2.
   const int64_t tail = value % (int64_t(2) << dropped);
-  const double units = simt::round_to_integer(std::ldexp(tail, -dropped), rounding);
+  const double units = npulens::round_to_integer(std::ldexp(tail, -dropped), rounding);
   return double(value - tail) + std::ldexp(units, dropped);
 }
 
@@ -130,7 +127,7 @@ Number apply(const Operation& operation, Number a, Number b) {
 }
 
 void compute_complex(const Operation& operation, const Batch& batch) {
-  const DType part = part_of(operation.dtype);
+  const DType part = part_type(operation.dtype);
   const uint32_t bits = bits_in(part);
   const auto number_at = [&](const uint8_t* data, size_t lane) {
     return Number(read_float(bits_at(data, 2 * lane, bits), part),
@@ -178,7 +175,7 @@ Converter::Converter(DType from, DType to, Rounding rounding)
       to_(to),
       rounding_(rounding),
       wraps_(current_overflow().casts_wrap),
-      saturates_(simt::saturates(true)),
+      saturates_(conversion_saturates(true)),
       keeps_nan_(to != DType::kHif8 && control_register() >> kKeepsNanBit & 1) {}
 
 uint64_t Converter::operator()(uint64_t bits) const {
@@ -187,16 +184,16 @@ uint64_t Converter::operator()(uint64_t bits) const {
 
 uint64_t Converter::from_integer(Wide value) const {
   if (to_ == DType::kFp64) return scalar_bits(to_double(value, rounding_));
-  if (is_float(to_)) return from_real(simt::as_double(int64_t(value)));
+  if (is_float(to_)) return from_real(as_double(int64_t(value)));
   return wraps_ ? value : saturated(value, to_);
 }
 
 uint64_t Converter::from_real(double value) const {
   if (!is_float(to_))
-    return from_integer(simt::saturated_integer<int64_t>(simt::round_to_integer(value, rounding_)));
-  if (from_ == to_) return exact_bits(simt::round_to_integer(value, rounding_), to_);
-  if (bits_in(to_) > 8) return exact_bits(simt::round_to_format(value, to_, rounding_, true), to_);
-  const Rounding rounding = rounding_ == kHybrid ? reg::hybrid_rounding(value, from_) : rounding_;
+    return from_integer(saturated_integer<int64_t>(npulens::round_to_integer(value, rounding_)));
+  if (from_ == to_) return exact_bits(npulens::round_to_integer(value, rounding_), to_);
+  if (bits_in(to_) > 8) return exact_bits(round_to_format(value, to_, rounding_, true), to_);
+  const Rounding rounding = rounding_ == kHybrid ? hybrid_rounding(value, from_) : rounding_;
   return small_float_code(to_, value, rounding, saturates_ && !(keeps_nan_ && std::isnan(value)));
 }
 

@@ -11,14 +11,6 @@ namespace npulens::vec {
 // It holds any integer of the device's.
 using Wide = __int128;
 
-constexpr bool is_complex(DType dtype) { return dtype == DType::kComplex32 || dtype == DType::kComplex64; }
-constexpr DType part_of(DType complex) { return complex == DType::kComplex32 ? DType::kFp16 : DType::kFp32; }
-
-constexpr bool is_unsigned(DType dtype) {
-  return dtype == DType::kUint8 || dtype == DType::kUint16 || dtype == DType::kUint32 ||
-         dtype == DType::kUint64;
-}
-
 inline uint64_t bits_at(const uint8_t* data, size_t index, uint32_t bits) {
   switch (bits) {
     case 4:
@@ -58,11 +50,6 @@ inline Wide integer_of(uint64_t bits, DType dtype) {
 
 inline Wide integer_at(const uint8_t* data, size_t index, DType dtype) {
   return integer_of(bits_at(data, index, bits_in(dtype)), dtype);
-}
-
-inline Wide saturated(Wide value, DType dtype) {
-  const Wide limit = Wide(1) << (bits_in(dtype) - !is_unsigned(dtype));
-  return std::clamp(value, is_unsigned(dtype) ? 0 : -limit, limit - 1);
 }
 
 // One element to another type. Between equal floating-point types, the result is a whole number.

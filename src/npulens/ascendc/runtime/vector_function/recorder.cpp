@@ -7,6 +7,7 @@
 
 #include "banks.h"
 #include "core/core.h"
+#include "core/dtypes.h"
 #include "footprint.h"
 #include "npulens/side_tables.h"
 #include "steps.h"
@@ -78,8 +79,6 @@ Site& site_at(const void* frame) {
   return *(recorder.last_site = site);
 }
 
-bool is_integer(DType dtype) { return dtype >= DType::kInt4 && dtype <= DType::kUint64; }
-
 bool steers_addresses(RegisterOp op) {
   return op == RegisterOp::kVgather2 || op == RegisterOp::kVgatherb || op == RegisterOp::kVscatter ||
          op == RegisterOp::kVsqz;
@@ -139,7 +138,7 @@ bool execute(RegisterStep step, std::initializer_list<RegisterTag*> written,
   }
   recorder.steps.add(row);
   const Value value{site.number, ++recorder.executions[site.number], recorder.call, skipped,
-                    is_integer(row.result_dtype)};
+                    row.result_dtype != DType::kNone && is_integer(row.result_dtype)};
   for (RegisterTag* tag : written)
     if (tag) std::memcpy(&tag->writer, &value, sizeof value);
   return !skipped;

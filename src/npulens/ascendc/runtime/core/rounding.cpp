@@ -1,10 +1,13 @@
-#include "npulens/conversion.h"
+#include "npulens/rounding.h"
 
+#include <float.h>
 #include <math.h>
 
-#include "simt_api/narrow_functions.h"
+#include "dtypes.h"
+#include "npulens/vector.h"
 
-namespace npulens::simt {
+namespace npulens {
+
 namespace {
 
 struct Format {
@@ -13,8 +16,8 @@ struct Format {
 };
 
 constexpr Format format_of(DType dtype) {
-  if (dtype == DType::kFp16) return {10, -14, 65504};
-  return dtype == DType::kBf16 ? Format{7, -126, 0x1.fep127} : Format{23, -126, ASCRT_MAX_NORMAL_F};
+  if (dtype == DType::kFp16) return {10, -14, kLargestHalf};
+  return dtype == DType::kBf16 ? Format{7, -126, kLargestBFloat} : Format{23, -126, FLT_MAX};
 }
 
 // Of the last bit that the format keeps of this value.
@@ -44,7 +47,7 @@ double round_to_integer(double value, Rounding rounding) {
   }
 }
 
-bool saturates(bool asked) {
+bool conversion_saturates(bool asked) {
   const uint64_t control = vec::control_register();
   return control >> vec::kControlDecidesBit & 1 ? !(control >> vec::kKeepsInfinityBit & 1) : asked;
 }
@@ -53,7 +56,7 @@ float round_to_format(double value, DType dtype, Rounding rounding, bool asks_to
   const Format format = format_of(dtype);
   const double unit = last_place(value, format), rounded = round_to_integer(value / unit, rounding) * unit;
   if (fabs(rounded) <= format.largest) return rounded;
-  if (dtype != DType::kFp32 && saturates(asks_to_saturate))
+  if (dtype != DType::kFp32 && conversion_saturates(asks_to_saturate))
     return isnan(value) ? 0 : copysign(format.largest, value);
   if (!isfinite(value)) return value;
   const bool shrinks = rounding == Rounding::kTruncate || rounding == Rounding::kOdd ||
@@ -61,11 +64,14 @@ float round_to_format(double value, DType dtype, Rounding rounding, bool asks_to
   return copysign(shrinks ? format.largest : INFINITY, value);
 }
 
-double fused_multiply_add(float x, float y, float z) {
-  const double product = double(x) * y, sum = product + z;
-  const double lost = fabs(product) > fabs(z) ? product - sum + z : z - sum + product;
-  const bool is_odd = __builtin_bit_cast(uint64_t, sum) & 1;
-  return !lost || is_odd || !isfinite(sum) ? sum : nextafter(sum, copysign(INFINITY, lost));
+// Far from 1, HiFloat8 rounds outwards if the first bits dropped are no less than the source's last bits.
+Rounding hybrid_rounding(float value, DType source) {
+  const int exponent = std::abs(int(bits_of(value) >> 23 & 0xff) - 127);
+  if (exponent < 4) return Rounding::kNearestAway;
+  const uint32_t bits = bits_of(value), dropped = bits << (exponent < 8 ? 11 : exponent < 16 ? 10 : 9);
+  const bool outwards =
+      source == DType::kFp16 ? dropped >> 30 >= ((bits >> 12 & 2) | 1) : dropped >> 18 >= (bits & 0x3fff);
+  return !outwards ? Rounding::kTruncate : value < 0 ? Rounding::kFloor : Rounding::kCeil;
 }
 
-}  // namespace npulens::simt
+}  // namespace npulens
