@@ -8,10 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from npulens.architectures import ARCH_MACROS, THREADS_ARCH
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import find_compiler
-from npulens.toolchain.options import THREADS_ARCH
-from npulens.toolchain.translate import ARCH_MACROS
 
 PAGE = Path(__file__).parent.parent / "docs/supported-api.md"
 INTRODUCTION = """\

@@ -117,7 +117,7 @@ def test_a_misaligned_access_stops_the_launch():
 
 
 def test_accesses_past_the_limit_are_said_to_be_unchecked(monkeypatch):
-    monkeypatch.setenv("NPULENS_WATCHED_ACCESSES", "100")
+    monkeypatch.setenv("NPULENS_MAX_WATCHED_ACCESSES", "100")
     (finding,) = findings_of("reads_early", 0)
     assert (finding.rule, finding.severity) == ("not-checked", Severity.ADVICE)
     assert "first 100 accesses" in finding.message

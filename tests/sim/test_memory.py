@@ -129,7 +129,7 @@ def test_a_chip_with_sectors_moves_only_those_that_are_touched(vary):
 def test_turns_at_one_address_stop_growing_at_the_chips_limit(vary):
     readers = [lambda core: load(core, 0, 32 * KIB)] * 4
     for most in (2, 4):
-        chip = vary(memory={"same_address_ns": 10, "same_address_most_cores": most})
+        chip = vary(memory={"same_address_ns": 10, "same_address_max_cores": most})
         assert cycles(chip, *readers) == 64 * most * 10 + 400
 
 

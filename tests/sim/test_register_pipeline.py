@@ -67,7 +67,7 @@ def test_two_loads_and_a_store_take_two_cycles():
 
 
 def test_the_window_limits_how_many_chains_overlap():
-    wide, narrow = (msgspec.structs.replace(UNIT, window=each) for each in (400, 1))
+    wide, narrow = (msgspec.structs.replace(UNIT, window_operations=each) for each in (400, 1))
     assert _rate(lambda builder: _chain(builder, 20), wide) == pytest.approx(20 / 2, rel=0.03)
     assert _rate(lambda builder: _chain(builder, 20), narrow) == pytest.approx(6 + 20 * 4, rel=0.02)
     assert 12 < _rate(lambda builder: _chain(builder, 20)) < 40

@@ -48,4 +48,4 @@ def test_a_stride_of_eight_blocks_stays_in_one_bank_group():
 
 def test_short_calls_follow_each_other_no_faster_than_the_least_interval():
     few, many = (_schedule(Opcode.VADDS, 1, calls=calls).duration_cycles for calls in (10, 110))
-    assert (many - few) / 100 == pytest.approx(CHIP.registers.least_call_cycles, rel=0.01)
+    assert (many - few) / 100 == pytest.approx(CHIP.registers.min_call_cycles, rel=0.01)

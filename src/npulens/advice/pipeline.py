@@ -191,7 +191,8 @@ def early_wait(case: Case) -> Iterator[Suggestion]:
         or not case.tightest_gain
     ):
         return
-    gain, spare = case.tightest_gain, max((each.gain.percent for each in redundant_sync(case)), default=0)
+    gain = case.tightest_gain
+    spare = max((each.gain.percent for each in redundant_sync(case) if each.gain is not None), default=0)
     held = _needless_waits(case, waits)
     if gain.percent - spare < QUIET_PERCENT or not held.any():
         return

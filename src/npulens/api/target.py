@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 
-from npulens.chips import DEFAULT_ARCH, Chip, default_soc, load_chip, named_chip
+from npulens.architectures import DEFAULT_ARCH, THREADS_ARCH
+from npulens.chips import Chip, default_soc, load_chip, named_chip
 from npulens.errors import InputError
 from npulens.toolchain.build import build
 from npulens.toolchain.chip_text import built_for
 from npulens.toolchain.operator.request import Request
-from npulens.toolchain.options import THREADS_ARCH
 
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]

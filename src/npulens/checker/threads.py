@@ -112,7 +112,7 @@ def _single(program: Program, row: np.void) -> Finding:
             "not-checked",
             Severity.ADVICE,
             f"Only the threads' first {row['extent_bytes']:,} accesses were checked for races and overruns. "
-            "Use a smaller input, or raise NPULENS_WATCHED_ACCESSES.",
+            "Use a smaller input, or raise NPULENS_MAX_WATCHED_ACCESSES.",
         ),
     }[ThreadFault(row["fault"])]
     return Finding(rule, severity, message, program.stacks[row["stack"]], count=int(row["count"]))

@@ -13,7 +13,7 @@ _OVERTAKING_WINDOWS = 2
 
 def missing_barriers(evidence: Evidence) -> Iterator[Finding]:
     program, unit = evidence.program, evidence.chip.registers
-    reach = _OVERTAKING_WINDOWS * unit.window if unit else 0
+    reach = _OVERTAKING_WINDOWS * unit.window_operations if unit else 0
     reported = set()
     for row in np.sort(program.unordered_loads, order="distance"):
         load, store = program.stacks[row["load_stack"]], program.stacks[row["store_stack"]]

@@ -2,7 +2,6 @@
 
 from npulens.chips.chip import Chip, Peaks, Source
 from npulens.chips.files import (
-    DEFAULT_ARCH,
     default_soc,
     known_chips,
     load_chip,
@@ -12,7 +11,6 @@ from npulens.chips.files import (
 )
 
 __all__ = [
-    "DEFAULT_ARCH",
     "Chip",
     "Peaks",
     "Source",

@@ -55,7 +55,7 @@ class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
     unaligned_refetch_bytes: Cost
     same_address_ns: Cost
     merges_reads: bool
-    same_address_most_cores: Count
+    same_address_max_cores: Count
     atomic_cost_factor: Cost
 
 
@@ -103,10 +103,10 @@ class RegisterUnit(Struct, frozen=True, forbid_unknown_fields=True):
     vector_registers: Count
     mask_registers: Count
     dispatch_width: Count
-    window: Annotated[float, Meta(ge=1, le=1024)]
+    window_operations: Annotated[float, Meta(ge=1, le=1024)]
     call_cycles: Cost
     overlap_cycles: Cost
-    least_call_cycles: Cost
+    min_call_cycles: Cost
     loop_entry_cycles: Cost
     barrier_cycles: Cost
     integer_divide_cycles: Cost

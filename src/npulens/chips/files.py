@@ -21,12 +21,12 @@ from typing import Any, get_args
 
 import msgspec
 
+from npulens.architectures import DEFAULT_ARCH
 from npulens.chips.chip import Chip, RegisterUnit, Source
 from npulens.errors import InputError
 from npulens.user_files import read_toml
 
 FORMAT = 1
-DEFAULT_ARCH = "dav-2201"
 ARCH_FOLDER = Path(__file__).with_name("arch")
 SOC_FOLDER = Path(__file__).with_name("soc")
 SERIES_FOLDER = Path(__file__).with_name("series")

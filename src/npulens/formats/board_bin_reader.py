@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from npulens.formats import board_bin_layout as layout
 from npulens.formats.board_csv import kernel_kind
+from npulens.formats.csv_table import MAX_NUMBER
 from npulens.formats.visualize_bin import Block, BlockType
 from npulens.profile import BUSY, WAITING, Core, Counter, Profile, Source, work
 from npulens.profile.counters import PIPES_OF
@@ -20,7 +21,6 @@ Cell = str | float | None
 _Place = tuple[int, CoreKind, int]
 _Counters = dict[Counter, float]
 _BLOCK_NUMBERS = 256
-_MAX_NUMBER = 1e20
 _MIX_CORES = {"cube0": (CoreKind.CUBE, 0), "vector0": (CoreKind.VECTOR, 0), "vector1": (CoreKind.VECTOR, 1)}
 
 
@@ -139,7 +139,7 @@ def _number(cell: Cell) -> float | None:
         value = float("nan" if cell is None else cell)
     except ValueError:
         return None
-    return round(value, 12) if 0 <= value < _MAX_NUMBER else None
+    return round(value, 12) if 0 <= value < MAX_NUMBER else None
 
 
 def _put(counters: _Counters, counter: Counter | None, cells: Sequence[Cell], scale: float = 1) -> None:

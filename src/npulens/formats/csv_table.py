@@ -22,7 +22,7 @@ MAX_BYTES = 256 << 20
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
-_MAX_NUMBER = 1e20
+MAX_NUMBER = 1e20
 _MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 
 _AS_WRITTEN = re.compile(r"[0-9]{1,20}(\.[0-9]{4,20})?")
@@ -111,7 +111,7 @@ class Row:
             value = float(digits.replace("," if mark == "." else ".", "").replace(mark, "."))
         except ValueError:
             value = math.nan
-        if not _WITH_MARK[mark].fullmatch(digits) or not 0 <= value < _MAX_NUMBER:
+        if not _WITH_MARK[mark].fullmatch(digits) or not 0 <= value < MAX_NUMBER:
             raise self.error(column, "is not a number that a profile can hold")
         return round(value * scale, 12)
 
@@ -183,3 +183,8 @@ def _check_shape(path: Path, header: list[str], body: list[tuple[int, list[str]]
     if body and not ends_line and len(body[-1][1]) < len(header):
         line, cells = body[-1]
         raise InputError(f"{path} is truncated: line {line} ends after {len(cells)} of {len(header)} cells.")
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet must not take a user's label or path for a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from npulens.formats.visualize_bin import Block, BlockType, FileBlock
+from npulens.profile.timeline import INSTRUCTION_BYTES
 from npulens.profile.totals import CoreTotals, Instruction, Total
 from npulens.program import Frame
 
 _HIDDEN, _INTEGER, _TEXT, _PERCENTAGE = 0, 1, 3, 4
 _MISSING = -1
 _LARGEST = 2**31 - 1  # The viewer shows anything larger as 0.
-_INSTRUCTION_BYTES = 4
 _FIGURES = dict.fromkeys(("Cycles", "GPR Count", "Instructions Executed", "Process Bytes"), _INTEGER)
 _NOT_MODELLED = {
     "UB Read Conflict": _INTEGER,
@@ -57,7 +57,7 @@ def simulator_blocks(merged_trace: Path, totals: Mapping[str, CoreTotals]) -> It
 def _line(frame: Frame, addresses: list[int], cores: Sequence[CoreTotals]) -> dict[str, Any]:
     ranges: list[list[int]] = []
     for address in addresses:
-        if ranges and address == ranges[-1][1] + _INSTRUCTION_BYTES:
+        if ranges and address == ranges[-1][1] + INSTRUCTION_BYTES:
             ranges[-1][1] = address
         else:
             ranges.append([address, address])

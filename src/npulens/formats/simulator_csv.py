@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from npulens.formats.csv_table import Row, read_table
+from npulens.formats.csv_table import Row, as_text, read_table
 from npulens.formats.trace_reader import lane_name, parse_frame
 from npulens.profile.totals import CoreTotals, Instruction, Total
 from npulens.program import Frame
@@ -62,8 +62,7 @@ def _quoted(text: str) -> str:
 
 
 def _cell(text: str) -> str:
-    """A spreadsheet must not take a user's label or path for a formula."""
-    text = "'" + text if text.startswith(("=", "+", "-", "@")) else text
+    text = as_text(text)
     return _quoted(text) if re.search(r'[",;\t\r\n]', text) else text
 
 

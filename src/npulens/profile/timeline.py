@@ -184,7 +184,7 @@ _LANE_OF_OPCODE = {
     Opcode.WAIT_CROSS_CORE: Lane.FLOWCTRL,
     Opcode.MARK_START: Lane.USERMARK,
 }
-_INSTRUCTION_BYTES = 4
+INSTRUCTION_BYTES = 4
 _FIRST_ADDRESS = 0x1000
 _MAX_SAMPLES = 2000
 
@@ -209,7 +209,7 @@ def timeline_of(program: Program, schedule: Schedule, chip: Chip) -> Timeline:
     slices, fetches, ends = np.split(everything, [len(program), len(program) + len(program.cores)])
     slices["start_us"] = timing["start_cycle"] / schedule.clock_mhz
     slices["end_us"] = timing["end_cycle"] / schedule.clock_mhz
-    slices["address"] = _FIRST_ADDRESS + _INSTRUCTION_BYTES * site_order[which_site]
+    slices["address"] = _FIRST_ADDRESS + INSTRUCTION_BYTES * site_order[which_site]
     slices["size_bytes"] = _sizes(program, source)
     slices["name"] = np.array(site_names, np.int32)[which_site]
     slices["lane"] = np.array(site_lanes, np.uint8)[which_site]
@@ -222,7 +222,7 @@ def timeline_of(program: Program, schedule: Schedule, chip: Chip) -> Timeline:
     fetches["core"] = ends["core"] = core_of_block
     _fill_block_edges(fetches, ends, program, schedule)
     fetches["name"], fetches["address"] = names["COLD_FETCH"], _FIRST_ADDRESS
-    ends["name"], ends["address"] = names["END"], _FIRST_ADDRESS + _INSTRUCTION_BYTES * len(site)
+    ends["name"], ends["address"] = names["END"], _FIRST_ADDRESS + INSTRUCTION_BYTES * len(site)
     _close_ranges(slices, ends, program)
 
     timeline = Timeline(

@@ -3,6 +3,7 @@
 import csv
 import io
 
+from npulens.formats.csv_table import as_text
 from npulens.report.html.tuning import tuning_page
 from npulens.report.json_document import json_line
 from npulens.report.tuning import Trial, Tuning, Value
@@ -46,5 +47,4 @@ def write_tuning(tuning: Tuning) -> None:
 
 
 def _cell(value: Value) -> Value:
-    """Text that a spreadsheet would take for a formula stays text."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
+    return as_text(value) if isinstance(value, str) else value

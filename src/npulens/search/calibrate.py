@@ -9,7 +9,8 @@ import numpy as np
 from rich.progress import track
 
 from npulens.api.target import AnyPath, choose_chip
-from npulens.chips import DEFAULT_ARCH, Chip
+from npulens.architectures import DEFAULT_ARCH
+from npulens.chips import Chip
 from npulens.chips.files import FORMAT
 from npulens.errors import InputError
 from npulens.report.calibration import Calibration, CaseErrors, FittedValue

@@ -83,7 +83,7 @@ def run_functions(functions: Table, steps: Table, unit: RegisterUnit) -> Functio
         barrier_cycles=unit.barrier_cycles,
         state=np.zeros(1, _STATE),
         loops=np.zeros(deepest, _OPEN_LOOP),
-        window=np.zeros(round(unit.window)),
+        window=np.zeros(round(unit.window_operations)),
         slots=np.zeros((len(Unit), _HORIZON_CYCLES), _SLOT),
         results=np.zeros(
             (int(max(steps[each].max(initial=0) for each in ("site", "sources"))) + 1, _REMEMBERED_RESULTS)

@@ -38,7 +38,7 @@ def price_vector_functions(
     )
     conflict_cycles = (cycles - clean_cycles)[function_of] * scale
     whole_cycles = cycles[function_of] * scale + unit.call_cycles
-    occupancy = np.maximum(whole_cycles - unit.overlap_cycles, max(unit.least_call_cycles, 1))
+    occupancy = np.maximum(whole_cycles - unit.overlap_cycles, max(unit.min_call_cycles, 1))
     costs["occupancy_cycles"][calls] = occupancy
     costs["latency_cycles"][calls] = np.maximum(whole_cycles - occupancy, 0)
     timing["conflict_cycles"][calls] = conflict_cycles

@@ -53,7 +53,7 @@ def describe_workload(program: Program, chip: Chip) -> Workload:
         program.instructions, signed_operands(program), program.cores, transfers, tiles, leaders
     )
     sharers = np.zeros(len(program), np.uint8)
-    most = min(first_cores[resident_blocks], chip.memory.same_address_most_cores, np.iinfo(sharers.dtype).max)
+    most = min(first_cores[resident_blocks], chip.memory.same_address_max_cores, np.iinfo(sharers.dtype).max)
     sharers[transfers["instruction"][:count]] = np.minimum(_count_sharers(transfers[:count]), most)
     pairing = pair_flags(program)
     return Workload(program, pairing, first_cores, resident_blocks, sharers, leaders, span_bytes, requests)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from npulens.architectures import DEFAULT_ARCH
 from npulens.chips import default_soc, known_chips
 from npulens.errors import InputError
 from npulens.toolchain.compiler import find_compiler, find_tool
 from npulens.toolchain.driver import drive
 from npulens.toolchain.home import environment, home_folder
-from npulens.toolchain.options import DEFAULT_ARCH, SOURCE_SUFFIXES, Source, parse_options
+from npulens.toolchain.options import SOURCE_SUFFIXES, Source, parse_options
 from npulens.toolchain.processes import run_tool
 
 

@@ -53,7 +53,7 @@ def execute(
     select = select or Selection()
     with termination_as_interrupt(), scratch_folder() as recording:
         environment = {
-            "NPULENS_WATCHED_ACCESSES": str(select.watched_accesses),
+            "NPULENS_MAX_WATCHED_ACCESSES": str(select.watched_accesses),
             **os.environ,
             "NPULENS_RECORDING": str(recording.absolute()),
             "NPULENS_CHIP": describe(chip),

@@ -2,13 +2,13 @@
 
 import os
 import shlex
-import sys
 from pathlib import Path
 
 from npulens.cache import cached, digest, write_tree
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.options import VENDOR_LIBRARIES
+from npulens.toolchain.processes import own_command
 
 ENTRY_POINTS = {"bisheng": "bisheng", "msprof": "msprof", "msopprof": "msprof"}
 """Each vendor command, and the module of `npulens.cli` whose `main` it runs."""
@@ -59,8 +59,6 @@ def environment(home: Path) -> dict[str, str]:
 
 
 def _script(name: str, module: str) -> bytes:
-    """It runs this copy of npulens, with this interpreter, whatever the working folder holds."""
-    code = f"import sys; sys.path[0] = {str(runtime.PACKAGE.parent)!r}; sys.argv[0] = {name!r}; "
-    code += f"from npulens.cli.{module} import main; main()"
+    command = shlex.join(own_command(f"npulens.cli.{module}", name))
     operation = " op" if name == "msopprof" else ""
-    return os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-c", code])}{operation} "$@"\n')
+    return os.fsencode(f'#!/bin/sh\nexec {command}{operation} "$@"\n')

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 
+from npulens.architectures import DEFAULT_ARCH
 from npulens.errors import InputError
 
-DEFAULT_ARCH = "dav-2201"
-THREADS_ARCH = "dav-3510"
-"""The one that has SIMT."""
 SOURCE_SUFFIXES = (".asc", ".cce", ".cpp", ".cc", ".cxx", ".c")
 VENDOR_LIBRARIES = (
     *("acl_rt", "ascend_dump", "ascend_hal", "ascendalog", "ascendc_runtime", "ascendcl", "c_sec"),

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -113,3 +114,9 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
         with suppress(subprocess.TimeoutExpired):
             process.wait(GRACE_S)
         os.killpg(process.pid, signal.SIGKILL)
+
+
+def own_command(module: str, name: str = "npulens") -> list[str]:
+    """It runs a module's `main` from this copy of npulens, whatever the working folder holds."""
+    code = f"import sys; sys.path[0] = {str(Path(__file__).parents[2])!r}; sys.argv[0] = {name!r}; "
+    return [sys.executable, "-c", f"{code}from {module} import main; main()"]

@@ -10,6 +10,7 @@ import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from npulens.architectures import ARCH_MACROS, COUPLED_ARCH, DEFAULT_ARCH, THREADS_ARCH
 from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.toolchain import launch_stubs, outline, simt
@@ -25,20 +26,12 @@ from npulens.toolchain.kernel_kind import (
     inferred_cores,
     stated_cores,
 )
-from npulens.toolchain.options import DEFAULT_ARCH, THREADS_ARCH, Options
+from npulens.toolchain.options import Options
 from npulens.toolchain.prelude import Prelude, definitions, prelude, switches
 from npulens.toolchain.preprocessed import ENCODING, Preprocessed
 from npulens.toolchain.probes import probed_places
 from npulens.toolchain.processes import in_parallel, run_tool
 from npulens.toolchain.rewriter import ANNOTATIONS, QUALIFIERS, Role, Unit, kernel_key, rewrite
-
-ARCH_MACROS = {
-    "dav-2002": {"__NPU_ARCH__": "2002", "__CCE_AICORE__": "200"},
-    "dav-2201": {"__NPU_ARCH__": "2201", "__CCE_AICORE__": "220"},
-    "dav-3510": {"__NPU_ARCH__": "3510", "__CCE_AICORE__": "310"},
-}
-COUPLED_ARCH = "dav-2002"
-"""Its one kind of core runs every kernel, as the cube pass if the file takes several."""
 
 _START = "#pragma npulens start\n"
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*"?)|//.*|/\*(?s:.*?)(?:\*/|\Z)')

@@ -201,7 +201,7 @@ def memory_diagram(profile: Profile, roofline: Roofline | None) -> Diagram | Non
 
     crossing = tuple(each for each in flows_of(_BETWEEN) if each.size_bytes)
     has_threads = profile.total(_C.DCACHE_READ_BYTES) or profile.total(_C.DCACHE_WRITE_BYTES)
-    sides, top = [], 0
+    sides, top = list[Side](), 0
     for kind, side in ((CoreKind.CUBE, _CUBE), (CoreKind.VECTOR, _WITH_THREADS if has_threads else _VECTOR)):
         flows = flows_of(side)
         if crossing or (kind != idle_kind(profile) and any(each.size_bytes for each in flows)):

@@ -21,6 +21,7 @@ from npulens.toolchain.driver import drive
 from npulens.toolchain.operator.kernel import operator_library
 from npulens.toolchain.operator.project import Definition, Option, Parameter, Project, snake_case
 from npulens.toolchain.options import VENDOR_LIBRARIES, parse_options
+from npulens.toolchain.processes import own_command
 
 _API = "opp/vendors/customize/op_api"
 _LIBRARIES = ("npulens", "acl_op_compiler", "opapi", *VENDOR_LIBRARIES)
@@ -106,8 +107,7 @@ def _heads(definition: Definition) -> tuple[str, str]:
 
 
 def _bodies(project: Project, definition: Definition, saved_project: Path) -> Iterator[str]:
-    code = f"import sys; sys.path[0] = {str(runtime.PACKAGE.parent)!r}; from {__name__} import main; main()"
-    builder = shlex.join([sys.executable, "-c", code, str(saved_project), definition.name])
+    builder = shlex.join([*own_command(__name__), str(saved_project), definition.name])
     texts = (
         json.dumps(text, ensure_ascii=False) for text in (definition.name, project.host_library, builder)
     )

@@ -25,7 +25,7 @@ bool is_on;
 namespace {
 
 constexpr uint64_t kWordBytes = 4, kPageBytes = 256, kMostPages = 1 << 18, kRecentBits = 10;
-const uint64_t access_limit = setting("NPULENS_WATCHED_ACCESSES", 1 << 20);
+const uint64_t access_limit = setting("NPULENS_MAX_WATCHED_ACCESSES", 1 << 20);
 
 struct Touch {
   uint32_t moment;  // 0 for none.

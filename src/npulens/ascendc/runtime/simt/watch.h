@@ -5,7 +5,7 @@
 
 namespace npulens::simt::watch {
 
-// True from the first block of a recorded launch, until it has made NPULENS_WATCHED_ACCESSES.
+// True from the first block of a recorded launch, until it has made NPULENS_MAX_WATCHED_ACCESSES.
 extern bool is_on;
 
 void block_begins(bool is_kernel);
