@@ -13,8 +13,6 @@ from npulens.toolchain.preprocessed import Preprocessed
 @dataclass(frozen=True)
 class Names:
     constants: frozenset[str]
-    in_ub: frozenset[str]
-    """Variables, declared anywhere."""
     functions: frozenset[str]
     returning_references: frozenset[str]
     shared_scalars: frozenset[str]
@@ -30,7 +28,6 @@ def names_of(source: Preprocessed, functions: list[DeviceFunction]) -> Names:
                 parameters[function.name].add(position)
     return Names(
         frozenset({"warpSize", *_constants(source, functions)}),
-        frozenset(_ub_variables(source)),
         frozenset(function.name for function in functions),
         frozenset(function.name for function in functions if returns_reference(function)),
         shared_scalars(source),
@@ -60,14 +57,6 @@ def callees_first(source: Preprocessed, functions: list[DeviceFunction]) -> list
         else:
             ordered += path.pop()[0]
     return ordered
-
-
-def _ub_variables(source: Preprocessed) -> Iterator[str]:
-    words = source.words
-    for index in (each for each, word in enumerate(words) if word == "__ubuf__"):
-        end = source.seek(index, ";", "*", "&", ")")
-        if words[end] == ";":
-            yield from (words[group[-1]] for group in outline.split_at_commas(source, index, end) if group)
 
 
 def _constants(source: Preprocessed, functions: list[DeviceFunction]) -> set[str]:

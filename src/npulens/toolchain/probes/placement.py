@@ -65,7 +65,7 @@ class Placement:
         parameters = outline.parameters_of(self.reader.source, function)
         self.reader.variables = set(parameters)
         self.references = {name for name, words in parameters.items() if is_writable_reference(words)}
-        self.references |= self.names.in_ub - set(parameters)
+        self.references |= self.names.shared_scalars - set(parameters)
         self.constants = set(self.names.constants) - set(parameters)
         self.returns_reference = returns_reference(function)
         is_entry = function.is_kernel or "__simt_vf__" in function.head
@@ -107,7 +107,7 @@ class Placement:
 
     def _variable(self, variable: Variable) -> None:
         self.loaded = {text for text in self.loaded if variable.name not in text.split()}
-        if variable.values or variable.name not in self.names.in_ub:
+        if variable.values or variable.name not in self.names.shared_scalars:
             self.references.discard(variable.name)
         self.constants.discard(variable.name)
         self.uniforms.discard(variable.name)
@@ -302,7 +302,7 @@ class Placement:
         if node.form is Form.CALL:
             return node.word in self.names.returning_references
         if node.form is Form.NAME:
-            return node.word in self.references or node.word in self.names.shared_scalars
+            return node.word in self.references
         return node.form is Form.INDEX or (node.form is Form.UNARY and node.word == "*")
 
     def _is_arithmetic(self, node: Node) -> bool:
