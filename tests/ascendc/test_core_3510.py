@@ -172,3 +172,22 @@ def test_the_control_register_holds_the_atomic_mode():
 def test_assertions_check_their_conditions(tiles, condition):
     fault = run("asserts", {"tiles": tiles}, may_fault=True).fault
     assert (fault.rule == "assertion" and condition in fault.message) if condition else not fault
+
+
+SIZES = """
+__global__ __vector__ void sizes(__gm__ uint32_t* y) {
+  using namespace AscendC;
+  const uint64_t bytes[] = {TOTAL_UB_SIZE, TOTAL_L1_SIZE, TOTAL_L0C_SIZE, ASC_BT_SIZE, GetRuntimeUBSize()};
+  for (uint64_t each : bytes) *y++ = each >> 10;
+}
+"""
+THREE_MEMBERS = "static_assert(sizeof(float3) == 16 && (make_uint3(1, 2, 3) * 2u).z == 6);"
+
+
+@pytest.mark.parametrize(
+    ("head", "free_kib"), [("", 248), (f'#include "simt_api/asc_simt.h"\n{THREE_MEMBERS}', 216)]
+)
+def test_the_sizes_of_memories_are_this_chip_s_and_threads_take_their_cache(head, free_kib):
+    kernels = Kernels(head + SIZES, flags=["--npu-arch=dav-3510"])
+    ran = kernels.run("sizes", {}, {"y": (np.uint32, 5)}, soc=CHIP.name)
+    assert ran["y"].tolist() == [248, 512, 256, 4, free_kib]

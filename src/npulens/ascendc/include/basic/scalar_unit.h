@@ -5,6 +5,7 @@
 #include "basic/debug.h"
 #include "basic/system.h"
 #include "basic/vector_forms.h"
+#include "npulens/threads.h"
 
 namespace npulens {
 
@@ -41,8 +42,16 @@ T AtomicCas(T* address, std::remove_cv_t<T> expected, std::remove_cv_t<T> value)
   return npulens::scalar_atomic(address, [=](T old) { return old == expected ? value : old; });
 }
 
-constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
-inline uint32_t GetRuntimeUBSize() { return npulens::chip().capacity_bytes(npulens::Memory::kUb); }
+constexpr uint32_t GetUBSizeInBytes() { return ASC_UB_SIZE; }
+
+// In a file that uses threads, their data cache takes its part.
+static inline uint32_t GetRuntimeUBSize() {
+  uint32_t bytes = npulens::chip().capacity_bytes(npulens::Memory::kUb);
+#ifdef NPULENS_SIMT
+  bytes -= npulens::simt::kLeastDataCacheBytes;
+#endif
+  return bytes;
+}
 
 template <int count = 1>
 void Nop() {

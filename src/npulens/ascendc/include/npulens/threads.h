@@ -12,6 +12,8 @@ struct dim3 {
 
 namespace npulens::simt {
 
+constexpr uint64_t kLeastDataCacheBytes = 32 << 10;  // Of UB.
+
 constexpr uint32_t kWarpLanes = 32, kMostThreads = 2048, kDefaultLaunchBound = 1024;
 
 constexpr uint64_t volume_of(dim3 shape) { return uint64_t(shape.x) * shape.y * shape.z; }

@@ -3,8 +3,9 @@
 
 #include "simt_api/vector_types.h"
 
-#define NPULENS_MAKE(stem, T)                                   \
-  constexpr stem##2 make_##stem##2(T x, T y) { return {x, y}; } \
+#define NPULENS_MAKE(stem, T)                                           \
+  constexpr stem##2 make_##stem##2(T x, T y) { return {x, y}; }         \
+  constexpr stem##3 make_##stem##3(T x, T y, T z) { return {x, y, z}; } \
   constexpr stem##4 make_##stem##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 NPULENS_SHORT_VECTORS(NPULENS_MAKE)
 #undef NPULENS_MAKE

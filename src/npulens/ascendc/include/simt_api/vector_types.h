@@ -1,4 +1,5 @@
-// Short vectors. Each is aligned to its size, and its operators work member by member.
+// Short vectors. Each is aligned to its size, which for three members is that of four. Its
+// operators work member by member.
 #pragma once
 
 #include "npulens/numbers.h"
@@ -18,6 +19,15 @@ struct alignas(2 * sizeof(T)) ShortVector<T, 2> {
 };
 
 template <class T>
+struct alignas(4 * sizeof(T)) ShortVector<T, 3> {
+  using Element = T;
+  T x, y, z;
+
+  constexpr T& operator[](int index) { return index < 2 ? (index ? y : x) : z; }
+  constexpr T operator[](int index) const { return index < 2 ? (index ? y : x) : z; }
+};
+
+template <class T>
 struct alignas(4 * sizeof(T)) ShortVector<T, 4> {
   using Element = T;
   T x, y, z, w;
@@ -29,6 +39,10 @@ struct alignas(4 * sizeof(T)) ShortVector<T, 4> {
 template <class Result, class Function, class... T>
 constexpr ShortVector<Result, 2> each(Function function, ShortVector<T, 2>... in) {
   return {Result(function(in.x...)), Result(function(in.y...))};
+}
+template <class Result, class Function, class... T>
+constexpr ShortVector<Result, 3> each(Function function, ShortVector<T, 3>... in) {
+  return {Result(function(in.x...)), Result(function(in.y...)), Result(function(in.z...))};
 }
 template <class Result, class Function, class... T>
 constexpr ShortVector<Result, 4> each(Function function, ShortVector<T, 4>... in) {
@@ -67,7 +81,7 @@ constexpr auto operator-(ShortVector<T, N> a) {
 
 }  // namespace npulens::simt
 
-// The element types that come in twos and in fours, each with the stem of its names.
+// The element types that come in twos, threes and fours, each with the stem of its names.
 // clang-format off
 #define NPULENS_SHORT_VECTORS(EACH)                                                                 \
   EACH(char, signed char) EACH(uchar, unsigned char) EACH(short, short) EACH(ushort, unsigned short) \
@@ -77,6 +91,7 @@ constexpr auto operator-(ShortVector<T, N> a) {
 
 #define NPULENS_NAME(stem, T)                       \
   using stem##2 = npulens::simt::ShortVector<T, 2>; \
+  using stem##3 = npulens::simt::ShortVector<T, 3>; \
   using stem##4 = npulens::simt::ShortVector<T, 4>;
 NPULENS_SHORT_VECTORS(NPULENS_NAME)
 #undef NPULENS_NAME

@@ -10,7 +10,7 @@
 
 namespace npulens::simt {
 
-constexpr uint64_t kLeastDataCacheBytes = 32 << 10, kMostDataCacheBytes = 128 << 10;
+constexpr uint64_t kMostDataCacheBytes = 128 << 10;
 
 struct BlockFacts {
   bool is_kernel;  // Or else a call from a hybrid kernel's scalar unit.
