@@ -72,6 +72,18 @@ __global__ __vector__ void reload(uint32_t turns, uint32_t barrier, uint32_t sam
   Reload(turns, barrier, same);
 }
 
+// Two rows of one buffer.
+__global__ __vector__ void masked(uint32_t count) {
+  AscendC::LocalTensor<float> rows(AscendC::TPosition::VECCALC, 0, 2048);
+  npulens::VectorFunction function;
+  AscendC::Reg::RegTensor<float> value;
+  for (uint16_t i = 0; i < 4; ++i) {
+    AscendC::Reg::LoadAlign(value, (__ubuf__ float*)rows.GetPhyAddr() + 64 * i);
+    AscendC::Reg::MaskReg mask = AscendC::Reg::UpdateMask<float>(count);
+    AscendC::Reg::StoreAlign((__ubuf__ float*)rows.GetPhyAddr() + 1024 + 64 * i, value, mask);
+  }
+}
+
 __global__ __vector__ void tail(GM_ADDR x, GM_ADDR computed) {
   AscendC::LocalTensor<float> large(AscendC::TPosition::VECCALC, 0, 1024);
   AscendC::LocalTensor<float> small(AscendC::TPosition::VECCALC, 4096, 8);
@@ -129,6 +141,11 @@ def test_the_footprint_is_exact_and_strided():
     assert _spans(program, Access.READ) == [(4096 * i, 4096 * i + 2560) for i in range(40)]
     assert _spans(program, Access.WRITE) == [(200000 + 32 * i, 200004 + 32 * i) for i in range(40)]
     assert program.instructions["operand_count"].max() == 2
+
+
+@pytest.mark.parametrize("count", [256, 200, 192, 130])
+def test_lanes_that_a_tail_s_mask_leaves_out_are_not_read(count):
+    assert _spans(_program("masked", count), Access.READ) == [(0, 4 * count)]
 
 
 def test_turns_that_all_differ_are_sampled():

@@ -43,6 +43,10 @@ struct UbAccess {
 bool execute(RegisterStep step, std::initializer_list<RegisterTag*> written,
              std::initializer_list<const RegisterTag*> read, const UbAccess* access = nullptr);
 
+// Of a mask for the first lanes: how many of a register's bytes it leaves out. `counts_down` is for one that
+// takes its lanes from a count.
+void note_idle_bytes(uint32_t bytes, bool counts_down);
+
 // Wraps the condition of a `for` loop in a vector function, so that turns which do the same are recorded
 // once. `loop` tells it from the loops around it. The rewriter adds this to the user's loops.
 void note_loop_test(uint32_t loop, bool goes_on);

@@ -72,6 +72,7 @@ void compare_elements(Relation relation, Mask& target, Vector a, const uint8_t* 
 void set_mask(Op op, Mask& target, uint32_t lanes, uint32_t end, uint32_t period) {
   const uint32_t step = kMaskBits >> __builtin_ctz(lanes), end_bit = std::min(end, lanes) * step;
   execute(mask_step(op, step), {&target.tag}, {});
+  note_idle_bytes(kMaskBits - end_bit, op == Op::kPlt);
   if (period > 1)
     return make_bits(target, [=](uint32_t bit) { return bit < end_bit && !(bit % (period * step)); });
   for (uint32_t word = 0; word < kMaskBits / 64; ++word) {

@@ -89,6 +89,8 @@ void UbFootprint::begin(uint64_t operation) {
   ub_ = {base, base + bytes};
   loaded_.make_room(bytes);
   stored_.make_room(bytes);
+  streamed_.make_room(bytes);
+  tail_bytes_ = 0;
   last_stores_.resize(ceil_div(bytes, kBlockBytes));
   ordered_until_ = operation;
 }
@@ -111,7 +113,7 @@ UbFootprint::Home& UbFootprint::home_of(uint64_t address) {
       found = row;
     }
   }
-  return homes_.emplace_back(Home{found == kNone ? gap : widest, {address, address}, found, false});
+  return homes_.emplace_back(Home{found == kNone ? gap : widest, {address, address}, found});
 }
 
 template <class Visit>
@@ -134,8 +136,13 @@ inline void UbFootprint::for_each_piece(const UbAccess& access, Visit visit) {
 
 bool UbFootprint::load(const UbAccess& access, const Accessor& loader) {
   bool skipped = false;
-  for_each_piece(access, [&](Range range, const Home& home) {
-    if (loaded_.add_unless_in(range, stored_)) {
+  for_each_piece(access, [&](Range range, Home& home) {
+    const bool streams = access.bytes > kBlockBytes;
+    if (streams) {
+      home.register_bytes = std::max<uint64_t>(home.register_bytes, access.bytes);
+      home.reach = std::max(home.reach, range.begin + access.bytes);
+    }
+    if ((streams ? streamed_ : loaded_).add_unless_in(range, stored_)) {
       check_order(range, loader);
       skipped |= home.has_skipped_store;
     }
@@ -172,7 +179,18 @@ void UbFootprint::check_order(Range range, const Accessor& loader) {
   rows.add(found);
 }
 
+void UbFootprint::drop_tails(const Home& home) {
+  std::vector<Range> runs;
+  streamed_.take(home.touched, runs);
+  const uint64_t unused = tail_bytes_ * home.register_bytes / kRegisterBytes;
+  for (const Range run : runs) {
+    const uint64_t end = run.end == home.touched.end ? std::max(run.end, home.reach) : run.end;
+    loaded_.add({run.begin, std::min(run.end, end - std::min(end, unused))});
+  }
+}
+
 void UbFootprint::issue_as(Instruction call) {
+  for (const Home& home : homes_) drop_tails(home);
   std::vector<Operand> operands;
   std::vector<Range> runs, skipped;
   for (const Access access : {Access::kWrite, Access::kRead}) {

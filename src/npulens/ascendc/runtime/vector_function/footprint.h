@@ -1,9 +1,12 @@
 // The bytes of UB that one call of a vector function loads and stores, as few strided operands.
 //
 // A load always fetches a whole register, however little of it is used. So that this is no race with whatever
-// lies behind a tensor, a load counts only up to the end of the buffer in which it starts.
+// lies behind a tensor, a load counts only up to the end of the buffer in which it starts. And if the call
+// has masked off the last lanes of a register, as many are left out at the end of each run of loaded
+// registers.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/ranges.h"
@@ -41,6 +44,8 @@ class UbFootprint {
   void store(const UbAccess& access, const Accessor& storer);
   // No later load can overtake the stores so far.
   void order_stores(uint64_t operation) { ordered_until_ = operation; }
+  // So many bytes at the end of a run of whole registers may be unused.
+  void allow_tail(uint64_t bytes) { tail_bytes_ = std::max(tail_bytes_, bytes); }
   // Issues the call with its operands, and starts afresh.
   void issue_as(Instruction call);
 
@@ -49,16 +54,21 @@ class UbFootprint {
   struct Home {
     Range range, touched;
     int32_t buffer;
-    bool has_skipped_store;
+    bool has_skipped_store = false;
+    uint64_t register_bytes = 0;  // What one register takes from it, which is less if the load unpacks.
+    uint64_t reach = 0;           // The end of its furthest load, which may lie beyond it.
   };
 
   template <class Visit>
   void for_each_piece(const UbAccess& access, Visit visit);
   Home& home_of(uint64_t address);
   void check_order(Range range, const Accessor& loader);
+  void drop_tails(const Home& home);
 
   Range ub_{};  // In the host's addresses. All else is in offsets.
   ByteSet loaded_, stored_;
+  ByteSet streamed_;  // Loaded as whole registers. It joins `loaded_` at the end.
+  uint64_t tail_bytes_ = 0;
   std::vector<Home> homes_;
   std::vector<Accessor> last_stores_;  // By block.
   uint64_t ordered_until_ = 0;

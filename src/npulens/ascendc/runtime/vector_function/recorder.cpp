@@ -44,6 +44,7 @@ struct Recorder {
   bool foreign;  // This core has no vector unit, and the device skips the call.
   uint64_t call = 0, operation = 0, first_operation;
   uint32_t stack;
+  uint64_t idle_bytes;  // At the end of the latest masks.
   const uint64_t* frame;
   int64_t scalar_turns_left;
   Site entry, *last_site;
@@ -144,6 +145,15 @@ bool execute(RegisterStep step, std::initializer_list<RegisterTag*> written,
   return !skipped;
 }
 
+// Once a count has run out, whole registers are idle too.
+void note_idle_bytes(uint32_t bytes, bool counts_down) {
+  if (bytes < kRegisterBytes)
+    recorder.idle_bytes = bytes;
+  else if (counts_down)
+    recorder.idle_bytes += bytes;
+  recorder.footprint.allow_tail(recorder.idle_bytes);
+}
+
 void note_loop_test(uint32_t loop, bool goes_on) {
   if (!recorder.depth) return;
   if (turns_until_pause <= 1)
@@ -163,6 +173,7 @@ VectorFunction::VectorFunction() {
   recorder.scalar_turns_left = std::exchange(turns_until_pause, turn_limit);
   recorder.first_operation = recorder.operation;
   ++recorder.call;
+  recorder.idle_bytes = 0;
   recorder.entry = {};
   recorder.last_site = &recorder.entry;
   recorder.executions.assign(1, 0);
