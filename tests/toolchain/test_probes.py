@@ -43,6 +43,8 @@ def sites(body):
         ("n = g<T, 2>(i) >> 1;", "n=computed(g<T,2>(i)>>1);"),
         ("n = i / n + i / (kSize * N);", "n=computed(divided(i/n)+i/(kSize*N));"),
         ("auto& r = x[i]; r = 1;", "auto&r=x[i];access(r)=1;"),
+        ("const auto [a, b] = s[i]; n = a * b;", "constauto[a,b]=access(s[i]);n=computed(a*b);"),
+        ("auto& [a, b] = s[i]; b = 1;", "auto&[a,b]=s[i];access(b)=1;"),
         ("x[0] = x[i] * x[i];", "access(x[0])=computed(access(x[i])*x[i]);"),
         ("n = i ? k[0] : -k[0];", "n=computed(i?access(k[0]):-access(k[0]));"),
         ("__ubuf__ int a, b[2]; a = b[0];", "__ubuf__inta,b[2];access(a)=access(b[0]);"),
@@ -56,6 +58,15 @@ def sites(body):
 )
 def test_memory_and_arithmetic_are_wrapped_and_nothing_else(body, expected):
     assert probed(body) == expected
+
+
+@pytest.mark.parametrize(("operator", "use"), [("()", "view(i)"), ("[]", "view[i]")])
+def test_an_operator_s_reference_is_accessed_once_by_its_caller(operator, use):
+    view = f"struct V {{ float* p; __aicore__ float& operator{operator}(int i) const {{ return p[i]; }} }};"
+    kernel = f"__global__ void k(V view) {{ int i = threadIdx.x; {use} = 1; }}"
+    source = Preprocessed(f'# 1 "a.asc"\n{view}\n{kernel}\n')
+    text = apply(source.text, probes(source, outline.device_functions(source)))
+    assert re.findall(r"ThreadOp::k(Load|Store)", text) == ["Store"]
 
 
 def test_loads_wait_together_unless_one_needs_another():

@@ -9,6 +9,9 @@ from npulens.toolchain.on_chip_variables import shared_scalars
 from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.preprocessed import Preprocessed
 
+CALL_OPERATOR = "("
+"""The name that `operator()` goes by."""
+
 
 @dataclass(frozen=True)
 class Names:
@@ -40,7 +43,8 @@ def is_writable_reference(words: list[str]) -> bool:
 
 
 def returns_reference(function: DeviceFunction) -> bool:
-    return function.name in function.head and function.head[function.head.index(function.name) - 1] == "&"
+    name = "operator" if "operator" in function.head else function.name
+    return name in function.head and function.head[function.head.index(name) - 1] == "&"
 
 
 def callees_first(source: Preprocessed, functions: list[DeviceFunction]) -> list[DeviceFunction]:

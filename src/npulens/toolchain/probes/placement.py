@@ -14,7 +14,7 @@ from npulens.toolchain.outline import DeviceFunction
 from npulens.toolchain.probes import library
 from npulens.toolchain.probes.expressions import Form, Node, Reader
 from npulens.toolchain.probes.library import Work
-from npulens.toolchain.probes.names import Names, is_writable_reference, returns_reference
+from npulens.toolchain.probes.names import CALL_OPERATOR, Names, is_writable_reference, returns_reference
 from npulens.toolchain.probes.statements import Block, Branch, Evaluation, Loop, Variable, read_block
 
 TABLE = "npulens_sites"
@@ -48,6 +48,7 @@ class Placement:
     turns: list[Edit] = field(default_factory=list)
     # Of the function in hand.
     references: set[str] = field(default_factory=set)
+    lambdas: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
     uniforms: set[str] = field(default_factory=set)
     """They have one value in all the threads."""
@@ -63,7 +64,7 @@ class Placement:
 
     def function(self, function: DeviceFunction) -> None:
         parameters = outline.parameters_of(self.reader.source, function)
-        self.reader.variables = set(parameters)
+        self.reader.variables, self.lambdas = set(parameters), set()
         self.references = {name for name, words in parameters.items() if is_writable_reference(words)}
         self.references |= self.names.shared_scalars - set(parameters)
         self.constants = set(self.names.constants) - set(parameters)
@@ -109,6 +110,8 @@ class Placement:
         self.loaded = {text for text in self.loaded if variable.name not in text.split()}
         if variable.values or variable.name not in self.names.shared_scalars:
             self.references.discard(variable.name)
+        if any(each.form is Form.LAMBDA for each in variable.values):
+            self.lambdas.add(variable.name)
         self.constants.discard(variable.name)
         self.uniforms.discard(variable.name)
         if variable.values and all(map(self._is_uniform, variable.values)):
@@ -163,7 +166,7 @@ class Placement:
 
     def _value(self, node: Node, *, is_used: bool = True) -> int:
         node = node.bare()
-        if self._is_place(node):
+        if self._is_place(node) and (is_used or node.form is not Form.CALL):
             return self._load(node, self._address(node), "access")
         if node.form is Form.NAME:
             return self.depths.get(node.word, 0)
@@ -300,7 +303,8 @@ class Placement:
         if node.form is Form.MEMBER:
             return node.word == "->" or self._is_place(node.parts[0])
         if node.form is Form.CALL:
-            return node.word in self.names.returning_references
+            is_object = node.word in self.reader.variables and node.word not in self.lambdas
+            return (CALL_OPERATOR if is_object else node.word) in self.names.returning_references
         if node.form is Form.NAME:
             return node.word in self.references
         return node.form is Form.INDEX or (node.form is Form.UNARY and node.word == "*")

@@ -97,6 +97,8 @@ def _declaration(reader: Reader, first: int, stop: int) -> Block:
         while reader.word in ("*", "&") or reader.word in SPECIFIERS:
             reader.at += 1
         name, marks = reader.word, words[start : reader.at]
+        if name == "[" and "auto" in specifiers:
+            return _bindings(reader, "&" in marks)
         if not is_name(name):
             if variables or marks or not specifiers.isdisjoint(SPECIFIERS | TYPE_WORDS):
                 raise UnreadableError
@@ -111,6 +113,19 @@ def _declaration(reader: Reader, first: int, stop: int) -> Block:
             raise UnreadableError
         reader.at += 1
     return variables
+
+
+def _bindings(reader: Reader, is_reference: bool) -> Block:
+    """Of `auto [a, b] = pair`. The first name stands for the one copy that is made."""
+    closing = reader.closing(reader.at)
+    names = reader.source.words[reader.at + 1 : closing : 2]
+    reader.variables.update(names)
+    reader.at = closing + 1
+    values = _initialiser(reader)
+    return tuple(
+        Variable(name, () if place else values, is_reference, is_const=False, is_static=False)
+        for place, name in enumerate(names)
+    )
 
 
 def _pass_type(reader: Reader, first: int) -> bool:
