@@ -41,6 +41,11 @@ __global__ void counts_in_ub(int wrong, int32_t* y) {
   if (!wrong) asc_syncthreads();
   if (!threadIdx.x) y[blockIdx.x] = count;  // takes the count
 }
+__simt_vf__ inline void number(__ubuf__ int32_t* tile) { tile[threadIdx.x] = threadIdx.x; }
+__global__ __vector__ void past_tensor(int wrong, int32_t* y) {
+  AscendC::LocalTensor<int32_t> tile(AscendC::TPosition::VECCALC, 0, 64);  // the tensor
+  asc_vf_call<number>(dim3(64 + wrong), (__ubuf__ int32_t*)tile.GetPhyAddr());  // numbers
+}
 __global__ void sums_blocks(int wrong, int32_t* y) {
   if (threadIdx.x) return;
   if (wrong) y[0] += 1;  // adds
@@ -121,3 +126,11 @@ def test_accesses_past_the_limit_are_said_to_be_unchecked(monkeypatch):
     (finding,) = findings_of("reads_early", 0)
     assert (finding.rule, finding.severity) == ("not-checked", Severity.ADVICE)
     assert "first 100 accesses" in finding.message
+
+
+@pytest.mark.parametrize("wrong", [0, 1])
+def test_threads_of_a_hybrid_kernel_stay_in_their_tensor(wrong):
+    program = KERNELS.run("past_tensor", {"wrong": wrong}, {"y": (np.int32, 1)}, soc=SOC).program
+    findings = check_program(program, load_chip(SOC))
+    found = [(each.rule, each.severity, each.stack.line.line) for each in findings]
+    assert found == [("out-of-bounds", ERROR, KERNELS.line_of("// numbers"))] * wrong

@@ -30,6 +30,7 @@ RULES: tuple[Rule, ...] = (
     threads.thread_faults,
     bounds.past_allocation,
     bounds.past_buffer,
+    bounds.threads_past_buffer,
     bounds.oversized_tensors,
     bounds.dropped_tails,
     overlap.operand_overlap,

@@ -71,6 +71,36 @@ def past_buffer(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("out-of-bounds", severity, message, evidence.program.stack_of(index), (made,), count)
 
 
+def threads_past_buffer(evidence: Evidence) -> Iterator[Finding]:
+    """Threads of a hybrid kernel get bare pointers, so a run of bytes belongs to the buffer where it starts.
+
+    One line may also serve two neighbouring buffers, so running on into another is only a warning.
+    """
+    program, (begin, end) = evidence.program, evidence.extents
+    buffers = program.buffers[program.buffers["memory"] == Memory.UB]
+    rows = (program.instructions["opcode"][evidence.owner] == Opcode.SIMT_VF) & _is_exact(evidence)
+    rows &= (program.operands["memory"] == Memory.UB) & (program.operands["size_bytes"] == end - begin)
+    runs = np.flatnonzero(rows)
+    if not len(buffers) or not len(runs) or ThreadFault.PAST_VARIABLE in program.thread_faults["fault"]:
+        return
+    starts = buffers["address"].astype(np.int64)
+    stops = starts + whole_blocks(buffers["size_bytes"])
+    reaches = np.where(starts <= begin[runs, None], stops, 0)
+    home, reach = reaches.argmax(axis=1), reaches.max(axis=1)
+    past = np.flatnonzero((begin[runs] < reach) & (reach < end[runs]) & ~np.isin(end[runs], stops))
+    for row, count in evidence.once_per_line(evidence.owner[runs[past]]):
+        run, buffer = runs[past[row]], home[past[row]]
+        made = program.stacks[buffers["stack"][buffer]]
+        message = (
+            f"SIMT code {_verb(evidence, run)} bytes {begin[run] - starts[buffer]} to "
+            f"{end[run] - starts[buffer]} of a {buffers['size_bytes'][buffer]}-byte buffer in UB"
+            f"{f', made at {made.line}' if made.line else ''}. Check the index of the last threads."
+        )
+        severity = Severity.WARNING if end[run] <= stops.max() else Severity.ERROR
+        stack = program.stack_of(int(evidence.owner[run]))
+        yield Finding("out-of-bounds", severity, message, stack, (made,), count)
+
+
 def oversized_tensors(evidence: Evidence) -> Iterator[Finding]:
     """A static tensor is only declared, so this is harmless until the part beyond the end is used."""
     seen = set()
