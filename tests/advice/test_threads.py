@@ -1,5 +1,6 @@
 """Each rule about threads trips on a flawed kernel, at its line, and the fixed one confirms the gain."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -80,3 +81,13 @@ def test_every_rule_has_a_pair():
 
 def test_a_plain_copy_on_every_core_draws_no_advice():
     assert not outcome(Launch("copy", blocks=64))[1]
+
+
+def test_totals_that_each_block_adds_once_are_not_contended():
+    assert "contended-atomics" not in outcome(Launch("histogram", blocks=64))[1]
+
+
+def test_no_more_threads_are_advised_than_there_are_results():
+    advice = outcome(Launch("windows", blocks=64, threads=128))[1]["block-count"].message
+    blocks, threads = map(int, re.findall(r"Launch (\d+) blocks of (\d+)", advice)[0])
+    assert blocks * threads == 64 * 128

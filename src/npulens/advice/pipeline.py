@@ -236,6 +236,8 @@ def _needless_waits(case: Case, waits: Mask) -> Mask:
     )
     found = np.zeros(len(waits), np.bool_)
     holds_work = (held != NONE) & (evidence.core_of[held] == evidence.core_of[on_path])
+    # A wait that only its own pipe or its issue kept back held up nothing.
+    holds_work &= (awaited != NONE) & (case.rows["pipe"][awaited] != case.rows["pipe"][on_path])
     found[on_path[holds_work & ~np.isin(awaited << 32 | held, needed)]] = True
     return found
 

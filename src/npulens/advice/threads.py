@@ -32,7 +32,10 @@ def block_count(case: Case) -> Iterator[Suggestion]:
     if not case.has_only_threads or len(work.calls) != len(case.program.cores) or not len(work.sites):
         return
     launched, threads = case.trial.whole.program.block_dim, int(work.blocks["thread_count"].max())
-    elements = max(work.totals[work.sites["size_bytes"] > 0].max(initial=0), len(work.calls) * threads)
+    # More threads can share out a stream, but not a thread's loop over data that others read too.
+    is_divisible = work.are(ThreadOp.STORE, ThreadOp.REDUCTION, ThreadOp.ATOMIC) | _is_new(work)
+    is_divisible &= (work.sites["memory"] == Memory.GM) & (work.sites["size_bytes"] > 0)
+    elements = max(work.totals[is_divisible].max(initial=0), len(work.calls) * threads)
     gains = {}
     for blocks in (cores, cores // 2, cores // 4):
         each = min(max(threads, _USUAL_THREADS), WARP_LANES * int(np.ceil(elements / blocks / WARP_LANES)))
@@ -214,7 +217,9 @@ def fixed_divisor(case: Case) -> Iterator[Suggestion]:
 def contended_atomics(case: Case) -> Iterator[Suggestion]:
     work = case.threads.work
     sites, blocks = work.sites, case.trial.whole.program.block_dim
-    chosen = sites["hottest_line"] > blocks
+    # A block that adds its totals once comes to each line with one warp, whose lanes may all be on it.
+    lanes_per_line = sites["lanes"] / np.maximum(sites["passes"], 1)
+    chosen = sites["hottest_line"] > blocks * np.maximum(np.ceil(lanes_per_line), 1)
     lines = sites["contended_lines"][chosen].sum()
     if chosen.any() and lines * DCACHE_LINE_BYTES <= _MOST_COUNTER_BYTES:
         edited = with_sites(
@@ -241,12 +246,18 @@ def _coalesced(work: ThreadWork) -> dict[str, Values]:
     return {"passes": sites["least_passes"], "fetches": np.minimum(sites["fetches"], lines)}
 
 
+def _is_new(work: ThreadWork) -> Chosen:
+    """Sites whose data is mostly touched for the first time."""
+    sites = work.sites
+    is_new: Chosen = sites["new_lines"] * DCACHE_LINE_BYTES >= work.totals * sites["size_bytes"] / 2
+    return is_new
+
+
 def _streams(work: ThreadWork) -> Chosen:
     """Accesses to GM by whole warps, whose lanes are on neighbouring objects."""
     sites = work.sites
     is_full = sites["lanes"] >= _DIVERGENT_SHARE * WARP_LANES * sites["issues"]
-    is_new = sites["new_lines"] * DCACHE_LINE_BYTES >= work.totals * sites["size_bytes"] / 2
-    is_stream: Chosen = is_full & (is_new | work.are(ThreadOp.STORE)) & ~_wasteful(work, Memory.GM)
+    is_stream: Chosen = is_full & (_is_new(work) | work.are(ThreadOp.STORE)) & ~_wasteful(work, Memory.GM)
     return work.are(*_ACCESSES, memory=Memory.GM) & is_stream
 
 

@@ -155,6 +155,10 @@ def _predict(program: Program, settings: Settings, adviser: Adviser) -> Launch:
         finding = Finding("deadlock", Severity.ERROR, str(error), program.stack_of(error.blocked[0]))
         return untimed_launch(program, settings.chip, [finding], failed=True)
     profile = profile_of(program, schedule, settings.chip)
+    # That only part of the run was checked is no advice on the kernel.
+    remarks = [each for each in findings if each.severity is Severity.ADVICE]
+    profile = replace(profile, notes=(*profile.notes, *(each.message for each in remarks)))
+    findings = tuple(each for each in findings if each not in remarks)
     launch = Launch(_with_timeline(profile, program, schedule, settings), findings)
     if not settings.advice or launch.faulty:
         return launch
