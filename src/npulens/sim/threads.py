@@ -97,7 +97,9 @@ def thread_times(work: ThreadWork, chip: Chip, is_warm: bool = False) -> ThreadT
     np.maximum.at(queue_bound, work.call, queue)
     cycles = unit.start_cycles + _overlapped(cycles, queue_bound, unit)
 
-    weights = chain + issue + memory + queue
+    # Sites that meet on one line share its queue by their own numbers of atomics.
+    own_share = np.minimum(work.totals / np.maximum(sites["hottest_line"], 1), 1)
+    weights = chain + issue + memory + queue * own_share[work.site]
     return ThreadTimes(work, cycles, weights / np.maximum(work.by_call(weights), 1e-9)[work.call])
 
 

@@ -49,7 +49,8 @@ class Symbols:
         if kernel and users[-1].function == _CLOSURE:  # The rewriter made the kernel's body a closure.
             users[-1] = replace(users[-1], function=kernel)
         api = frames[own[0] - 1].function if own[0] else ""
-        return Stack(tuple(users), users[0].function if api == _VECTOR_SCOPE else api)
+        # A call with a local constant as a template argument may go by the name of the kernel's closure.
+        return Stack(tuple(users), {_VECTOR_SCOPE: users[0].function, _CLOSURE: ""}.get(api, api))
 
 
 def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
