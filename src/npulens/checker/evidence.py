@@ -88,22 +88,23 @@ class Evidence:
 
     def _is_ordered_by_hardware(self, earlier: Rows, later: Rows) -> NDArray[np.bool_]:
         rows, first, second = self.program.instructions, self.owner[earlier], self.owner[later]
-        pipe = rows["pipe"][second]
-        same_core = self.core_of[first] == self.core_of[second]
+        # Gathering from a column of its own is several times quicker than from wide rows.
+        pipes, has_operands = np.ascontiguousarray(rows["pipe"]), rows["operand_count"] > 0
+        has_unit_flag = (rows["mode"] & Mode.UNIT_FLAG) != 0
         place = np.zeros(len(rows), np.int32)
         for each in Pipe:
-            working = np.flatnonzero((rows["pipe"] == each) & (rows["operand_count"] > 0))
+            working = np.flatnonzero((pipes == each) & has_operands)
             place[working] = np.arange(len(working))
+        pipe = pipes[second]
         in_pipe = (pipe == Pipe.S) | (place[second] - place[first] >= IN_FLIGHT)
         in_pipe |= (pipe == Pipe.V) & self.chip.orders_vector_pipe
         cube = np.flatnonzero(pipe == Pipe.M)
-        fractals = -(-rows["m"][first[cube]].astype(np.int64) // 16) * -(
-            -rows["n"][first[cube]].astype(np.int64) // 16
-        )
-        in_pipe[cube] |= fractals >= ORDERED_FRACTALS
-        by_unit_flag = (rows["mode"][first] & rows["mode"][second] & Mode.UNIT_FLAG) != 0
-        by_unit_flag &= self.program.operands["memory"][later] == Memory.L0C
-        ordered: NDArray[np.bool_] = same_core & (by_unit_flag | (in_pipe & (rows["pipe"][first] == pipe)))
+        down, across = (-(-rows[side][first[cube]].astype(np.int64) // 16) for side in "mn")
+        in_pipe[cube] |= down * across >= ORDERED_FRACTALS
+        ordered: NDArray[np.bool_] = in_pipe & (pipes[first] == pipe)
+        flagged = np.flatnonzero(has_unit_flag[first] & has_unit_flag[second])
+        ordered[flagged] |= self.program.operands["memory"][later[flagged]] == Memory.L0C
+        ordered &= self.core_of[first] == self.core_of[second]
         return ordered
 
     @cached_property

@@ -8,6 +8,7 @@ is recorded as flags, whose ids are apart from the others.
 
 from collections import Counter
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,17 @@ class Pairing:
     """For each rendezvous. If the program has fewer, its waits never end."""
 
 
+_PAIRINGS: WeakKeyDictionary[Program, Pairing] = WeakKeyDictionary()
+"""The checker, the scheduler and the critical path each ask for the same one."""
+
+
 def pair_flags(program: Program) -> Pairing:
+    if program not in _PAIRINGS:
+        _PAIRINGS[program] = _paired(program)
+    return _PAIRINGS[program]
+
+
+def _paired(program: Program) -> Pairing:
     rows = program.instructions
     rendezvous = np.full(len(program), NONE, np.int32)
     flags = np.full((2 * int(rows["event"].max(initial=0)) + 2, len(Pipe), len(Pipe)), NONE, _OPEN_FLAG)
