@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -111,3 +112,10 @@ def test_tune_takes_an_operator(tmp_path):
     inputs = dict.fromkeys("xy", "fp16[{N},4096]")
     tuning = npulens.tune(AXPY, {"N": [480, 1]}, inputs=inputs, jobs=1, output=tmp_path)
     assert [(trial.params["N"], trial.status) for trial in tuning.trials] == [(1, "ok"), (480, "ok")]
+
+
+def test_an_ascend_950_operator_takes_fp8_and_dynamic_ub():
+    x = np.float32([1, -2, 0.5, 448]).astype(ml_dtypes.float8_e4m3fn)
+    result = npulens.launch(HERE / "reverse", {"x": x}, soc="Ascend950PR_9589")
+    assert result.outputs["y"].astype(np.float32).tolist() == [448, 0.5, -2, 1]
+    assert not result.launches[0].faulty

@@ -24,6 +24,7 @@ Tensors = dict[str, list[Tensor]]
 class _Plan(msgspec.Struct):
     tiling_key: int
     block_dim: int
+    ub_bytes: int
     workspace_bytes: int
     clears_outputs: bool
     choices: list[Choice]
@@ -53,7 +54,7 @@ def call_operator(folder: Path, flags: Sequence[str], request: Request, runner: 
         words += _argument(parameter, outputs, "out", runner)
     tiling = Tensor("uint8", (runner.path("tiling").stat().st_size,))
     words += ["workspace", plan.workspace_bytes, "tensor", "in", *runner.described("tiling", tiling)]
-    execution = runner.run("launch", library, plan.block_dim, *words)
+    execution = runner.run("launch", library, plan.block_dim, plan.ub_bytes, *words)
     lists = {each.name for each in definition.outputs if each.option is Option.DYNAMIC}
     return _with_outputs(execution, inputs, outputs, lists, runner)
 
@@ -87,7 +88,7 @@ def call_kernel(path: Path, flags: Sequence[str], request: Request, runner: Runn
             words += ["tensor", "out" if is_output else "in", *describe(f"{parameter}.0", tensor)]
     library = kernel_library(replace(found, name=name), flags)
     return _with_outputs(
-        runner.run("launch", library, request.block_dim, *words), inputs, outputs, (), runner
+        runner.run("launch", library, request.block_dim, 0, *words), inputs, outputs, (), runner
     )
 
 

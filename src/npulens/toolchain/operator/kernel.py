@@ -7,7 +7,7 @@ An operator's kernel is built for one choice of types and one tiling key, behind
     struct alignas(8) AddTiling { uint32_t length; };
     #define NpulensTilingData AddTiling
     #include "op_kernel/add.cpp"
-    extern "C" void npulens_entry(...) { add<<<block_dim, nullptr, stream>>>(...); }
+    extern "C" void npulens_entry(...) { add<<<blocks, ub_bytes, stream>>>(...); }
 """
 
 import ctypes
@@ -62,9 +62,9 @@ def kernel_library(kernel: Kernel, flags: Sequence[str], settings: Sequence[str]
         *settings,
         "#define main npulens_unused_main",
         f'#include "{kernel.path}"',
-        'extern "C" void npulens_entry(uint32_t blocks, void* stream,',
+        'extern "C" void npulens_entry(uint32_t blocks, uint32_t ub_bytes, void* stream,',
         "    const npulens::op::Argument* arguments) {",
-        f"  {kernel.name}<<<blocks, nullptr, stream>>>({', '.join(arguments)});",
+        f"  {kernel.name}<<<blocks, ub_bytes, stream>>>({', '.join(arguments)});",
         "}",
     ]
     return shared_library([kernel.path], flags, "\n".join(lines) + "\n")

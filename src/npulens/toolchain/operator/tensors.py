@@ -45,9 +45,15 @@ TYPES = {
     "complex64": Type("DT_COMPLEX64", 16, "complex64", np.complex64),
     "bf16": Type("DT_BF16", 27, "bfloat16_t", ml_dtypes.bfloat16),
     "int4": Type("DT_INT4", 29, "int4b_t", ml_dtypes.int4),
+    "fp8_e5m2": Type("DT_FLOAT8_E5M2", 35, "fp8_e5m2_t", ml_dtypes.float8_e5m2),
+    "fp8_e4m3fn": Type("DT_FLOAT8_E4M3FN", 36, "fp8_e4m3fn_t", ml_dtypes.float8_e4m3fn),
+    "fp8_e8m0": Type("DT_FLOAT8_E8M0", 37, "fp8_e8m0_t", ml_dtypes.float8_e8m0fnu),
+    "fp4_e2m1": Type("DT_FLOAT4_E2M1", 40, "fp4x2_e2m1_t", ml_dtypes.float4_e2m1fn),
 }
 """By the names of `graph/types.h`."""
 
+_TWO_TO_A_BYTE = ("int4", "fp4_e2m1")
+_SAVED_AS = {"int4": np.int8} | {name: np.float32 for name in TYPES if name.startswith(("bf", "fp8", "fp4"))}
 _NAME_OF_DTYPE = {np.dtype(each.numpy): name for name, each in TYPES.items()}
 _SPELLINGS = {
     spelling: name
@@ -81,14 +87,15 @@ class Tensor:
                 values = random.integers(2 if self.type == "bool" else 8, size=self.shape, dtype=np.int8)
             else:
                 values = np.asarray(random.random(self.shape, np.float32)) * 2 - 1
+                values = np.exp2(values) if self.type == "fp8_e8m0" else values  # It has no sign.
         flat = np.ascontiguousarray(values, TYPES[self.type].numpy).reshape(-1).view(np.uint8)
-        if self.type != "int4":
+        if self.type not in _TWO_TO_A_BYTE:
             return flat
         nibbles = np.pad(flat & 15, (0, flat.size % 2))
         return np.asarray(nibbles[::2] | nibbles[1::2] << 4)
 
     def from_bytes(self, data: Array) -> Array:
-        if self.type == "int4":
+        if self.type in _TWO_TO_A_BYTE:
             data = np.stack([data & 15, data >> 4], axis=1).reshape(-1)[: math.prod(self.shape)]
         return np.reshape(data.view(np.dtype(TYPES[self.type].numpy)), self.shape)
 
@@ -109,8 +116,8 @@ def tensor_of(name: str, given: object) -> Tensor:
 
 
 def save(path: Path, array: Array) -> None:
-    """.npy has no bf16 or int4, so they are widened, which loses nothing."""
-    wider = {"bf16": np.float32, "int4": np.int8}.get(_NAME_OF_DTYPE[array.dtype])
+    """.npy has no bf16, int4 or small floats, so they are widened, which loses nothing."""
+    wider = _SAVED_AS.get(_NAME_OF_DTYPE[array.dtype])
     np.save(path, array.astype(wider) if wider else array)
 
 

@@ -54,7 +54,7 @@ struct Call {
   // What tiling decides.
   gert::TilingData tiling;
   uint64_t tiling_key = 0;
-  uint32_t block_dim = 0;
+  uint32_t block_dim = 0, dynamic_ub_bytes = 0;
   size_t workspaces = 0, workspace_bytes[16]{};
   bool clears_outputs = false;
   void* compile_info = nullptr;
@@ -186,6 +186,10 @@ class TilingContext : public ExtendedKernelContext {
   ge::graphStatus SetBlockDim(uint32_t blocks) { return call_.block_dim = blocks, ge::GRAPH_SUCCESS; }
   uint32_t GetSimdNumBlocks() const { return GetBlockDim(); }
   ge::graphStatus SetSimdNumBlocks(uint32_t blocks) { return SetBlockDim(blocks); }
+  uint32_t GetDynUBufSize() const { return call_.dynamic_ub_bytes; }
+  ge::graphStatus SetDynUBufSize(uint32_t bytes) { return call_.dynamic_ub_bytes = bytes, ge::GRAPH_SUCCESS; }
+  uint32_t GetLocalMemorySize() const { return GetDynUBufSize(); }
+  ge::graphStatus SetLocalMemorySize(uint32_t bytes) { return SetDynUBufSize(bytes); }
   int32_t GetDeterministic() const { return 0; }
   // A launch has the chip to itself, so this asks for what is always so.
   ge::graphStatus SetScheduleMode(uint32_t) { return ge::GRAPH_SUCCESS; }

@@ -49,15 +49,23 @@ std::decay_t<std::tuple_element_t<index, std::tuple<Parameters...>>> parameter_o
 // The kernel's type for a ge::DataType.
 template <uint64_t number>
 struct TypeNumbered {
-  using Type =
-      std::tuple_element_t<number == ge::DT_BF16   ? 13
-                           : number == ge::DT_INT4 ? 14
-                                                   : number,
-                           std::tuple<float, half, int8_t, int32_t, uint8_t, void, int16_t, uint16_t,
-                                      uint32_t, int64_t, uint64_t, double, bool, bfloat16_t, int4b_t>>;
+  using Type = std::tuple_element_t<number, std::tuple<float, half, int8_t, int32_t, uint8_t, void, int16_t,
+                                                       uint16_t, uint32_t, int64_t, uint64_t, double, bool>>;
 };
+#define NPULENS_TYPE(number, T)     \
+  template <>                       \
+  struct TypeNumbered<ge::number> { \
+    using Type = T;                 \
+  };
+NPULENS_TYPE(DT_BF16, bfloat16_t)
+NPULENS_TYPE(DT_INT4, int4b_t)
+NPULENS_TYPE(DT_FLOAT8_E5M2, fp8_e5m2_t)
+NPULENS_TYPE(DT_FLOAT8_E4M3FN, fp8_e4m3fn_t)
+NPULENS_TYPE(DT_FLOAT8_E8M0, fp8_e8m0_t)
+NPULENS_TYPE(DT_FLOAT4_E2M1, fp4x2_e2m1_t)
+#undef NPULENS_TYPE
 
-using Entry = void (*)(uint32_t block_dim, void* stream, const Argument* arguments);
+using Entry = void (*)(uint32_t block_dim, uint32_t ub_bytes, void* stream, const Argument* arguments);
 
 }  // namespace npulens::op
 

@@ -164,7 +164,7 @@ void launch_with(aclOpExecutor& executor, void* workspace, uint64_t workspace_si
   arguments.push_back({split_workspace(workspace, workspace_bytes(call))});
   arguments.push_back(
       {executor.owned.emplace_back(on_device(call.tiling.GetData(), call.tiling.GetDataSize()))});
-  enter(executor.kernel_library.c_str(), call.block_dim, stream, arguments);
+  enter(executor.kernel_library.c_str(), call.block_dim, call.dynamic_ub_bytes, stream, arguments);
 }
 
 aclnnStatus refused(const char* name, const Refusal& refusal) {

@@ -2,9 +2,10 @@
 // it:
 //
 //   REPLY describe HOST_LIBRARY
-//   REPLY plan HOST_LIBRARY OPERATOR TILING_FILE (input I TENSOR | output I TENSOR | attribute I FILE |
-//   infer)... REPLY launch KERNEL_LIBRARY BLOCKS (null | number X | workspace BYTES | tensor BUFFER | list N
-//   BUFFER...)...
+//   REPLY plan HOST_LIBRARY OPERATOR TILING_FILE
+//       (input I TENSOR | output I TENSOR | attribute I FILE | infer)...
+//   REPLY launch KERNEL_LIBRARY BLOCKS UB_BYTES
+//       (null | number X | workspace BYTES | tensor BUFFER | list N BUFFER...)...
 //
 // TENSOR is `TYPE FILE RANK DIM...`, and BUFFER is `USE TENSOR`, where USE is in, out or inout.
 // The file REPLY gets JSON, or with exit status 2 the reason why not.
@@ -124,8 +125,9 @@ void plan(FILE* reply, Words words) {
   }
   tile(call);
   save(tiling_path, call.tiling.GetData(), call.tiling.GetDataSize());
-  std::fprintf(reply, R"({"tiling_key":%lu,"block_dim":%u,"workspace_bytes":%zu,"clears_outputs":%s)",
-               call.tiling_key, call.block_dim, workspace_bytes(call),
+  std::fprintf(reply,
+               R"({"tiling_key":%lu,"block_dim":%u,"ub_bytes":%u,"workspace_bytes":%zu,"clears_outputs":%s)",
+               call.tiling_key, call.block_dim, call.dynamic_ub_bytes, workspace_bytes(call),
                call.clears_outputs ? "true" : "false");
   print_list(reply, R"(,"choices":)", choices, [&](const Choice& choice) {
     std::fprintf(reply, R"(["%s",%d])", short_name(choice.type), choice.format);
@@ -161,7 +163,7 @@ void launch_kernel(Words words) {
   aclInit(nullptr);
   aclrtSetDevice(0);
   const char* const library = words.word();
-  const uint32_t block_dim = words.number();
+  const uint32_t block_dim = words.number(), ub_bytes = words.number();
   std::vector<Argument> arguments;
   while (*words.next) {
     const std::string what = words.word();
@@ -180,7 +182,7 @@ void launch_kernel(Words words) {
       argument.data = tensor_list(tensors);
     }
   }
-  enter(library, block_dim, nullptr, arguments);
+  enter(library, block_dim, ub_bytes, nullptr, arguments);
   for (const Buffer& buffer : buffers)
     if (buffer.is_saved) save(buffer.path.c_str(), buffer.tensor.data, buffer.tensor.GetSize());
 }

@@ -211,8 +211,10 @@ void* split_workspace(void* workspace, size_t bytes) {
   return system_workspace + kSystemWorkspaceBytes;
 }
 
-void enter(const char* library, uint32_t block_dim, void* stream, const std::vector<Argument>& arguments) {
-  reinterpret_cast<Entry>(dlsym(load_library(library), "npulens_entry"))(block_dim, stream, arguments.data());
+void enter(const char* library, uint32_t block_dim, uint32_t ub_bytes, void* stream,
+           const std::vector<Argument>& arguments) {
+  reinterpret_cast<Entry>(dlsym(load_library(library), "npulens_entry"))(block_dim, ub_bytes, stream,
+                                                                         arguments.data());
 }
 
 }  // namespace npulens::op

@@ -50,6 +50,7 @@ void* on_device(const void* from, size_t bytes);
 void* tensor_list(const Tensors& tensors);
 // Makes the start of the workspace the system's, for the next launch, and returns the user's part.
 void* split_workspace(void* workspace, size_t bytes);
-void enter(const char* library, uint32_t block_dim, void* stream, const std::vector<Argument>& arguments);
+void enter(const char* library, uint32_t block_dim, uint32_t ub_bytes, void* stream,
+           const std::vector<Argument>& arguments);
 
 }  // namespace npulens::op
