@@ -23,6 +23,7 @@ from npulens.program import (
     FUNCTION_CALLS,
     NONE,
     Access,
+    CoreKind,
     DType,
     Kind,
     Memory,
@@ -221,6 +222,11 @@ class Case:
         if self.serial_percent < QUIET_PERCENT:
             return NO_GAIN
         return self.trial.price(resynchronised(self.program, self.evidence))
+
+    def on(self, kind: CoreKind) -> Mask:
+        """By instruction: whether a core of this kind issued it."""
+        found: Mask = self.program.cores["kind"][self.evidence.core_of] == kind
+        return found
 
     def percent(self, chosen: Indices | Mask | None = None, causes: tuple[Cause, ...] = CAUSES) -> float:
         """The share of the critical path that these instructions take, for these causes."""

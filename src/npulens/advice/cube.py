@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from npulens.advice.case import Case
-from npulens.advice.edits.rows import Indices, Mask, copied, on_cores, run_starts, without
+from npulens.advice.edits.rows import Indices, copied, on_cores, run_starts, without
 from npulens.advice.edits.runs import runs_of
 from npulens.advice.rule import Gain, Rule, Suggestion
 from npulens.profile.critical_path import CAUSES, Cause
@@ -142,7 +142,7 @@ def _reloads(case: Case) -> Indices:
     reloads: Indices = np.unique(
         read[(case.rows["opcode"][written] == Opcode.FIXPIPE) & (case.rows["pipe"][read] == Pipe.MTE2)]
     )
-    return reloads[_on(case, CoreKind.VECTOR)[reloads]]
+    return reloads[case.on(CoreKind.VECTOR)[reloads]]
 
 
 def _epilogue(case: Case) -> set[int]:
@@ -150,7 +150,7 @@ def _epilogue(case: Case) -> set[int]:
     if case.program.kind != KernelKind.MIX or not len(_reloads(case)):
         return set()
     written, read = case.flows
-    on_vector = _on(case, CoreKind.VECTOR)
+    on_vector = case.on(CoreKind.VECTOR)
     feeds_cube = (on_vector[written] & ~on_vector[read]).any()
     return set() if feeds_cube else set(np.unique(case.rows["opcode"][case.kinds == Kind.VECTOR]).tolist())
 
@@ -159,7 +159,7 @@ def _other_input_share(case: Case) -> float:
     """The size of all else that the vector cores load, in sizes of the cube's result."""
     transfers = case.transfers
     reloaded = np.isin(transfers.instruction, _reloads(case))
-    others = transfers.loads & ~reloaded & _on(case, CoreKind.VECTOR)[transfers.instruction]
+    others = transfers.loads & ~reloaded & case.on(CoreKind.VECTOR)[transfers.instruction]
     return float(transfers.footprints(others).sum() / transfers.footprints(reloaded).sum())
 
 
@@ -200,25 +200,19 @@ def cube_vector_overlap(case: Case) -> Iterator[Suggestion]:
 def _cube_running_ahead(case: Case, opcode: Opcode, change: str) -> Iterator[Suggestion]:
     if case.program.kind != KernelKind.MIX:
         return
-    waits = np.flatnonzero((case.rows["opcode"] == opcode) & _on(case, CoreKind.CUBE))
+    waits = np.flatnonzero((case.rows["opcode"] == opcode) & case.on(CoreKind.CUBE))
 
     if opcode == Opcode.WAIT_FOR:
-        waits = waits[case.in_library[waits] & ~_on(case, CoreKind.CUBE)[case.rows["link"][waits]]]
+        waits = waits[case.in_library[waits] & ~case.on(CoreKind.CUBE)[case.rows["link"][waits]]]
     held = np.intersect1d(waits, case.steps["instruction"][case.steps["cause"] == CAUSES.index(Cause.FLAG)])
     if len(held) >= _LEAST_HANDOVERS and (case.kinds == Kind.VECTOR).any():
         yield Suggestion(
             case.trial.bound(without(case.program, waits)),
-            f"The two sides take turns: the cube core has {case.percent(_on(case, CoreKind.CUBE)):.0f}% of "
-            f"the critical path, and the vector cores {case.percent(_on(case, CoreKind.VECTOR)):.0f}%.",
+            f"The two sides take turns: the cube core has {case.percent(case.on(CoreKind.CUBE)):.0f}% of "
+            f"the critical path, and the vector cores {case.percent(case.on(CoreKind.VECTOR)):.0f}%.",
             change,
             case.stacks(held),
         )
-
-
-def _on(case: Case, kind: CoreKind) -> Mask:
-    """By instruction."""
-    found: Mask = case.program.cores["kind"][case.evidence.core_of] == kind
-    return found
 
 
 RULES = (

@@ -1,4 +1,4 @@
-"""Rules about the copies that only dav-3510 has: compact padding and loop mode."""
+"""Rules about the copies that only chips with registers have: compact padding and loop mode."""
 
 from collections.abc import Iterator
 

@@ -70,7 +70,7 @@ def _tile_bytes(tiling: Tiling) -> int:
 def small_transfer_bound(case: Case) -> Iterator[Suggestion]:
     """For a vector core's loop that cannot be rebuilt, such as one that prefetches."""
     transfers, layout, whole = case.transfers, case.layout, case.trial.whole
-    on_vector = case.program.cores["kind"][case.evidence.core_of] == CoreKind.VECTOR
+    on_vector = case.on(CoreKind.VECTOR)
     looping = (case.in_loop & on_vector & ~case.in_library)[transfers.instruction]
     if case.tiling or not looping.any() or case.is_short:
         return
@@ -101,12 +101,10 @@ def small_transfer_bound(case: Case) -> Iterator[Suggestion]:
 
 
 def piecewise_copy(case: Case) -> Iterator[Suggestion]:
-    for runs, gain in _merged_copies(case, adjoining=True):
-        first = int(runs.members[0])
-        size_bytes = case.program.operands_of(first)["size_bytes"].min()
+    for runs, call, size_bytes, gain in _merged_copies(case, adjoining=True):
         yield Suggestion(
             gain,
-            f"A loop copies one stretch of memory in {runs.longest} {case.call(first)} calls of "
+            f"A loop copies one stretch of memory in {runs.longest} {call} calls of "
             f"{amount(size_bytes)} each.",
             f"Make one call of {amount(runs.longest * size_bytes)}.",
             case.stacks(runs.members),
@@ -114,19 +112,17 @@ def piecewise_copy(case: Case) -> Iterator[Suggestion]:
 
 
 def strided_copy(case: Case) -> Iterator[Suggestion]:
-    for runs, gain in _merged_copies(case, adjoining=False):
-        first = int(runs.members[0])
-        size_bytes = case.program.operands_of(first)["size_bytes"].min()
+    for runs, call, size_bytes, gain in _merged_copies(case, adjoining=False):
         yield Suggestion(
             gain,
-            f"A loop makes {runs.longest} {case.call(first)} calls of {amount(size_bytes)} each, a fixed "
-            "step apart.",
+            f"A loop makes {runs.longest} {call} calls of {amount(size_bytes)} each, a fixed step apart.",
             f"Make one call, with blockCount = {runs.longest} and the gaps as srcStride and dstStride.",
             case.stacks(runs.members),
         )
 
 
-def _merged_copies(case: Case, adjoining: bool) -> Iterator[tuple[Runs, Gain]]:
+def _merged_copies(case: Case, adjoining: bool) -> Iterator[tuple[Runs, str, int, Gain]]:
+    """Each with the name of its call, and the bytes that one of them moves."""
     indices = case.transfers.instruction[case.transfers.operand["burst_count"] == 1]
     for chosen in case.costliest_sites(
         indices[(case.rows["opcode"][indices] == Opcode.COPY) & ~case.in_library[indices]]
@@ -134,7 +130,12 @@ def _merged_copies(case: Case, adjoining: bool) -> Iterator[tuple[Runs, Gain]]:
         if (runs := runs_of(case.program, chosen, _MOST_BURSTS)) and case.matters(runs.members):
             one, other = (case.program.operands_of(int(each)) for each in runs.members[:2])
             if (other["address"] == one["address"] + one["size_bytes"]).all() == adjoining:
-                yield runs, case.trial.price(runs.merged())
+                yield (
+                    runs,
+                    case.call(runs.members[0]),
+                    int(one["size_bytes"].min()),
+                    case.trial.price(runs.merged()),
+                )
 
 
 def unaligned_transfer(case: Case) -> Iterator[Suggestion]:
