@@ -130,12 +130,8 @@ def _merged_copies(case: Case, adjoining: bool) -> Iterator[tuple[Runs, str, int
         if (runs := runs_of(case.program, chosen, _MOST_BURSTS)) and case.matters(runs.members):
             one, other = (case.program.operands_of(int(each)) for each in runs.members[:2])
             if (other["address"] == one["address"] + one["size_bytes"]).all() == adjoining:
-                yield (
-                    runs,
-                    case.call(runs.members[0]),
-                    int(one["size_bytes"].min()),
-                    case.trial.price(runs.merged()),
-                )
+                call, size_bytes = case.call(runs.members[0]), int(one["size_bytes"].min())
+                yield runs, call, size_bytes, case.trial.price(runs.merged())
 
 
 def unaligned_transfer(case: Case) -> Iterator[Suggestion]:

@@ -5,8 +5,6 @@
 
 // dav-3510 flushes subnormals unless a config of basic/vector_extras.h says otherwise.
 
-#define NPULENS_UNWRAP(...) __VA_ARGS__
-
 // `types` is the call's template parameters, in brackets. T is the destination's, and U the sources'.
 #define NPULENS_BINARY_FORMS(api, opcode, types, U, check)                                             \
   template <NPULENS_UNWRAP types>                                                                      \
@@ -196,7 +194,6 @@ void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0
 
 }  // namespace AscendC
 
-#undef NPULENS_UNWRAP
 #undef NPULENS_BINARY_FORMS
 #undef NPULENS_BINARY_MASK_FORM
 #undef NPULENS_BINARY

@@ -4,14 +4,18 @@
 #include "basic/tensor.h"
 #include "npulens/vector.h"
 
-// NPULENS_WIDER(a, b) adds to a list of types those that only dav-3510 takes.
+// Takes the brackets off a list that was passed to a macro as one argument.
+#define NPULENS_UNWRAP(...) __VA_ARGS__
+
 #if __NPU_ARCH__ == 3510
 #define NPULENS_ARCH_NAME "dav-3510"
-#define NPULENS_WIDER(...) , __VA_ARGS__
+#define NPULENS_ON_3510(...) __VA_ARGS__
 #else
 #define NPULENS_ARCH_NAME "dav-2201"
-#define NPULENS_WIDER(...)
+#define NPULENS_ON_3510(...)
 #endif
+// Adds to a list of types those that only dav-3510 takes.
+#define NPULENS_WIDER(...) NPULENS_ON_3510(, __VA_ARGS__)
 #define NPULENS_INT8S int8_t, uint8_t
 #define NPULENS_UINTS uint16_t, uint32_t
 #define NPULENS_INT64S int64_t, uint64_t

@@ -59,7 +59,7 @@ void InitGlobalMemory(const GlobalTensor<T>& gm, uint64_t size, T value) {
 
 template <class T>
 void Arange(const LocalTensor<T>& dst, PrimT<T> firstValue, PrimT<T> diffValue, int32_t count) {
-  NPULENS_REQUIRE_TYPES(Arange, T, int16_t, half, int32_t, float NPULENS_ON_3510(, int64_t));
+  NPULENS_REQUIRE_TYPES(Arange, T, int16_t, half, int32_t, float NPULENS_WIDER(int64_t));
   if (count <= 0) npulens::fault("bad-argument", "Arange needs a count above 0, not %d.", count);
 
 #if __NPU_ARCH__ == 3510

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "basic/tensor.h"
+#include "basic/vector_forms.h"
 #include "highlevel/operands.h"
 
 // Expands FORM(leading..., workspace, parameter) for each. The leading arguments end in a comma, and so does
@@ -13,14 +14,9 @@
   NPULENS_APPLY(FORM, __VA_ARGS__ sharedTmpBuffer, const AscendC::LocalTensor<uint8_t>& sharedTmpBuffer, ) \
   NPULENS_APPLY(FORM, __VA_ARGS__ npulens::highlevel::Workspace(), )
 #define NPULENS_APPLY(FORM, ...) FORM(__VA_ARGS__)
-#define NPULENS_SPREAD(...) __VA_ARGS__
 
-// For a list of types that is longer on dav-3510: `half, float NPULENS_ON_3510(, bfloat16_t)`.
 #if __NPU_ARCH__ == 3510
 #include "highlevel/register_calls.h"
-#define NPULENS_ON_3510(...) __VA_ARGS__
-#else
-#define NPULENS_ON_3510(...)
 #endif
 #define NPULENS_REQUIRE_TYPES(...) NPULENS_REQUIRE_TYPE(__VA_ARGS__)
 

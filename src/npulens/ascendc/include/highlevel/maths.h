@@ -5,32 +5,31 @@
 #include "highlevel/forms.h"
 #include "highlevel/functions.h"
 
-#define NPULENS_LIST(...) __VA_ARGS__
 #define NPULENS_TENSOR const LocalTensor<T>&
 #define NPULENS_TMP const LocalTensor<uint8_t>& sharedTmpBuffer
 
 // One overload. The lists are in parentheses; `operands` are the fields of a FunctionCall from `x` on.
-#define NPULENS_FORM(name, options, types, parameters, operands, ...)                                     \
-  template <class T, NPULENS_LIST options>                                                                \
-  NPULENS_NAMED void name(NPULENS_TENSOR dst, NPULENS_LIST parameters) {                                  \
-    NPULENS_REQUIRE_TYPES(name, T, NPULENS_LIST types);                                                   \
-    npulens::highlevel::evaluate({#name, npulens::highlevel::formulas::name, dst, NPULENS_LIST operands}, \
-                                 __VA_ARGS__);                                                            \
+#define NPULENS_FORM(name, options, types, parameters, operands, ...)                                       \
+  template <class T, NPULENS_UNWRAP options>                                                                \
+  NPULENS_NAMED void name(NPULENS_TENSOR dst, NPULENS_UNWRAP parameters) {                                  \
+    NPULENS_REQUIRE_TYPES(name, T, NPULENS_UNWRAP types);                                                   \
+    npulens::highlevel::evaluate({#name, npulens::highlevel::formulas::name, dst, NPULENS_UNWRAP operands}, \
+                                 __VA_ARGS__);                                                              \
   }
 
 // With and without sharedTmpBuffer, and with and without a count, which is otherwise the size of `src`.
-#define NPULENS_FORMS_WITH(name, options, types, parameters, operands)                                 \
-  NPULENS_FORM(name, options, types, (NPULENS_LIST parameters, NPULENS_TMP, uint32_t count), operands, \
-               count, sharedTmpBuffer)                                                                 \
-  NPULENS_FORM(name, options, types, (NPULENS_LIST parameters, NPULENS_TMP), operands, src.GetSize(),  \
-               sharedTmpBuffer)                                                                        \
-  NPULENS_FORM(name, options, types, (NPULENS_LIST parameters, uint32_t count), operands, count)       \
+#define NPULENS_FORMS_WITH(name, options, types, parameters, operands)                                   \
+  NPULENS_FORM(name, options, types, (NPULENS_UNWRAP parameters, NPULENS_TMP, uint32_t count), operands, \
+               count, sharedTmpBuffer)                                                                   \
+  NPULENS_FORM(name, options, types, (NPULENS_UNWRAP parameters, NPULENS_TMP), operands, src.GetSize(),  \
+               sharedTmpBuffer)                                                                          \
+  NPULENS_FORM(name, options, types, (NPULENS_UNWRAP parameters, uint32_t count), operands, count)       \
   NPULENS_FORM(name, options, types, parameters, operands, src.GetSize())
 #define NPULENS_REUSE (bool isReuseSource = false)
 #define NPULENS_FORMS(name, ...) NPULENS_FORMS_WITH(name, NPULENS_REUSE, __VA_ARGS__)
 
 #define NPULENS_BASES \
-  half, float, int32_t NPULENS_ON_3510(, bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, uint32_t)
+  half, float, int32_t NPULENS_WIDER(bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, uint32_t)
 #define NPULENS_OF_ONE(name) NPULENS_FORMS(name, (half, float), (NPULENS_TENSOR src), (src))
 #define NPULENS_OF_TWO(name, ...) \
   NPULENS_FORMS(name, (__VA_ARGS__), (NPULENS_TENSOR src, NPULENS_TENSOR src1), (src, src1))
@@ -55,7 +54,7 @@ namespace AscendC {
 
 // clang-format off
 NPULENS_FUNCTIONS_OF_ONE(NPULENS_OF_ONE)
-NPULENS_FORMS(Sign, (half, float NPULENS_ON_3510(, int64_t)), (NPULENS_TENSOR src), (src))
+NPULENS_FORMS(Sign, (half, float NPULENS_WIDER(int64_t)), (NPULENS_TENSOR src), (src))
 NPULENS_OF_TWO(Fmod, half, float)
 NPULENS_OF_TWO(GeGLU, half, float)
 NPULENS_OF_TWO(ReGlu, half, bfloat16_t, float)
@@ -140,7 +139,6 @@ void CumSum(NPULENS_TENSOR dst, NPULENS_TENSOR lastRow, NPULENS_TENSOR src, cons
 
 }  // namespace AscendC
 
-#undef NPULENS_LIST
 #undef NPULENS_TENSOR
 #undef NPULENS_TMP
 #undef NPULENS_FORM

@@ -87,24 +87,23 @@ inline WelfordMerge welford_merge(Moments out, Moments in, Array counts,
 
 }  // namespace npulens::highlevel
 
-#define NPULENS_LIST(...) __VA_ARGS__
 #define NPULENS_OF(T) const LocalTensor<T>&
 #define NPULENS_REUSE (class T, bool isReuseSource = false)
 #define NPULENS_REUSE_AND_BLOCK (class T, bool isReuseSource = false, bool isBasicBlock = false)
 
 // A call with sharedTmpBuffer between two lists of parameters, and one without. Both have it as `tmp`.
-#define NPULENS_NORM_FORM(name, options, parameters, given, ...)               \
-  template <NPULENS_LIST options>                                              \
-  void name parameters {                                                       \
-    using namespace npulens::highlevel;                                        \
-    NPULENS_REQUIRE_TYPES(name, T, half, float NPULENS_ON_3510(, bfloat16_t)); \
-    const Workspace tmp{given};                                                \
-    __VA_ARGS__;                                                               \
+#define NPULENS_NORM_FORM(name, options, parameters, given, ...)           \
+  template <NPULENS_UNWRAP options>                                        \
+  void name parameters {                                                   \
+    using namespace npulens::highlevel;                                    \
+    NPULENS_REQUIRE_TYPES(name, T, half, float NPULENS_WIDER(bfloat16_t)); \
+    const Workspace tmp{given};                                            \
+    __VA_ARGS__;                                                           \
   }
-#define NPULENS_NORM(name, options, before, after, ...)                                             \
-  NPULENS_NORM_FORM(name, options, (NPULENS_LIST before, NPULENS_LIST after), , __VA_ARGS__)        \
-  NPULENS_NORM_FORM(name, options,                                                                  \
-                    (NPULENS_LIST before, NPULENS_OF(uint8_t) sharedTmpBuffer, NPULENS_LIST after), \
+#define NPULENS_NORM(name, options, before, after, ...)                                                 \
+  NPULENS_NORM_FORM(name, options, (NPULENS_UNWRAP before, NPULENS_UNWRAP after), , __VA_ARGS__)        \
+  NPULENS_NORM_FORM(name, options,                                                                      \
+                    (NPULENS_UNWRAP before, NPULENS_OF(uint8_t) sharedTmpBuffer, NPULENS_UNWRAP after), \
                     sharedTmpBuffer, __VA_ARGS__)
 #define NPULENS_RESULTS NPULENS_OF(T) y, NPULENS_OF(T) mean, NPULENS_OF(T) variance
 #define NPULENS_INPUTS(U) NPULENS_OF(T) x, NPULENS_OF(U) gamma, NPULENS_OF(U) beta
@@ -185,7 +184,6 @@ NPULENS_NORM(WelfordFinalize, NPULENS_FINALIZE_OPTIONS,
 
 }  // namespace AscendC
 
-#undef NPULENS_LIST
 #undef NPULENS_OF
 #undef NPULENS_REUSE
 #undef NPULENS_REUSE_AND_BLOCK

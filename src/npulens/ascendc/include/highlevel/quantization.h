@@ -28,14 +28,14 @@ inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 #define NPULENS_QUANT(buffer, workspace, channels, count, ...)                                               \
   template <class T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG> \
   void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,                                \
-                   NPULENS_SPREAD buffer __VA_ARGS__) {                                                      \
+                   NPULENS_UNWRAP buffer __VA_ARGS__) {                                                      \
     using namespace npulens::highlevel;                                                                      \
-    NPULENS_REQUIRE_TYPES(AscendQuant, T, half, float NPULENS_ON_3510(, bfloat16_t));                        \
+    NPULENS_REQUIRE_TYPES(AscendQuant, T, half, float NPULENS_WIDER(bfloat16_t));                            \
     quantise(dst, src, Factor(scale), Factor(offset), config.scaleCount ? config.scaleCount : channels,      \
              config.calcCount ? config.calcCount : count, workspace);                                        \
   }                                                                                                          \
   NPULENS_ON_3510(template <class dstT, class T, bool isReuseSource = false> void AscendQuant(               \
-      const LocalTensor<dstT>& dst, const LocalTensor<T>& src, NPULENS_SPREAD buffer __VA_ARGS__) {          \
+      const LocalTensor<dstT>& dst, const LocalTensor<T>& src, NPULENS_UNWRAP buffer __VA_ARGS__) {          \
     using namespace npulens::highlevel;                                                                      \
     NPULENS_REQUIRE_TYPE(AscendQuant, dstT, int8_t, fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t);                   \
     quantise(dst, src, Factor(scale), Factor(offset), channels, count, workspace);                           \
@@ -70,7 +70,7 @@ struct DequantParams {
     using namespace npulens::highlevel;                                                        \
     NPULENS_REQUIRE_TYPE(AscendDequant, dstT, half, bfloat16_t, float);                        \
     NPULENS_REQUIRE_TYPE(AscendDequant, scaleT, float, bfloat16_t, uint64_t);                  \
-    dequantise(dst, src, Factor(deqScale), {NPULENS_SPREAD grid},                              \
+    dequantise(dst, src, Factor(deqScale), {NPULENS_UNWRAP grid},                              \
                mode == DeQuantMode::DEQUANT_WITH_SINGLE_ROW, workspace);                       \
   }
 // The older forms take one row, as long as the source.
@@ -114,7 +114,7 @@ namespace AscendC {
     using namespace npulens::highlevel;                                                              \
     NPULENS_REQUIRE_TYPE(AscendAntiQuant, T, half, bfloat16_t);                                      \
     NPULENS_REQUIRE_TYPES(AscendAntiQuant, U, int8_t,                                                \
-                          int4b_t NPULENS_ON_3510(, fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t));          \
+                          int4b_t NPULENS_WIDER(fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t));              \
     antiquantise(dst, src, Factor{offset}, Factor(scale), {src.GetSize(), k, groups, isTranspose},   \
                  workspace);                                                                         \
   }

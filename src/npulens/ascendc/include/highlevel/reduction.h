@@ -18,7 +18,7 @@ struct RA {};
   void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, __VA_ARGS__ const uint32_t srcShape[],    \
            bool srcInnerPad) {                                                                             \
     using namespace npulens::highlevel;                                                                    \
-    static_assert(npulens::is_one_of<T, NPULENS_SPREAD types>,                                             \
+    static_assert(npulens::is_one_of<T, NPULENS_UNWRAP types>,                                             \
                   #api " by pattern takes these types on this chip: " #types ".");                         \
     static_assert(npulens::is_one_of<pattern, Pattern::Reduce::AR, Pattern::Reduce::RA>,                   \
                   #api " takes the patterns AR and RA.");                                                  \
@@ -26,11 +26,11 @@ struct RA {};
         {#api, Reduction::kind, std::is_same_v<pattern, Pattern::Reduce::AR>, isReuseSource, srcInnerPad}, \
         dst, src, srcShape[0], srcShape[1], workspace);                                                    \
   }
-#define NPULENS_COMPARABLE                                                                                   \
-  (half, float NPULENS_ON_3510(, bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, \
-                               uint64_t))
+#define NPULENS_COMPARABLE                                                                               \
+  (half, float NPULENS_WIDER(bfloat16_t, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, \
+                             uint64_t))
 NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceSum, kSum,
-                   (float NPULENS_ON_3510(, int32_t, uint32_t, int64_t, uint64_t)), )
+                   (float NPULENS_WIDER(int32_t, uint32_t, int64_t, uint64_t)), )
 NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMean, kMean, (float), )
 NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceProd, kProduct, (float), )
 NPULENS_BOTH_FORMS(NPULENS_FORM, ReduceMax, kMax, NPULENS_COMPARABLE, )

@@ -66,7 +66,6 @@ void run_softmax(Softmax call, const AscendC::LocalTensor<T>& src, Workspace wor
 
 }  // namespace npulens::highlevel
 
-#define NPULENS_LIST(...) __VA_ARGS__
 #define NPULENS_ROWS const LocalTensor<T>&
 #define NPULENS_STATISTIC const LocalTensor<S>&
 #define NPULENS_SHAPE const SoftMaxShapeInfo& shape = {}
@@ -77,18 +76,18 @@ void run_softmax(Softmax call, const AscendC::LocalTensor<T>& src, Workspace wor
 
 // The lists are in parentheses. The statements after them fill in `call`.
 #define NPULENS_SOFTMAX_FORM(name, kind, options, parameters, workspace, ...) \
-  template <class T = half, NPULENS_LIST options>                             \
-  void name(NPULENS_ROWS dst, NPULENS_LIST parameters) {                      \
+  template <class T = half, NPULENS_UNWRAP options>                           \
+  void name(NPULENS_ROWS dst, NPULENS_UNWRAP parameters) {                    \
     using npulens::highlevel::Softmax;                                        \
     Softmax call{Softmax::Kind::kind, {}, false, dst, {}};                    \
     __VA_ARGS__;                                                              \
     npulens::highlevel::run_softmax(call, src, workspace, tiling, shape);     \
   }
-#define NPULENS_SOFTMAX(name, kind, options, tensors, rest, ...)                                        \
-  NPULENS_SOFTMAX_FORM(name, kind, options, (NPULENS_LIST tensors, NPULENS_LIST rest), {}, __VA_ARGS__) \
-  NPULENS_SOFTMAX_FORM(                                                                                 \
-      name, kind, options,                                                                              \
-      (NPULENS_LIST tensors, const LocalTensor<uint8_t>& sharedTmpBuffer, NPULENS_LIST rest),           \
+#define NPULENS_SOFTMAX(name, kind, options, tensors, rest, ...)                                            \
+  NPULENS_SOFTMAX_FORM(name, kind, options, (NPULENS_UNWRAP tensors, NPULENS_UNWRAP rest), {}, __VA_ARGS__) \
+  NPULENS_SOFTMAX_FORM(                                                                                     \
+      name, kind, options,                                                                                  \
+      (NPULENS_UNWRAP tensors, const LocalTensor<uint8_t>& sharedTmpBuffer, NPULENS_UNWRAP rest),           \
       sharedTmpBuffer, __VA_ARGS__)
 #define NPULENS_FLASH_TENSORS                                                          \
   NPULENS_STATISTIC sum, NPULENS_STATISTIC max, NPULENS_ROWS src, NPULENS_ROWS expMax, \
@@ -155,7 +154,6 @@ bool AdjustSoftMaxRes(NPULENS_ROWS softMaxRes, NPULENS_STATISTIC max, uint32_t f
 
 }  // namespace AscendC
 
-#undef NPULENS_LIST
 #undef NPULENS_ROWS
 #undef NPULENS_STATISTIC
 #undef NPULENS_SHAPE

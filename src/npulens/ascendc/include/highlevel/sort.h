@@ -82,7 +82,7 @@ inline constexpr SortConfig DEFAULT_SORT_CONFIG;
 inline constexpr TopKConfig defaultTopKConfig;
 
 #define NPULENS_SORT(types, workspace, indices, given_indices, ...)                                  \
-  template <NPULENS_SPREAD types, bool isReuseSource = false,                                        \
+  template <NPULENS_UNWRAP types, bool isReuseSource = false,                                        \
             const SortConfig& config = DEFAULT_SORT_CONFIG>                                          \
   NPULENS_NAMED void Sort(const LocalTensor<T>& dst, __VA_ARGS__ uint32_t count) {                   \
     npulens::highlevel::rank_any_type("Sort", dst, indices, src, given_indices,                      \

@@ -26,7 +26,7 @@ namespace AscendC::Reg {
 
 // Template arguments are up to three types and then modes, and a pack cannot hold both.
 #define NPULENS_FORWARD(name, load, store, parameters, ...)              \
-  template <NPULENS_EXPAND parameters auto... modes, class... Arguments, \
+  template <NPULENS_UNWRAP parameters auto... modes, class... Arguments, \
             npulens::reg::IfAnyRegister<Arguments...> = 0>               \
   NPULENS_INLINE void name(Arguments&&... arguments) {                   \
     if constexpr (npulens::reg::kStartsWithPointer<Arguments...>)        \
@@ -34,7 +34,6 @@ namespace AscendC::Reg {
     else                                                                 \
       Reg::load<__VA_ARGS__ modes...>(arguments...);                     \
   }
-#define NPULENS_EXPAND(...) __VA_ARGS__
 #define NPULENS_BY_DIRECTION(name, load, store)                    \
   NPULENS_FORWARD(name, load, store, (), )                         \
   NPULENS_FORWARD(name, load, store, (class T, ), T, )             \
@@ -74,7 +73,6 @@ NPULENS_RENAMED(MaskDeInterleave, DeInterleave)
 
 #undef NPULENS_RENAMED
 #undef NPULENS_BY_DIRECTION
-#undef NPULENS_EXPAND
 #undef NPULENS_FORWARD
 
 }  // namespace AscendC::Reg
