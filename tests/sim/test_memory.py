@@ -35,6 +35,11 @@ def test_a_load_pays_the_latency_of_where_its_lines_are(chip):
     assert cycles(chip, once, l2_hit_ratio=0.75) == 250 + 128
 
 
+def test_bursts_that_share_a_cold_line_all_wait_for_it(chip):
+    assert cycles(chip, lambda core: load(core, 0, 512)) == 400 + 20
+    assert cycles(chip, lambda core: load(core, 0, 32, 8, 64)) == 400 + 20
+
+
 def test_short_loads_pipeline_at_the_issue_rate(chip):
     assert cycles(chip, lambda core: [load(core, 512 * turn, 128) for turn in range(10)]) == 10 * 20 + 400
 

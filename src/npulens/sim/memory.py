@@ -188,7 +188,7 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
     left = initial = int(transfer["left_bytes"])
     is_store, looks_up = access != Access.READ.value, not bypass and rates["stated_hit_ratio"] < 0
     requests = sector_bytes = misses = missed_bytes = absent_bytes = evicted_bytes = bursts = unaligned = 0
-    uncached_bytes = 0.0
+    uncached_bytes, awaiting, awaited_line = 0.0, 0, NONE
     while left and requests < WINDOW_REQUESTS:
         if not burst_left:
             address, burst_left = _next_burst(m, lane), min(int(operand["burst_bytes"]), left)
@@ -199,6 +199,10 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
         if looks_up:
             absent, evicted = _touch_line(m, address, piece, is_store)
             misses += absent > 0
+            awaited_line = address // LINE_BYTES if absent else awaited_line
+            awaiting += (
+                awaited_line == address // LINE_BYTES
+            )  # Later bursts in a line wait for its fetch too.
             missed_bytes += min(absent, sectors)
             absent_bytes, evicted_bytes = absent_bytes + absent, evicted_bytes + evicted
         else:
@@ -209,7 +213,7 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
     transfer["address"], transfer["burst_left_bytes"], transfer["left_bytes"] = address, burst_left, left
 
     if looks_up:
-        missed_requests, missed_share = float(misses), missed_bytes / max(sector_bytes, 1)
+        missed_requests, missed_share = float(awaiting), missed_bytes / max(sector_bytes, 1)
         refetches = unaligned * min(misses / max(bursts, 1), 1.0)
         fetched = absent_bytes + refetches * rates["unaligned_refetch_bytes"]
         written_back = float(evicted_bytes)
