@@ -219,7 +219,7 @@ def contended_atomics(case: Case) -> Iterator[Suggestion]:
     sites, blocks = work.sites, case.trial.whole.program.block_dim
     # A block that adds its totals once comes to each line with one warp, whose lanes may all be on it.
     lanes_per_line = sites["lanes"] / np.maximum(sites["passes"], 1)
-    chosen = sites["hottest_line"] > blocks * np.maximum(np.ceil(lanes_per_line), 1)
+    chosen = np.minimum(sites["hottest_line"], work.totals) > blocks * np.maximum(np.ceil(lanes_per_line), 1)
     lines = sites["contended_lines"][chosen].sum()
     if chosen.any() and lines * DCACHE_LINE_BYTES <= _MOST_COUNTER_BYTES:
         edited = with_sites(
