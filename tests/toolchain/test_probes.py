@@ -45,6 +45,7 @@ def sites(body):
         ("auto& r = x[i]; r = 1;", "auto&r=x[i];access(r)=1;"),
         ("const auto [a, b] = s[i]; n = a * b;", "constauto[a,b]=access(s[i]);n=computed(a*b);"),
         ("auto& [a, b] = s[i]; b = 1;", "auto&[a,b]=s[i];access(b)=1;"),
+        ("n = k[i]; i = k[i]; n = k[i];", "n=access(k[i]);i=k[i];n=access(k[i]);"),
         ("x[0] = x[i] * x[i];", "access(x[0])=computed(access(x[i])*x[i]);"),
         ("n = i ? k[0] : -k[0];", "n=computed(i?access(k[0]):-access(k[0]));"),
         ("__ubuf__ int a, b[2]; a = b[0];", "__ubuf__inta,b[2];access(a)=access(b[0]);"),

@@ -107,7 +107,7 @@ class Placement:
                 self._value(statement.expression, is_used=statement.is_returned)
 
     def _variable(self, variable: Variable) -> None:
-        self.loaded = {text for text in self.loaded if variable.name not in text.split()}
+        self._forget(variable.name)
         if variable.values or variable.name not in self.names.shared_scalars:
             self.references.discard(variable.name)
         if any(each.form is Form.LAMBDA for each in variable.values):
@@ -158,6 +158,10 @@ class Placement:
                 self._value(statement.expression)
             else:
                 self._block((statement,))
+
+    def _forget(self, name: str) -> None:
+        """The places that were named with this variable are other places now."""
+        self.loaded = {text for text in self.loaded if name not in text.split()}
 
     def _end_stretch(self) -> None:
         self.depths, self.rounds, self.loaded = {}, {}, set()
@@ -224,7 +228,7 @@ class Placement:
         else:
             self.depths[_root(target)] = depth
             self.uniforms.discard(_root(target))
-            self.loaded = set()
+            self._forget(_root(target))
         return depth
 
     def _store(self, target: Node) -> None:
