@@ -84,6 +84,15 @@ __global__ __vector__ void masked(uint32_t count) {
   }
 }
 
+__simd_vf__ void Overrun() {
+  AscendC::Reg::RegTensor<float> value;
+  AscendC::Reg::StoreAlign((float*)Ub(0), value, AscendC::Reg::CreateMask<float>());
+}
+__global__ __vector__ void overrun() {
+  AscendC::LocalTensor<float> few(AscendC::TPosition::VECCALC, 0, 40);
+  Overrun();
+}
+
 __global__ __vector__ void tail(GM_ADDR x, GM_ADDR computed) {
   AscendC::LocalTensor<float> large(AscendC::TPosition::VECCALC, 0, 1024);
   AscendC::LocalTensor<float> small(AscendC::TPosition::VECCALC, 4096, 8);
@@ -146,6 +155,11 @@ def test_the_footprint_is_exact_and_strided():
 @pytest.mark.parametrize("count", [256, 200, 192, 130])
 def test_lanes_that_a_tail_s_mask_leaves_out_are_not_read(count):
     assert _spans(_program("masked", count), Access.READ) == [(0, 4 * count)]
+
+
+def test_an_overrun_is_on_the_line_of_the_store():
+    (finding,) = check_program(_program("overrun"), load_chip(SOC))
+    assert (finding.rule, finding.stack.line.line) == ("out-of-bounds", KERNELS.line_of("(float*)Ub(0)"))
 
 
 def test_turns_that_all_differ_are_sampled():

@@ -41,10 +41,10 @@ __global__ void counts_in_ub(int wrong, int32_t* y) {
   if (!wrong) asc_syncthreads();
   if (!threadIdx.x) y[blockIdx.x] = count;  // takes the count
 }
-__simt_vf__ inline void number(__ubuf__ int32_t* tile) { tile[threadIdx.x] = threadIdx.x; }
+__simt_vf__ inline void number(__ubuf__ int32_t* tile) { tile[threadIdx.x] = threadIdx.x; }  // numbers
 __global__ __vector__ void past_tensor(int wrong, int32_t* y) {
-  AscendC::LocalTensor<int32_t> tile(AscendC::TPosition::VECCALC, 0, 64);  // the tensor
-  asc_vf_call<number>(dim3(64 + wrong), (__ubuf__ int32_t*)tile.GetPhyAddr());  // numbers
+  AscendC::LocalTensor<int32_t> tile(AscendC::TPosition::VECCALC, 0, 64);
+  asc_vf_call<number>(dim3(64 + wrong), (__ubuf__ int32_t*)tile.GetPhyAddr());
 }
 __global__ void sums_blocks(int wrong, int32_t* y) {
   if (threadIdx.x) return;

@@ -9,9 +9,12 @@ import numpy as np
 
 from npulens.checker.evidence import Evidence
 from npulens.checker.threads import is_judged_by_thread
-from npulens.program import BLOCK_BYTES, NONE, Access, Finding, Memory, Mode, Opcode, Severity
+from npulens.program import BLOCK_BYTES, NONE, Access, Finding, Memory, Mode, Opcode, Severity, Stack
 from npulens.program.regions import whole_blocks
+from npulens.program.register_ops import RegisterOp
+from npulens.program.registers import span_of
 from npulens.program.thread_faults import ThreadFault
+from npulens.program.threads import ThreadOp
 
 
 def _is_exact(evidence: Evidence) -> np.ndarray:
@@ -68,7 +71,8 @@ def past_buffer(evidence: Evidence) -> Iterator[Finding]:
         tramples = operand["access"] != Access.READ and buffer["queue"] != NONE
         tolerable = operand["memory"] != Memory.UB and not tramples
         severity = Severity.WARNING if tolerable else Severity.ERROR
-        yield Finding("out-of-bounds", severity, message, evidence.program.stack_of(index), (made,), count)
+        stack, *callers = _stacks_of(evidence, rows[each])
+        yield Finding("out-of-bounds", severity, message, stack, (*callers, made), count)
 
 
 def threads_past_buffer(evidence: Evidence) -> Iterator[Finding]:
@@ -97,8 +101,25 @@ def threads_past_buffer(evidence: Evidence) -> Iterator[Finding]:
             f"{f', made at {made.line}' if made.line else ''}. Check the index of the last threads."
         )
         severity = Severity.WARNING if end[run] <= stops.max() else Severity.ERROR
-        stack = program.stack_of(int(evidence.owner[run]))
-        yield Finding("out-of-bounds", severity, message, stack, (made,), count)
+        stack, *callers = _stacks_of(evidence, run)
+        yield Finding("out-of-bounds", severity, message, stack, (*callers, made), count)
+
+
+def _stacks_of(evidence: Evidence, operand: int) -> tuple[Stack, ...]:
+    """The instruction's. For a write by a function that stores to UB on one line only, that comes first."""
+    program, index = evidence.program, int(evidence.owner[operand])
+    row, stores = program.instructions[index], np.zeros(0, np.uint32)
+    if row["opcode"] == Opcode.SIMD_VF:
+        steps = program.register_steps[span_of(program.vector_functions[row["m"]])]
+        stores = steps["stack"][(steps["op"] >= RegisterOp.VST) & (steps["op"] <= RegisterOp.VSCATTER)]
+    elif row["opcode"] == Opcode.SIMT_VF:
+        block = program.thread_blocks[row["m"]]
+        visits = program.thread_counts[int(block["first_count"]) :][: int(block["site_count"])]
+        sites = program.thread_sites[visits["site"]]
+        stores = sites["stack"][(sites["memory"] == Memory.UB) & (sites["thread_op"] != ThreadOp.LOAD)]
+    lines = {program.stacks[each].line: program.stacks[each] for each in stores}
+    is_known = len(lines) == 1 and program.operands["access"][operand] != Access.READ
+    return (*lines.values(), program.stack_of(index)) if is_known else (program.stack_of(index),)
 
 
 def oversized_tensors(evidence: Evidence) -> Iterator[Finding]:
