@@ -40,6 +40,8 @@ _VECTOR_TOPICS = (
 _PARTS = {
     "kernel_operator.h": (
         *(f"basic_api/kernel_{name}" for name in ("common", "prof_trace_intf", "tensor", "tpipe")),
+        *("basic_api/kernel_vec_intf", "reg_compute/kernel_reg_compute_utils", "adv_api/reduce/reduce"),
+        *(f"{root}/math/{name}" for root in ("adv_api", "lib") for name in (*_FUNCTIONS, "fma", "trunc")),
         *(f"basic_api/kernel_operator_{name}_intf" for name in _BASIC_TOPICS),
         *(f"basic_api/kernel_operator_vec_{name}_intf" for name in _VECTOR_TOPICS),
     ),

@@ -88,3 +88,16 @@ To Cast(From x) {
 }
 
 }  // namespace AscendC::Simt
+
+namespace AscendC {
+
+// What UintDiv needs for a divisor.
+template <class T>
+void GetUintDivMagicAndShift(T& magic, T& shift, std::remove_cv_t<T> divisor) {
+  if (!divisor) npulens::fault("bad-argument", "GetUintDivMagicAndShift needs a divisor above 0.");
+  __uint128_t power = 1;
+  for (shift = 0; power < divisor; ++shift) power *= 2;
+  magic = ((power - divisor) << sizeof(T) * 8) / divisor + 1;
+}
+
+}  // namespace AscendC
