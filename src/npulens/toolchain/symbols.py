@@ -17,6 +17,8 @@ _ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _BRACKETS = re.compile(r"<[^<>]*>|\([^()]*\)|\[[^\[\]]*\]")
 _SYSTEM_FOLDERS = ("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/")
 _CLOSURE = "lambda"
+_NOT_CALLS = (_CLOSURE, "enter_kernel")
+"""An inlined call that has no symbol of its own goes by the name of the kernel's closure or its entry."""
 _VECTOR_SCOPE = "VectorFunction"
 """What the rewriter puts first in a vector function. The user knows it by the function's own name."""
 
@@ -49,8 +51,8 @@ class Symbols:
         if kernel and users[-1].function == _CLOSURE:  # The rewriter made the kernel's body a closure.
             users[-1] = replace(users[-1], function=kernel)
         api = frames[own[0] - 1].function if own[0] else ""
-        # A call with a local constant as a template argument may go by the name of the kernel's closure.
-        return Stack(tuple(users), {_VECTOR_SCOPE: users[0].function, _CLOSURE: ""}.get(api, api))
+        api = "" if api in _NOT_CALLS else api
+        return Stack(tuple(users), users[0].function if api == _VECTOR_SCOPE else api)
 
 
 def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
