@@ -200,9 +200,8 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
             absent, evicted = _touch_line(m, address, piece, is_store)
             misses += absent > 0
             awaited_line = address // LINE_BYTES if absent else awaited_line
-            awaiting += (
-                awaited_line == address // LINE_BYTES
-            )  # Later bursts in a line wait for its fetch too.
+            # Later bursts in a line wait for its fetch too.
+            awaiting += awaited_line == address // LINE_BYTES
             missed_bytes += min(absent, sectors)
             absent_bytes, evicted_bytes = absent_bytes + absent, evicted_bytes + evicted
         else:
