@@ -214,3 +214,11 @@ def test_msprof_writes_the_chosen_metrics_and_notes_idle_flags(typed, tmp_path, 
 def test_chips(typed):
     assert "Ascend910B4-1" in typed("chips").stdout
     assert "Ascend910_9391" in [chip["name"] for chip in json.loads(typed("chips", "--json").stdout)["chips"]]
+
+
+def test_a_chip_named_in_chinese_runs_in_an_ascii_locale(typed, tmp_path, program, monkeypatch):
+    (tmp_path / "mine.toml").write_bytes('format = 1\nname = "芯片"\nbase = "Ascend910B1"\n'.encode())
+    for name, value in (("LC_ALL", "C"), ("PYTHONCOERCECLOCALE", "0"), ("PYTHONUTF8", "0")):
+        monkeypatch.setenv(name, value)
+    done = typed("run", program, "--chip", "mine.toml", "--", "once")
+    assert done.returncode == 0 and "predicted" in done.stdout

@@ -18,9 +18,8 @@ def describe(chip: Chip) -> str:
     figures = {name: int(getattr(chip, name)) for name in _FIGURES}
     figures["arch"] = int(chip.arch.removeprefix("dav-"))
     figures |= {f"{memory.name.lower()}_bytes": chip.capacity_bytes(memory) for memory in Memory}
-    return " ".join(
-        [f"name={'_'.join(chip.name.split())}", *(f"{key}={value}" for key, value in figures.items())]
-    )
+    name = os.fsdecode("_".join(chip.name.split()).encode())  # UTF-8 in the environment, in any locale.
+    return " ".join([f"name={name}", *(f"{key}={value}" for key, value in figures.items())])
 
 
 def built_for(program: Path) -> str | None:
