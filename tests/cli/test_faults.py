@@ -25,6 +25,9 @@ int main(int count, char**) {
   fill<<<8, nullptr, nullptr>>>();
   if (count > 1) pause();
 }
+#ifdef STALL
+#include "silent_pipe"
+#endif
 """
 RUN = [sys.executable, "-m", "npulens", "run", "kernel.asc", "--output", "out", "--no-advice"]
 
@@ -32,6 +35,7 @@ RUN = [sys.executable, "-m", "npulens", "run", "kernel.asc", "--output", "out", 
 @pytest.fixture
 def place(tmp_path):
     (tmp_path / "kernel.asc").write_text(SOURCE)
+    os.mkfifo(tmp_path / "silent_pipe")
     for name in ("out", "scratch"):
         (tmp_path / name).mkdir()
     return tmp_path
@@ -52,8 +56,8 @@ def processes_of(place):
     return found
 
 
-def leftovers(place):
-    return [*processes_of(place), *(place / "scratch").iterdir(), *(place / "out").iterdir()]
+def files_left(place):
+    return [*(place / "scratch").iterdir(), *(place / "out").iterdir()]
 
 
 def wait_until(condition):
@@ -64,27 +68,60 @@ def wait_until(condition):
     pytest.fail("It never happened.")
 
 
+def stalled(statements):
+    """`npulens run --timeline`, which executes these before it writes the folder's last files."""
+    code = f"""
+import sys, time
+from contextlib import suppress
+from npulens.cli.main import main
+import npulens.api.run
+def stall(folder, *_):
+    {statements}
+    while True: time.sleep(0.01)
+sys.modules["npulens.api.run"].write_result = stall
+main()
+"""
+    return [sys.executable, "-c", code, *RUN[3:], "--timeline"]
+
+
+# No stage ends by itself, so the signal arrives within it however busy the machine is.
 STAGES = {
-    "compiling": ([], lambda place: any("whole.ii" in each for each in processes_of(place))),
-    "running": (["--", "wait"], lambda place: any((place / "scratch").glob("*/0/launch.json"))),
-    "writing": (["--timeline"], lambda place: any((place / "out").glob(".*/*"))),
+    "compiling": (
+        [*RUN, "-D", "STALL"],
+        lambda place: any("preprocessed.ii" in each for each in processes_of(place)),
+    ),
+    "running": ([*RUN, "--", "wait"], lambda place: any((place / "scratch").glob("*/0/launch.json"))),
+    "writing": (stalled("pass"), lambda place: any((place / "out").glob(".*/*"))),
 }
+
+
+def interrupt(place, command, has_begun, interruption):
+    run = start(place, command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    try:
+        wait_until(lambda: has_begun(place) or run.poll() is not None)
+        run.send_signal(interruption)
+        said = run.communicate(timeout=300)[1]
+    finally:
+        run.kill()
+    return run.returncode, said
 
 
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interruption_leaves_nothing(place, stage, interruption):
-    words, has_begun = STAGES[stage]
-    run = start(place, [*RUN, *words], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    wait_until(lambda: has_begun(place) or run.poll() is not None)
-    run.send_signal(interruption)
-    said = run.communicate()[1]
+    status, said = interrupt(place, *STAGES[stage], interruption)
     if interruption == signal.SIGKILL:
-        assert run.returncode == -signal.SIGKILL
-        wait_until(lambda: not leftovers(place))
+        assert status == -signal.SIGKILL
     else:
-        assert (run.returncode, said.split()[-1]) == (130, "Interrupted.") and "Traceback" not in said
-        assert not leftovers(place)
+        assert status == 130 and said.endswith("Interrupted.\n") and "Traceback" not in said, said
+        assert not files_left(place)
+    wait_until(lambda: not processes_of(place) and not files_left(place))
+
+
+def test_an_interruption_that_a_library_drops_comes_again(place):
+    command = stalled("with suppress(KeyboardInterrupt): (folder / 'ready').touch(); time.sleep(1e6)")
+    status, said = interrupt(place, command, lambda place: any(place.glob("out/.*/ready")), signal.SIGINT)
+    assert status == 130 and said.endswith("Interrupted.\n") and not files_left(place), said
 
 
 def test_a_program_that_hangs_is_stopped_with_its_line(place):

@@ -2,12 +2,12 @@
 
 import atexit
 import gc
-import signal
 import sys
 from importlib import import_module
 
 import click
 
+from npulens.cli.interrupts import insistent_interrupts
 from npulens.errors import INTERRUPTED, InputError, NpulensError
 
 COMMANDS = ("run", "check", "analyze", "diff", "tune", "calibrate", "chips", "env", "completion")
@@ -39,13 +39,12 @@ def npulens() -> None:
 
 def invoke(command: click.Command) -> None:
     """Run a command line to its exit."""
-    # As an exception, a kill unwinds: child processes end and unfinished folders go.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Most objects are those of imported modules. Searching them for garbage took a sixth of a small run.
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)
     try:
-        sys.exit(command.main(prog_name=command.name, standalone_mode=False))
+        with insistent_interrupts():
+            sys.exit(command.main(prog_name=command.name, standalone_mode=False))
     except NpulensError as error:
         click.echo(error, err=True)
         sys.exit(error.exit_status)
@@ -59,7 +58,7 @@ def invoke(command: click.Command) -> None:
     except click.ClickException as error:
         error.show()
         sys.exit(InputError.exit_status)
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
         sys.exit(INTERRUPTED)
 
