@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from kernels import compile_program
 
+from npulens.toolchain.processes import own_command
+
 ENDLESS = """\
 using namespace AscendC; using Register = Reg::RegTensor<float>;
 __global__ __vector__ void with_while(int) { while (1) {} }
@@ -55,7 +57,7 @@ LOWERED = {} if AT_DEFAULTS else {"NPULENS_MAX_LOOP_TURNS": "1e6", "NPULENS_MAX_
 AXPY = Path(__file__).parents[2] / "examples/axpy"
 
 
-def capped(*words, gib=2, seconds=40, environment=None):
+def capped(*words, command=(sys.executable, "-m", "npulens"), gib=2, seconds=40, environment=None):
     """The exit status and the output of `npulens`. Its children get the same caps."""
 
     def cap():
@@ -63,7 +65,7 @@ def capped(*words, gib=2, seconds=40, environment=None):
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 
     done = subprocess.run(
-        [sys.executable, "-m", "npulens", *words],
+        [*command, *words],
         preexec_fn=cap,
         env={**os.environ, "OPENBLAS_NUM_THREADS": "1", **(environment or {})},
         stdout=subprocess.PIPE,
@@ -150,6 +152,20 @@ def test_an_array_that_claims_too_much_is_refused(tmp_path):
             file, {"descr": "<f4", "fortran_order": False, "shape": (1 << 40,)}
         )
     assert "not a whole array" in refused("check", AXPY, "--input", f"x={tmp_path / 'x.npy'}")
+
+
+def test_a_response_file_that_names_itself_is_refused(tmp_path):
+    (tmp_path / "flags").write_text(f"@{tmp_path / 'flags'}")
+    status, said = capped(f"@{tmp_path / 'flags'}", command=own_command("npulens.cli.bisheng"))
+    assert status == 2 and "16" in said, said
+
+
+def test_a_folder_of_too_many_files_is_refused(tmp_path):
+    for group in range(5):  # Links are quick to make, but one file can have only so many.
+        (first := tmp_path / f"{group}.csv").touch()
+        for index in range(40_001):
+            os.link(first, f"{tmp_path}/{group}-{index}.csv")
+    assert "200,000" in refused("analyze", tmp_path)
 
 
 def test_folders_are_searched_only_so_deep(tmp_path):

@@ -68,7 +68,7 @@ def _files_under(root: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(root, onerror=fail):
         entries += len(folders) + len(names)
         if entries > MAX_ENTRIES:
-            raise InputError(f"{root} holds over {MAX_ENTRIES} files. Name one profile's folder within it.")
+            raise InputError(f"{root} holds over {MAX_ENTRIES:,} files. Name one profile's folder within it.")
         too_deep = len(Path(folder).parts) - len(root.parts) >= MAX_DEPTH
         folders[:] = [
             name for name in folders if not (too_deep or name[0] == "." or name in _SKIPPED_FOLDERS)
