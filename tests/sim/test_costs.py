@@ -56,6 +56,8 @@ def test_block_strides_pile_blocks_into_groups(chip, block_stride, cycles_per_re
         (Opcode.VEXP, DType.FP16, 10, 40 + 28),
         (Opcode.VEXP, DType.FP32, 10, 20 + 28),
         (Opcode.VCMAX, DType.FP32, 10, 70 + 40),
+        (Opcode.VLN, DType.FP16, 10, 40 + 28),  # These two are not in the chip file.
+        (Opcode.VCMIN, DType.FP32, 10, 70 + 40),
     ],
 )
 def test_vector_rates_depend_on_opcode_and_type(chip, opcode, dtype, repeats, cycles):

@@ -24,6 +24,7 @@ import msgspec
 from npulens.architectures import DEFAULT_ARCH
 from npulens.chips.chip import Chip, RegisterUnit, Source
 from npulens.errors import InputError
+from npulens.program import OPCODES
 from npulens.user_files import read_toml
 
 FORMAT = 1
@@ -172,7 +173,7 @@ def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
         # A unit with many parameters has a file of its own, in a folder of the architecture's name.
         for part in sorted(path.with_suffix("").glob("*.toml")):
             own |= _own_parameters(_built_in(part), part)
-        return path.stem, assumed | own
+        return path.stem, assumed | _like_costs(own) | own
     if not file.base:
         raise InputError(f'{path} needs the chip that it starts from, such as `base = "{default_soc()}"`.')
     base_path = _find(file.base, f"base in {path}:", _soc_paths() + _arch_paths())
@@ -182,6 +183,16 @@ def _inherit(file: _ChipFile, path: Path) -> tuple[str, Parameters]:
             hint = "".join(f" Did you mean {match}?" for match in get_close_matches(name, inherited, n=1))
             raise InputError(f"{path}: there is no parameter named {name}.{hint}")
     return arch, inherited | own
+
+
+def _like_costs(parameters: Parameters) -> Parameters:
+    """For each vector opcode, the parameters of the one that it costs like."""
+    return {
+        f"{table}.{opcode.name}": parameters[f"{table}.{opcode.costs_like}"]
+        for table in ("vector.repeat_cycles", "vector.extra_latency_cycles")
+        for opcode in OPCODES
+        if f"{table}.{opcode.costs_like}" in parameters
+    }
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -12,7 +12,7 @@ from npulens.kpp.layout import REGISTERS, cached
 from npulens.program import DType, Opcode
 from npulens.program.layout import Table
 from npulens.program.register_ops import RegisterOp
-from npulens.program.step_builder import OPERATIONS_OF, StepBuilder, site_of
+from npulens.program.step_builder import StepBuilder, site_of
 
 LOAD, EXECUTE, STORE = "RVECLD", "RVECEX", "RVECST"
 VECTOR_FUNCTION = Form("VF", Role.VECTOR_FUNCTION, "PIPE-VEC", Opcode.SIMD_VF, outputs=0)
@@ -68,7 +68,7 @@ def _meaning(form: Form) -> tuple[tuple[RegisterOp, ...], DType]:
     name, dtype = form.name.removeprefix("RV_"), DType.__members__.get(form.operands[0].dtype, DType.NONE)
     if op := _ACCESSES.get(form.lane) or RegisterOp.__members__.get(name):
         return (op,), dtype
-    return OPERATIONS_OF.get(Opcode[name]) or (RegisterOp.VMOV,), dtype
+    return Opcode[name].runs_as or (RegisterOp.VMOV,), dtype
 
 
 @cached

@@ -1,8 +1,10 @@
-"""The one table of machine instructions: what each means. What it costs is in the chip files."""
+"""The one table of machine instructions: what each means. The cycles are in the chip files."""
 
 from enum import IntEnum
 
 import numpy as np
+
+from npulens.program.register_ops import RegisterOp
 
 
 class Kind(IntEnum):
@@ -23,11 +25,16 @@ class Opcode(IntEnum):
     """A vector opcode's name is the hardware's mnemonic; its `count` is the number of repeats."""
 
     kind: Kind
+    costs_like: str
+    """The vector opcode whose cycles it takes, where an architecture's file gives it none of its own."""
+    runs_as: tuple[RegisterOp, ...] | None
+    """On a chip with registers, the operations between its loads and its store. None if it works on UB."""
 
-    def __new__(cls, kind: Kind) -> "Opcode":
+    def __new__(cls, kind: Kind, costs_like: str = "", runs_as: str | None = None) -> "Opcode":
         member = int.__new__(cls, len(cls.__members__))
         member._value_ = len(cls.__members__)
-        member.kind = kind
+        member.kind, member.costs_like = kind, costs_like
+        member.runs_as = None if runs_as is None else tuple(RegisterOp[name] for name in runs_as.split())
         return member
 
     PIPE_SETUP = Kind.SCALAR  # Constructing a TPipe.
@@ -63,64 +70,65 @@ class Opcode(IntEnum):
     MARK_START = Kind.MARK  # A user's range, named by `label`.
     MARK_STOP = Kind.MARK
 
-    VABS = Kind.VECTOR
-    VADD = Kind.VECTOR
-    VADDDEQRELU = Kind.VECTOR
-    VADDRELU = Kind.VECTOR
-    VADDRELUCONV = Kind.VECTOR
-    VADDS = Kind.VECTOR
-    VAND = Kind.VECTOR
-    VAXPY = Kind.VECTOR
-    VBITSORT = Kind.VECTOR
-    VBRCB = Kind.VECTOR
-    VCADD = Kind.VECTOR
-    VCGADD = Kind.VECTOR
-    VCGMAX = Kind.VECTOR
-    VCGMIN = Kind.VECTOR
-    VCMAX = Kind.VECTOR
-    VCMIN = Kind.VECTOR
-    VCMP = Kind.VECTOR
-    VCMPV = Kind.VECTOR
-    VCMPVS = Kind.VECTOR
-    VCONV = Kind.VECTOR
-    VCONVDEQ = Kind.VECTOR
-    VCONVVDEQ = Kind.VECTOR
-    VCOPY = Kind.VECTOR
-    VCPADD = Kind.VECTOR
-    VDIV = Kind.VECTOR
-    VECTORDUP = Kind.VECTOR
-    VEXP = Kind.VECTOR
-    VGATHER = Kind.VECTOR
-    VGATHERB = Kind.VECTOR
-    VLN = Kind.VECTOR
-    VLRELU = Kind.VECTOR
-    VMADD = Kind.VECTOR
-    VMADDRELU = Kind.VECTOR
-    VMAX = Kind.VECTOR
-    VMAXS = Kind.VECTOR
-    VMIN = Kind.VECTOR
-    VMINS = Kind.VECTOR
-    VMLA = Kind.VECTOR
-    VMRGSORT = Kind.VECTOR  # `count` is the number of (score, index) pairs merged.
-    VMUL = Kind.VECTOR
-    VMULCONV = Kind.VECTOR
-    VMULS = Kind.VECTOR
-    VNCHWCONV = Kind.VECTOR
-    VNOT = Kind.VECTOR
-    VOR = Kind.VECTOR
-    VREC = Kind.VECTOR
-    VREDUCE = Kind.VECTOR
-    VREDUCEV2 = Kind.VECTOR
-    VRELU = Kind.VECTOR
-    VRSQRT = Kind.VECTOR
-    VSEL = Kind.VECTOR
-    VSHL = Kind.VECTOR
-    VSHR = Kind.VECTOR
-    VSQRT = Kind.VECTOR
-    VSUB = Kind.VECTOR
-    VSUBRELU = Kind.VECTOR
-    VSUBRELUCONV = Kind.VECTOR
-    VTRANSPOSE = Kind.VECTOR
+    # After its kind, what each costs like and what it runs as.
+    VABS = Kind.VECTOR, "VADD", "VABS"
+    VADD = Kind.VECTOR, "VADD", "VADD"
+    VADDDEQRELU = Kind.VECTOR, "VADD", "VADD VCVT VMULS VCVT VRELU"
+    VADDRELU = Kind.VECTOR, "VADD", "VADD VRELU"
+    VADDRELUCONV = Kind.VECTOR, "VADD", "VADD VRELU VCVT"
+    VADDS = Kind.VECTOR, "VADD", "VADDS"
+    VAND = Kind.VECTOR, "VADD", "VAND"
+    VAXPY = Kind.VECTOR, "VADD", "VAXPY"
+    VBITSORT = Kind.VECTOR, "VBITSORT", None
+    VBRCB = Kind.VECTOR, "VADD", ""
+    VCADD = Kind.VECTOR, "VCADD", "VCADD"
+    VCGADD = Kind.VECTOR, "VCGADD", "VCGADD"
+    VCGMAX = Kind.VECTOR, "VCGMAX", "VCGMAX"
+    VCGMIN = Kind.VECTOR, "VCGMAX", "VCGMIN"
+    VCMAX = Kind.VECTOR, "VCMAX", "VCMAX"
+    VCMIN = Kind.VECTOR, "VCMAX", "VCMIN"
+    VCMP = Kind.VECTOR, "VADD", "VCMP"
+    VCMPV = Kind.VECTOR, "VADD", "VCMP"
+    VCMPVS = Kind.VECTOR, "VADD", "VCMPS"
+    VCONV = Kind.VECTOR, "VADD", "VCVT"
+    VCONVDEQ = Kind.VECTOR, "VADD", "VCVT VMULS VCVT"
+    VCONVVDEQ = Kind.VECTOR, "VADD", "VCVT VMUL VCVT"
+    VCOPY = Kind.VECTOR, "VADD", ""
+    VCPADD = Kind.VECTOR, "VCPADD", "VCPADD"
+    VDIV = Kind.VECTOR, "VDIV", "VDIV"
+    VECTORDUP = Kind.VECTOR, "VADD", ""
+    VEXP = Kind.VECTOR, "VEXP", "VEXP"
+    VGATHER = Kind.VECTOR, "VGATHER", "VGATHER2"
+    VGATHERB = Kind.VECTOR, "VGATHERB", "VGATHERB"
+    VLN = Kind.VECTOR, "VEXP", "VLN"
+    VLRELU = Kind.VECTOR, "VADD", "VLRELU"
+    VMADD = Kind.VECTOR, "VADD", "VMADD"
+    VMADDRELU = Kind.VECTOR, "VADD", "VMADD VRELU"
+    VMAX = Kind.VECTOR, "VADD", "VMAX"
+    VMAXS = Kind.VECTOR, "VADD", "VMAXS"
+    VMIN = Kind.VECTOR, "VADD", "VMIN"
+    VMINS = Kind.VECTOR, "VADD", "VMINS"
+    VMLA = Kind.VECTOR, "VMLA", "VMULA"
+    VMRGSORT = Kind.VECTOR, "VMRGSORT", None  # `count` is the number of (score, index) pairs merged.
+    VMUL = Kind.VECTOR, "VADD", "VMUL"
+    VMULCONV = Kind.VECTOR, "VADD", "VMUL VCVT"
+    VMULS = Kind.VECTOR, "VADD", "VMULS"
+    VNCHWCONV = Kind.VECTOR, "VNCHWCONV", None
+    VNOT = Kind.VECTOR, "VADD", "VNOT"
+    VOR = Kind.VECTOR, "VADD", "VOR"
+    VREC = Kind.VECTOR, "VADD", "VDIV"
+    VREDUCE = Kind.VECTOR, "VREDUCE", "VSQZ"
+    VREDUCEV2 = Kind.VECTOR, "VREDUCE", "VSQZ"
+    VRELU = Kind.VECTOR, "VADD", "VRELU"
+    VRSQRT = Kind.VECTOR, "VADD", "VSQRT VDIV"
+    VSEL = Kind.VECTOR, "VADD", "VSEL"
+    VSHL = Kind.VECTOR, "VADD", "VSHL"
+    VSHR = Kind.VECTOR, "VADD", "VSHR"
+    VSQRT = Kind.VECTOR, "VEXP", "VSQRT"
+    VSUB = Kind.VECTOR, "VADD", "VSUB"
+    VSUBRELU = Kind.VECTOR, "VADD", "VSUB VRELU"
+    VSUBRELUCONV = Kind.VECTOR, "VADD", "VSUB VRELU VCVT"
+    VTRANSPOSE = Kind.VECTOR, "VNCHWCONV", None
 
 
 FUNCTION_CALLS = (Opcode.SIMD_VF, Opcode.SIMT_VF)

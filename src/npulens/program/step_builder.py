@@ -6,42 +6,11 @@ from contextlib import contextmanager
 import numpy as np
 
 from npulens.program.layout import Table
-from npulens.program.opcodes import OPCODES
 from npulens.program.register_ops import RegisterOp
 from npulens.program.registers import LOOP, MOST_SOURCES, REGISTER_STEP
 from npulens.program.vocabulary import DType
 
 _MOST_SITES = int(np.iinfo(np.uint16).max)
-
-_SPELT_OUT = {
-    "VADDDEQRELU": "VADD VCVT VMULS VCVT VRELU",
-    "VADDRELU": "VADD VRELU",
-    "VADDRELUCONV": "VADD VRELU VCVT",
-    "VBRCB": "",
-    "VCMPV": "VCMP",
-    "VCMPVS": "VCMPS",
-    "VCONV": "VCVT",
-    "VCONVDEQ": "VCVT VMULS VCVT",
-    "VCONVVDEQ": "VCVT VMUL VCVT",
-    "VCOPY": "",
-    "VECTORDUP": "",
-    "VGATHER": "VGATHER2",
-    "VMADDRELU": "VMADD VRELU",
-    "VMLA": "VMULA",
-    "VMULCONV": "VMUL VCVT",
-    "VREC": "VDIV",
-    "VREDUCE": "VSQZ",
-    "VREDUCEV2": "VSQZ",
-    "VRSQRT": "VSQRT VDIV",
-    "VSUBRELU": "VSUB VRELU",
-    "VSUBRELUCONV": "VSUB VRELU VCVT",
-}
-OPERATIONS_OF = {
-    opcode: tuple(RegisterOp[name] for name in _SPELT_OUT.get(opcode.name, opcode.name).split())
-    for opcode in OPCODES
-    if opcode.name in _SPELT_OUT or opcode.name in RegisterOp.__members__
-}
-"""What a tensor call does between its loads and its store. Sorts and transposes work on UB itself."""
 
 
 def site_of(row: int) -> int:

@@ -12,8 +12,10 @@ from npulens.program import BLOCK_BYTES, BLOCKS_PER_REPEAT, OPCODES, Access, DTy
 from npulens.program.distinct import distinct_rows
 from npulens.program.layout import Table
 from npulens.program.register_ops import RegisterOp
-from npulens.program.step_builder import OPERATIONS_OF, StepBuilder
+from npulens.program.step_builder import StepBuilder
 from npulens.sim.banks import MAX_OPERANDS
+
+_USES_REGISTERS = np.array([opcode.runs_as is not None for opcode in OPCODES])
 
 
 class TensorCalls(NamedTuple):
@@ -24,9 +26,7 @@ class TensorCalls(NamedTuple):
 
 
 def tensor_calls(program: Program) -> TensorCalls:
-    chosen = np.flatnonzero(
-        np.isin(np.arange(len(OPCODES)), list(OPERATIONS_OF))[program.instructions["opcode"]]
-    )
+    chosen = np.flatnonzero(_USES_REGISTERS[program.instructions["opcode"]])
     rows = program.instructions.take(chosen)
     key = [rows[name] for name in ("opcode", "label", "dtype", "result_dtype", "count", "operand_count")]
     for number in range(MAX_OPERANDS if len(program.operands) else 0):
@@ -48,7 +48,7 @@ def _body(program: Program, index: int) -> Table:
             for each in (reads[:1] if row["mode"] & Mode.INDEXED else reads)
         ]
         named = RegisterOp.__members__.get(program.name_of(index)) if row["label"] else None
-        for op in OPERATIONS_OF[OPCODES[row["opcode"]]] if named is None else (named,):
+        for op in (named,) if named else OPCODES[row["opcode"]].runs_as or ():
             sources = [builder.add(op, dtype, *sources, mask, result_dtype=result_dtype)]
         for each in operands[operands["access"] != Access.READ]:
             _access(builder, each, result_dtype, RegisterOp.VST, RegisterOp.VSSTB, *sources)

@@ -1,4 +1,4 @@
-// Element-wise arithmetic and logic. Each family of calls is one macro, and the table at the end lists them.
+// Element-wise arithmetic and logic. Each family of calls is one macro, and tables list them.
 #pragma once
 
 #include "basic/vector_forms.h"
@@ -103,30 +103,14 @@
 
 namespace AscendC {
 
-NPULENS_UNARY(Abs, kVabs, half, float NPULENS_WIDER(int8_t, int16_t, int32_t, int64_t))
-NPULENS_UNARY(Exp, kVexp, half, float)
-NPULENS_UNARY(Ln, kVln, half, float)
+#define NPULENS_ELEMENTWISE(FORM, api, opcode, value, ...) NPULENS_##FORM(api, opcode, __VA_ARGS__)
+#include "basic/elementwise_table.h"
+#undef NPULENS_ELEMENTWISE
+
+// These take only integers, or are steps of the table's instructions.
 NPULENS_UNARY(Not, kVnot, int16_t,
               uint16_t NPULENS_WIDER(NPULENS_INT8S, half, float, int32_t, uint32_t, NPULENS_INT64S))
-NPULENS_UNARY(Reciprocal, kVrec, half, float NPULENS_WIDER(NPULENS_INT64S))
-NPULENS_UNARY(Relu, kVrelu, half, float, int32_t NPULENS_WIDER(int64_t))
-NPULENS_UNARY(Rsqrt, kVrsqrt, half, float)
-NPULENS_UNARY(Sqrt, kVsqrt, half, float)
 
-NPULENS_BINARY(Add, kVadd, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S,
-                                     NPULENS_COMPLEX))
-NPULENS_BINARY(Sub, kVsub, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S,
-                                     NPULENS_COMPLEX))
-NPULENS_BINARY(Mul, kVmul, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_UINTS, bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX))
-NPULENS_BINARY(Div, kVdiv, half,
-               float NPULENS_WIDER(int16_t, int32_t, NPULENS_UINTS, NPULENS_INT64S, NPULENS_COMPLEX))
-NPULENS_BINARY(Max, kVmax, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S))
-NPULENS_BINARY(Min, kVmin, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_UINTS, bfloat16_t, NPULENS_INT64S))
 NPULENS_BINARY(AddRelu, kVaddrelu, half, float, int16_t NPULENS_WIDER(NPULENS_INT64S))
 NPULENS_BINARY(SubRelu, kVsubrelu, half, float, int16_t NPULENS_WIDER(NPULENS_INT64S))
 NPULENS_BINARY(FusedMulAdd, kVmadd, half, float NPULENS_WIDER(bfloat16_t, NPULENS_INT64S))
@@ -144,15 +128,6 @@ NPULENS_MIXED_BINARY(AddReluCast, kVaddreluconv, half(float), int8_t(half),
 NPULENS_MIXED_BINARY(SubReluCast, kVsubreluconv, half(float), int8_t(half),
                      int8_t(int16_t) NPULENS_WIDER(float(int64_t), int32_t(int64_t)))
 
-NPULENS_SCALAR(Adds, kVadds, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX))
-NPULENS_SCALAR(Muls, kVmuls, half, float, int16_t,
-               int32_t NPULENS_WIDER(bfloat16_t, NPULENS_INT64S, NPULENS_COMPLEX))
-NPULENS_SCALAR(Maxs, kVmaxs, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, bfloat16_t, NPULENS_INT64S))
-NPULENS_SCALAR(Mins, kVmins, half, float, int16_t,
-               int32_t NPULENS_WIDER(NPULENS_INT8S, bfloat16_t, NPULENS_INT64S))
-NPULENS_SCALAR(LeakyRelu, kVlrelu, half, float)
 NPULENS_SCALAR(ShiftLeft, kVshl, int16_t, uint16_t, int32_t,
                uint32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_INT64S))
 NPULENS_SCALAR(ShiftRight, kVshr, int16_t, uint16_t, int32_t,

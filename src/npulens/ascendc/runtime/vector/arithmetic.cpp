@@ -36,38 +36,11 @@ using IntPairs = Pairs<int32_t>;
 template <class Lane>
 void apply(const Operation& operation, Opcode opcode, const Pairs<Lane> pairs, Lane* results) {
   switch (opcode) {
-    case Opcode::kVadd:
-    case Opcode::kVadds:
-      return pairs.map(results, [](Floats a, Floats b) { return a + b; });
-    case Opcode::kVsub:
-      return pairs.map(results, [](Floats a, Floats b) { return a - b; });
-    case Opcode::kVmul:
-    case Opcode::kVmuls:
-      return pairs.map(results, [](Floats a, Floats b) { return a * b; });
-    case Opcode::kVdiv:
-      return pairs.map(results, [](Floats a, Floats b) { return a / b; });
-    case Opcode::kVmax:
-    case Opcode::kVmaxs:
-      return pairs.map(results, [](Floats a, Floats b) { return maximum(a, b); });
-    case Opcode::kVmin:
-    case Opcode::kVmins:
-      return pairs.map(results, [](Floats a, Floats b) { return minimum(a, b); });
-    case Opcode::kVlrelu:
-      return pairs.map(results, [](Floats a, Floats slope) { return Ints(a) < 0 ? a * slope : a; });
-    case Opcode::kVabs:
-      return pairs.map(results, [](Floats a, Floats) { return magnitude(a); });
-    case Opcode::kVrelu:
-      return pairs.map(results, [](Floats a, Floats) { return relu(a); });
-    case Opcode::kVexp:
-      return pairs.map(results, [](Floats a, Floats) { return exponential(a); });
-    case Opcode::kVln:
-      return pairs.map(results, [](Floats a, Floats) { return logarithm(a); });
-    case Opcode::kVsqrt:
-      return pairs.map(results, [](Floats a, Floats) { return square_root(a); });
-    case Opcode::kVrsqrt:
-      return pairs.map(results, [](Floats a, Floats) { return 1 / square_root(a); });
-    case Opcode::kVrec:
-      return pairs.map(results, [](Floats a, Floats) { return 1 / a; });
+#define NPULENS_ELEMENTWISE(FORM, api, opcode, value, ...) \
+  case Opcode::opcode:                                     \
+    return pairs.map(results, [](Floats a, [[maybe_unused]] Floats b) { return value; });
+#include "basic/elementwise_table.h"
+#undef NPULENS_ELEMENTWISE
     default:
       refuse(operation);
   }
