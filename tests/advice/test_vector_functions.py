@@ -29,14 +29,19 @@ RULE_OF = {
 }
 KERNELS = Kernels(
     Path(__file__).with_name("register_kernels.asc").read_text(),
-    [*RULE_OF, "many_registers"],
+    [*RULE_OF, "many_registers", "counted"],
+    ["--npu-arch=dav-3510"],
+)
+BRANCHING = Kernels(
+    Path(__file__).with_name("branching_kernel.asc").read_text(),
+    ["held<true>", "held<false>"],
     ["--npu-arch=dav-3510"],
 )
 
 
 @cache
-def outcome(kernel, fixed):
-    program = KERNELS.run(kernel, {"fixed": fixed}, soc=CHIP.name).program
+def outcome(kernel, fixed, kernels=KERNELS):
+    program = kernels.run(kernel, {"fixed": fixed}, soc=CHIP.name).program
     schedule = schedule_program(program, CHIP)
     advice = advise(Evidence(program, CHIP), schedule)
     assert not [note for note in advice.notes if "failed" in note]
@@ -58,8 +63,27 @@ def test_spills_are_reported_without_a_gain():
     assert "register-spill" not in outcome("many_registers", 1)[2]
 
 
+@pytest.mark.parametrize("form", [1, 2, 3], ids=["type", "start", "step"])
+def test_a_counter_that_rules_out_a_hardware_loop_is_reported_without_a_gain(form):
+    finding = outcome("counted", form)[2]["software-loop"]
+    assert finding.stack.line.line == KERNELS.line_of("// counted") and finding.gain_percent is None
+    assert "software-loop" not in outcome("counted", 0)[2]
+
+
+@pytest.mark.parametrize(("kernel", "pays"), [("held<true>", True), ("held<false>", False)])
+def test_threads_are_advised_for_selects_only_where_they_are_faster(kernel, pays):
+    (_, flawed, findings), (_, fixed, left) = (outcome(kernel, each, BRANCHING) for each in (0, 1))
+    gained_percent = 100 * (1 - fixed.duration_us / flawed.duration_us)
+    assert (gained_percent > 0) == ("branching-lanes" in findings) == pays
+    assert "branching-lanes" not in left
+    if pays:
+        assert findings["branching-lanes"].gain_percent == pytest.approx(gained_percent, abs=10)
+        assert findings["branching-lanes"].stack.line.line == BRANCHING.line_of("// selects")
+
+
 def test_every_rule_has_a_kernel():
-    assert {rule.name for rule in vector_functions.RULES} == {*RULE_OF.values(), "register-spill"}
+    tested_apart = {"register-spill", "software-loop", "branching-lanes"}
+    assert {rule.name for rule in vector_functions.RULES} == {*RULE_OF.values(), *tested_apart}
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 
 from npulens.advice.case import Case
 from npulens.advice.edits import steps as edits
+from npulens.advice.edits.as_threads import THREADS, as_threads
 from npulens.advice.edits.rows import Indices, Mask, place_in_run, run_starts, without
 from npulens.advice.rule import Gain, Rule, Suggestion
 from npulens.program import GainBasis, Opcode, Pipe, Priority, Stack
@@ -21,6 +22,9 @@ _LONG_TURN = 8
 """Operations. A shorter turn is not worth splitting."""
 _SHORT_LOOP = 4
 """Turns."""
+_MOST_UNROLLED = 8
+"""Turns. A compiler may well write out a loop of this many."""
+_LEAST_SELECTS = 2
 _MOST_FUSED = 12
 _MAIN_LOOP_SHARE = 0.8
 _ACCUMULATING = (RegisterOp.VADD, RegisterOp.VMAX, RegisterOp.VMIN, RegisterOp.VMULA, RegisterOp.VAXPY)
@@ -193,9 +197,10 @@ def bank_conflict(body: Table) -> Change | None:
 
 def register_spill(case: Case) -> Iterator[Suggestion]:
     program, unit = case.program, case.chip.registers
+    if not unit:
+        return
     calls = np.flatnonzero(_own_functions(case))
-    for call in calls[np.unique(case.site[calls], return_index=True)[1]] if unit else ():
-        assert unit
+    for call in calls[np.unique(case.site[calls], return_index=True)[1]]:
         body = program.register_steps[span_of(program.vector_functions[case.rows["m"][call]])]
         masks = np.isin(body["op"], edits.MASK_WRITERS)
         vectors = ~masks & (UNIT_OF[body["op"]] != Unit.STORE) & (body["op"] != RegisterOp.VLDA)
@@ -212,6 +217,49 @@ def register_spill(case: Case) -> Iterator[Suggestion]:
                     "Use each value soon after it is made, unroll less, or split the loop.",
                     (program.stacks[body["stack"][row]],),
                 )
+
+
+def software_loop(case: Case) -> Iterator[Suggestion]:
+    for calls in case.costliest_sites(_own_functions(case)):
+        body = _longest_body(case, calls)
+        executions = executions_of(body)
+        for row in np.flatnonzero((body["op"] == LOOP) & (body["results"] > 0)):
+            inside = slice(row + 1, row + 1 + int(body["length"][row]))
+            operations = np.flatnonzero(executions[inside])
+            if body["trips"][row] > _MOST_UNROLLED and len(operations) and case.matters(calls):
+                yield Suggestion(
+                    None,
+                    "A loop around this line has a counter that is not a uint16_t going 0, 1, 2, ..., so "
+                    "it will not become a hardware loop. This prediction leaves out what that costs.",
+                    "Write it as for (uint16_t i = 0; i < turns; ++i), and work out any other index from i.",
+                    (case.program.stacks[body["stack"][inside][operations[0]]],),
+                )
+
+
+def _longest_body(case: Case, calls: Indices) -> Table:
+    row = case.rows[calls[case.rows["count"][calls].argmax()]]
+    return case.program.register_steps[span_of(case.program.vector_functions[row["m"]])]
+
+
+def branching_lanes(case: Case) -> Iterator[Suggestion]:
+    """A function that computes both sides of its branches in every lane, and selects between them."""
+    program = case.program
+    for calls in case.costliest_sites(_own_functions(case)) if case.chip.threads else ():
+        body = _longest_body(case, calls)
+        loop = edits.busiest_loop(body)
+        turn = body[loop.steps] if loop else body[:0]
+        selects = turn[turn["op"] == RegisterOp.VSEL]
+        if len(selects) < _LEAST_SELECTS or not case.matters(calls):
+            continue
+        if edited := as_threads(program, calls):
+            yield Suggestion(
+                Gain(case.trial.bound(edited).percent, GainBasis.ESTIMATE),
+                f"Each turn of this loop has {len(turn)} register operations, {len(selects)} of them selects "
+                "that stand for branches. Threads would do the same work sooner.",
+                f"Write it as a __simt_vf__ function with if and else, and call it with {THREADS} threads on "
+                "the same tensors in UB, neighbouring threads on neighbouring elements.",
+                (program.stacks[selects["stack"][0]],),
+            )
 
 
 def function_fusion(case: Case) -> Iterator[Suggestion]:
@@ -284,6 +332,8 @@ RULES = (
     _rule("dual-issue", one_accumulator, GainBasis.ESTIMATE),
     _rule("dual-issue", long_chain, GainBasis.ESTIMATE),
     Rule("register-spill", None, register_spill),
+    Rule("software-loop", None, software_loop),
+    Rule("branching-lanes", Priority.HIGH, branching_lanes),
     _rule("unaligned-stream", unaligned_stream, GainBasis.ESTIMATE),
     _rule("bank-conflict", bank_conflict, GainBasis.BOUND, Priority.HIGH),
 )

@@ -12,7 +12,7 @@ from npulens.profile.counters import Counter
 from npulens.program import Opcode, Pipe, Program
 from npulens.program.layout import Table
 from npulens.program.register_ops import RegisterOp
-from npulens.program.registers import as_functions, executions_of
+from npulens.program.registers import REGISTER_BYTES, as_functions, executions_of
 from npulens.sim import Schedule
 from npulens.sim.register_costs import UNIT_OF, WIDTHS, Unit, step_costs
 from npulens.sim.tensor_calls import tensor_calls
@@ -21,7 +21,6 @@ Column = NDArray[np.float64]
 Numbers = NDArray[np.integer]
 Columns = dict[Counter, Column]
 
-REGISTER_BYTES = 256
 _ON_DATA = [op for op in RegisterOp if op.name.startswith(("V", "DHIST", "CHIST"))]
 _PAIRS = (RegisterOp.VLD_PAIR, RegisterOp.VST_PAIR)
 _MOVE_NAMES = "VMOV VBR VDUP VCI VSEL VSELR VSQZ VUSQZ VINTLV VDINTLV VPACK VUNPACK"

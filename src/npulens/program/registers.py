@@ -30,6 +30,7 @@ from npulens.program.register_ops import RegisterOp
 LOOP = 0
 """In the column `op`."""
 MOST_SOURCES = 4
+REGISTER_BYTES = 256
 
 VECTOR_FUNCTION = row(("first_step", "u4"), ("step_count", "u4"))
 
@@ -39,7 +40,7 @@ REGISTER_STEP = row(
     ("result_dtype", "u1"),
     ("variant", "u1"),  # A barrier's scope; 1 for precise arithmetic, or for a loop's first stretch.
     ("registers", "u1"),  # 2 for a register pair.
-    ("results", "u1"),  # How many registers it writes.
+    ("results", "u1"),  # How many registers it writes. 1 for a LOOP whose counter is not a hardware loop's.
     ("site", "u2"),  # Its place in the code, numbered from 1 in each function.
     ("sources", "u2", (MOST_SOURCES,)),  # The sites whose results it reads, or 0.
     ("ages", "u1", (MOST_SOURCES,)),  # For each: 0 for that site's latest result, 1 for the one before...

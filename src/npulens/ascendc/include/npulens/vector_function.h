@@ -49,9 +49,19 @@ void note_idle_bytes(uint32_t bytes, bool counts_down);
 
 // Wraps the condition of a `for` loop in a vector function, so that turns which do the same are recorded
 // once. `loop` tells it from the loops around it. The rewriter adds this to the user's loops.
-void note_loop_test(uint32_t loop, bool goes_on);
+constexpr int32_t kUnknownCounter = -1, kCounterOfOtherType = -2;
+void note_loop_test(uint32_t loop, bool goes_on, int32_t counter = kUnknownCounter);
 constexpr inline __attribute__((always_inline)) bool loop_test(uint32_t loop, bool goes_on) {
   if (!__builtin_is_constant_evaluated()) note_loop_test(loop, goes_on);
+  return goes_on;
+}
+// For a loop that declares its counter. A hardware loop's is a uint16_t that holds the number of the turn.
+template <class Counter>
+constexpr inline __attribute__((always_inline)) bool loop_test(uint32_t loop, bool goes_on,
+                                                               const Counter& counter) {
+  int32_t value = kCounterOfOtherType;
+  if constexpr (std::is_same_v<Counter, uint16_t>) value = counter;
+  if (!__builtin_is_constant_evaluated()) note_loop_test(loop, goes_on, value);
   return goes_on;
 }
 

@@ -154,14 +154,16 @@ void note_idle_bytes(uint32_t bytes, bool counts_down) {
   recorder.footprint.allow_tail(recorder.idle_bytes);
 }
 
-void note_loop_test(uint32_t loop, bool goes_on) {
+void note_loop_test(uint32_t loop, bool goes_on, int32_t counter) {
   if (!recorder.depth) return;
   if (turns_until_pause <= 1)
     fault("endless-loop",
           "The loops of this vector function have turned %" PRIu64
           " times. A uint16_t counter never reaches a bound over 65535.",
           turn_limit);
-  if (!recorder.foreign) recorder.steps.test_loop(loop, goes_on);
+  if (recorder.foreign) return;
+  recorder.steps.test_loop(loop, goes_on);
+  if (goes_on && counter != kUnknownCounter) recorder.steps.check_counter(counter);
 }
 
 VectorFunction::VectorFunction() {

@@ -15,6 +15,10 @@ class FoldedSteps {
     rows_.push_back(step);
   }
   void test_loop(uint32_t id, bool goes_on);
+  // Marks the innermost loop, unless `counter` is the number of the turn that has just begun.
+  void check_counter(int64_t counter) {
+    if (uint64_t(counter) != loops_.back().turns) rows_[loops_.back().stretch].results = 1;
+  }
   // The call's row of "vector_functions", which is that of any equal call before it. Starts afresh.
   uint32_t finish();
 
