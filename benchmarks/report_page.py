@@ -16,7 +16,7 @@ from npulens.api.execution import execute_target
 from npulens.api.target import Target
 from npulens.chips import Chip, load_chip
 from npulens.profile.predicted import profile_of
-from npulens.profile.timeline import timeline_of
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.program import Program
 from npulens.report.result import Launch, Result
 from npulens.sim import schedule_program

@@ -13,8 +13,8 @@ import numpy as np
 
 from npulens.chips import load_chip
 from npulens.formats.simulator_tree import TreeOptions, write_simulator_tree
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.profile.profile import Profile, Source
-from npulens.profile.timeline import timeline_of
 from npulens.profile.window import Window
 from npulens.program import Access, DType, Frame, Memory, Opcode, Pipe, Program, Stack
 from npulens.sim import schedule_program

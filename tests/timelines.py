@@ -7,8 +7,8 @@ import numpy as np
 from programs import CoreBuilder, Operand, ProgramBuilder, read, vector, write
 
 from npulens.chips import load_chip
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.profile.profile import Profile, Source
-from npulens.profile.timeline import timeline_of
 from npulens.program import NONE, Access, CoreKind, CrossCoreScope, DType, Frame, Memory, Opcode, Pipe, Stack
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
 

@@ -39,3 +39,12 @@ def read_toml(path: Path, what: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError(f"{path} nests its values too deeply to be {what}.") from None
     return document
+
+
+def source_lines(path: Path) -> dict[int, str]:
+    """A source file's lines by their numbers, to show beside results. Empty if it is no longer at hand."""
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    except OSError:
+        return {}
+    return dict(enumerate(text.rstrip().split("\n"), 1)) if text else {}

@@ -9,11 +9,14 @@ import numpy as np
 import pytest
 from kernels import Kernels
 
-from npulens.advice import RULES, advise, looped_copies, threads, vector_functions
+from npulens.advice import RULES, advise, looped_copies, pipeline, threads, vector_functions
+from npulens.advice.case import Case
+from npulens.advice.trial import Run, trial_of
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
-from npulens.program import GainBasis, Severity
+from npulens.program import GainBasis, Kind, Severity
 from npulens.sim import schedule_program
+from npulens.sim.schedule import Stall
 
 KERNELS = Kernels(
     "".join(Path(__file__).with_name(f"{side}_kernels.asc").read_text() for side in ("vector", "cube"))
@@ -70,9 +73,7 @@ def epilogue(number):
     return launch("multiply_then", epilogue=number, slots=8), launch("multiply_and", epilogue=number)
 
 
-@cache
-def outcome(launch):
-    """Its duration, and its advice."""
+def scheduled(launch):
     lengths = {"queue_add": launch.numbers[:1] * 3, "load_rows": [4 * MIB, 1, 1]}.get(
         launch.kernel, [MIB // 2] * 3
     )
@@ -82,7 +83,13 @@ def outcome(launch):
     program = KERNELS.run(launch.kernel, inputs, blocks=launch.blocks).program
     chip = load_chip("Ascend910B1")
     chip = msgspec.structs.replace(chip, l2_bytes=launch.l2_bytes or chip.l2_bytes)
-    evidence, schedule = Evidence(program, chip), schedule_program(program, chip)
+    return Evidence(program, chip), schedule_program(program, chip)
+
+
+@cache
+def outcome(launch):
+    """Its duration, and its advice."""
+    evidence, schedule = scheduled(launch)
     assert not [fault for fault in faults_in(evidence) if fault.severity is Severity.ERROR]
     advice = advise(evidence, schedule)
     assert not [note for note in advice.notes if "failed" in note]
@@ -183,6 +190,17 @@ def test_a_finding_names_the_line_and_the_change(name, line, words, basis):
     finding = found(PAIRS[name][0], name.split()[0])
     assert finding.stack.line.line == KERNELS.line_of(line)
     assert words in finding.message and finding.gain_basis is basis
+
+
+def test_early_wait_names_the_flag_and_only_waits_that_another_pipe_held():
+    flawed = PAIRS["early-wait"][0]
+    finding = found(flawed, "early-wait")
+    assert finding.message.startswith("Flag MTE3_V holds V") and finding.gain_basis is GainBasis.SIMULATED
+    assert finding.stack.frames[-1].line == KERNELS.line_of("// awaited at once")
+    evidence, schedule = scheduled(flawed)
+    case = Case(trial_of(Run(evidence, schedule)))
+    named = pipeline._needless_waits(case, case.kinds == Kind.WAIT)
+    assert named.any() and (schedule.instructions["stall"][named] == Stall.FLAG).all()
 
 
 def test_a_tile_that_would_not_fit_is_not_advised():

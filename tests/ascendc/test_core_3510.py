@@ -9,7 +9,7 @@ from kernels import Kernels
 from npulens.advice import advise
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
-from npulens.profile.timeline import timeline_of
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.program import Memory, Mode, Opcode, Origin, Pipe
 from npulens.program.regions import spans_of
 from npulens.sim import schedule_program

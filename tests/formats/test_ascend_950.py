@@ -13,8 +13,9 @@ from npulens.formats.discovery import read_launches
 from npulens.formats.opprof import write_opprof
 from npulens.profile import Counter
 from npulens.profile.predicted import profile_of
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.profile.roofline import roofline_of
-from npulens.profile.timeline import Lane, timeline_of
+from npulens.profile.timeline import Lane
 from npulens.program import CoreKind, CrossCoreScope, DType, Memory, Mode, Opcode, Pipe
 from npulens.program.register_ops import RegisterOp
 from npulens.program.registers import as_functions

@@ -10,6 +10,7 @@ from npulens.profile import Core, Counter, HotLine, Limits, Profile, Source
 from npulens.program import CoreKind, Finding, Frame, KernelKind, Pipe, Severity, Stack
 from npulens.report.result import Comparison, Launch, Pair, Result
 from npulens.report.terminal import print_result
+from npulens.report.terminal_check import print_check
 from npulens.report.terminal_diff import print_comparison
 
 COUNTERS = {
@@ -96,3 +97,11 @@ def test_a_prediction_against_a_board_is_not_called_a_speedup():
     text = printed(print_comparison, Comparison((Pair(Launch(replace(PROFILE, duration_us=100)), board),)))
     assert text.startswith("add  after is 25.0% longer")
     assert "MTE2 busy 90.00 us unknown" in " ".join(text.split())
+
+
+def test_check_counts_the_findings_that_it_lists(capsys):
+    stacks = (Stack((Frame("add.asc", 9), Frame("add.asc", caller))) for caller in (20, 30))
+    findings = tuple(Finding("race", Severity.ERROR, "Two writes.", stack) for stack in stacks)
+    print_check(Result((Launch(PROFILE, findings),)))
+    said = capsys.readouterr().out
+    assert said.count("[race]") == 1 and "1 error, 0 warnings" in said

@@ -60,6 +60,12 @@ def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):
     assert "apt install g++" in errors_of(tmp_path, b"int main() {}")
 
 
+@pytest.mark.parametrize("command", [" ", 'g++ "-O2'])
+def test_a_compiler_variable_that_is_no_command_is_named(tmp_path, monkeypatch, command):
+    monkeypatch.setenv("NPULENS_CXX", command)
+    assert "named by NPULENS_CXX" in errors_of(tmp_path, b"int main() {}")
+
+
 @pytest.mark.skipif(not (shutil.which("g++") and shutil.which("clang++")), reason="needs both compilers")
 def test_what_only_clang_takes_goes_to_clang(tmp_path, monkeypatch):
     source = b"struct P { int a, b; }; int main() { return P{.b = 2, .a = 3}.a; }"

@@ -45,7 +45,7 @@ class ModelResult:
 
     def write_report(self, path: str | PathLike[str] = "report.html") -> Path:
         """The page that `npulens run` writes for a compiled kernel."""
-        from npulens.profile.timeline import timeline_of
+        from npulens.profile.predicted_timeline import timeline_of
         from npulens.report.html.page import result_page, write_page
 
         launch = self._launch()

@@ -18,7 +18,7 @@ from npulens.jit import building_loops
 from npulens.profile import Profile
 from npulens.profile.leading import leading_blocks
 from npulens.profile.predicted import profile_of
-from npulens.profile.timeline import timeline_of
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.profile.window import Window
 from npulens.program import Finding, Program, Severity
 from npulens.program.identity import once_for_equal_programs, without_source

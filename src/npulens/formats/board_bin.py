@@ -10,7 +10,7 @@ from npulens.formats.board_csv import MISSING, cell, facts_of, mix_block_dim, op
 from npulens.formats.visualize_bin import Block, BlockType
 from npulens.profile import BUSY, WAITING, Core, Counter, Profile, work
 from npulens.profile.bottleneck import UNEVEN, balances, verdict_of
-from npulens.profile.counters import PIPES_OF
+from npulens.profile.counters import ISSUED, PIPES_OF
 from npulens.profile.roofline import GIB, Level, Roof, link_peak_gib_per_s, roofline_of
 from npulens.program import CoreKind, KernelKind
 
@@ -216,9 +216,9 @@ def _diagram(profile: Profile, block: list[Core]) -> Json:
 
 def _pipe_rows(profile: Profile, core: Core) -> dict[str, list[str]]:
     rows = {}
-    for name, (pipe, issued) in layout.PIPE_ROWS.items():
+    for name, pipe in layout.PIPE_ROWS.items():
         cycles = [_cycles(profile, core, table[pipe]) for table in (BUSY, WAITING)]
-        counts = [core.counters.get(issued) if issued else None, *cycles]
+        counts = [core.counters.get(ISSUED[pipe]) if pipe in ISSUED else None, *cycles]
         if pipe not in PIPES_OF[core.kind]:
             counts = [0, 0, 0]
         rows[name] = [*map(_count, counts), cell(_percent(core, BUSY[pipe]))]

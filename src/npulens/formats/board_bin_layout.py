@@ -83,13 +83,7 @@ CUBE_CHART = {
 }
 VECTOR_CHART = "Vector All Active"
 
-PIPE_ROWS = {
-    "MTE1": (Pipe.MTE1, _C.MTE1_INSTRUCTIONS),
-    "MTE2": (Pipe.MTE2, _C.MTE2_INSTRUCTIONS),
-    "MTE3": (Pipe.MTE3, _C.MTE3_INSTRUCTIONS),
-    "FIXP": (Pipe.FIX, None),
-    "Scalar": (Pipe.S, None),
-}
+PIPE_ROWS = {"MTE1": Pipe.MTE1, "MTE2": Pipe.MTE2, "MTE3": Pipe.MTE3, "FIXP": Pipe.FIX, "Scalar": Pipe.S}
 CACHE_ROWS = {
     "L2 Cache Write": (_C.L2_WRITE_HIT_BYTES, _C.L2_WRITE_MISS_BYTES),
     "L2 Cache Read": (_C.L2_READ_HIT_BYTES, _C.L2_READ_MISS_BYTES),

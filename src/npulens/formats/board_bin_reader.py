@@ -11,7 +11,7 @@ from npulens.formats.board_csv import kernel_kind
 from npulens.formats.csv_table import MAX_NUMBER
 from npulens.formats.visualize_bin import Block, BlockType
 from npulens.profile import BUSY, WAITING, Core, Counter, Profile, Source, work
-from npulens.profile.counters import PIPES_OF
+from npulens.profile.counters import ISSUED, PIPES_OF
 from npulens.program import CoreKind, KernelKind
 
 T = TypeVar("T")
@@ -232,10 +232,10 @@ def _add_memory_tables(
         present = [core for core in _MIX_CORES.values() if (block, *core) in cores]
         for kind, sub_block in present:
             counters = cores[block, kind, sub_block]
-            for name, (pipe, issued) in layout.PIPE_ROWS.items():
+            for name, pipe in layout.PIPE_ROWS.items():
                 if pipe in PIPES_OF[kind]:
                     values = cells[layout.pipe_table_name(kind, sub_block, mix), name]
-                    _put(counters, issued, values)
+                    _put(counters, ISSUED.get(pipe), values)
                     _put(counters, BUSY[pipe], values[1:], 1 / clock_mhz)
                     _put(counters, WAITING[pipe], values[2:], 1 / clock_mhz)
             if traffic:

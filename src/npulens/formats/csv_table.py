@@ -187,4 +187,4 @@ def _check_shape(path: Path, header: list[str], body: list[tuple[int, list[str]]
 
 def as_text(cell: str) -> str:
     """A spreadsheet must not take a user's label or path for a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

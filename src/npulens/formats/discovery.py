@@ -14,7 +14,7 @@ from pathlib import Path
 
 from npulens.chips import Chip
 from npulens.errors import InputError
-from npulens.formats import board_csv, mskpp_reader
+from npulens.formats import board_csv, board_csv_reader, mskpp_reader
 from npulens.formats.board_bin_reader import read_board_blocks
 from npulens.formats.board_columns import HEADERS
 from npulens.formats.csv_table import CsvTable, find_table
@@ -36,7 +36,7 @@ _CANDIDATE = re.compile(r"[^.].*\.csv|trace.*\.json|visualize_data.*\.bin", re.I
 _MAX_STRANGER_BYTES = 1 << 26
 _SIGNATURES = (
     (board_csv.BASIC_INFO_KEY, "Op Name"),
-    *((key,) for key in board_csv.METRIC_KEYS),
+    *((key,) for key in board_csv_reader.METRIC_KEYS),
     mskpp_reader.PIPE_SIGNATURE,
     mskpp_reader.INSTRUCTION_SIGNATURE,
 )
@@ -156,7 +156,7 @@ def _read_board(tables: list[CsvTable], from_bins: list[Profile], alone: bool) -
     if alone and metrics:
         beside = metrics[0].path.with_name(f"{board_csv.BASIC_INFO}{_stamp(metrics[0].path)}.csv")
         basics = list(filter(None, [_read_csv(beside, wanted=True)])) if beside.is_file() else []
-    launches = [launch for table in basics for launch in board_csv.read_basic_info(table)]
+    launches = [launch for table in basics for launch in board_csv_reader.read_basic_info(table)]
     if len(set(map(repr, launches))) > 1:
         if metrics:
             raise InputError(
@@ -166,8 +166,8 @@ def _read_board(tables: list[CsvTable], from_bins: list[Profile], alone: bool) -
         return launches
     if not (launches or from_bins or metrics):
         return []
-    accounts = [*launches[:1], *from_bins] or [board_csv.UNNAMED_LAUNCH]
+    accounts = [*launches[:1], *from_bins] or [board_csv_reader.UNNAMED_LAUNCH]
     launch = reduce(Profile.completed_by, accounts)
     # Only the .bin tells a prediction from a measurement.
     launch = replace(launch, source=accounts[-1].source)
-    return [board_csv.read_metrics(metrics, launch).completed_by(launch)]
+    return [board_csv_reader.read_metrics(metrics, launch).completed_by(launch)]

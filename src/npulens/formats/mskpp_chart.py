@@ -3,12 +3,13 @@
 import json
 from collections.abc import Mapping
 from html import escape
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import BinaryIO
 
-from npulens.errors import InputError
 from npulens.profile.model_statistics import Statistic
+
+_SCRIPT = "plotly/package_data/plotly.min.js"
 
 _HEAD = """<!doctype html>
 <html lang="en">
@@ -43,13 +44,6 @@ def write_chart(file: BinaryIO, instructions: Mapping[str, Statistic], caption: 
         "hovertemplate": "%{label}: %{value:,} cycles<extra></extra>",
     }
     file.write(_HEAD.format(caption=escape(caption)).encode(errors="replace"))
-    file.write(_plotly_script())
+    # Importing Plotly would take longer than a small model does.
+    file.write(Path(str(distribution("plotly").locate_file(_SCRIPT))).read_bytes())
     file.write(_TAIL.format(pie=json.dumps(pie)).encode())
-
-
-def _plotly_script() -> bytes:
-    """Straight from the package's data, since importing Plotly takes longer than a small model does."""
-    package = find_spec("plotly")
-    if package is None or package.origin is None:
-        raise InputError("The pie chart needs Plotly. Install it with `pip install plotly`.")
-    return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_bytes()

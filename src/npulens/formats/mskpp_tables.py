@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from npulens.errors import InputError
-from npulens.formats.csv_table import find_table
+from npulens.formats.csv_table import as_text, find_table
 from npulens.profile.model_statistics import Statistic, total_of
 from npulens.program import CoreKind
 
 TOTAL = "Total"
 _EMPTY = "-"
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 _PREFIXES = {"": None, "aic_": CoreKind.CUBE, "aiv_": CoreKind.VECTOR}
 _UNITS = {
@@ -65,21 +64,20 @@ def write_pipe_table(
     total = replace(
         total, duration_us=duration_us, size_bytes=total.size_bytes or 0, operations=total.operations or 0
     )
-    rows = [{"Pipe": name, **_cells(statistic)} for name, statistic in {TOTAL: total, **pipes}.items()]
-    for row, (name, statistic) in zip(rows, {TOTAL: total, **pipes}.items(), strict=True):
+    rows = []
+    for name, statistic in {TOTAL: total, **pipes}.items():
+        row = {"Pipe": as_text(name), **_cells(statistic)}
         for number, times in enumerate(measured):
             time_us = _measured_us(times, name, core_kinds)
             row[f"ProfDuration(us)_{number}"] = round(time_us, 4) or None
             ratio = time_us / statistic.duration_us if time_us and statistic.duration_us else None
             row[f"ProfRatio_{number}"] = ratio and round(ratio, 4)
+        rows.append(row)
     _write(file, list(rows[0]), rows)
 
 
 def write_instruction_table(file: BinaryIO, instructions: Mapping[str, Statistic]) -> None:
-    rows = [
-        {"Instruction": f"'{name}" if name.startswith(_FORMULA_STARTS) else name, **_cells(statistic)}
-        for name, statistic in instructions.items()
-    ]
+    rows = [{"Instruction": as_text(name), **_cells(statistic)} for name, statistic in instructions.items()]
     used = [column for column in ("Size(B)", "Ops") if any(row[column] is not None for row in rows)]
     _write(file, ["Instruction", "Duration(us)", "Cycle", *used], rows)
 

@@ -71,7 +71,7 @@ def _line(frame: Frame, addresses: list[int], cores: Sequence[CoreTotals]) -> di
 def _instruction(instruction: Instruction, cores: Sequence[CoreTotals]) -> dict[str, Any]:
     return {
         "Address": hex(instruction.address),
-        "AscendC Inner Code": "".join(f"{frame.file}:{frame.line}" for frame in instruction.frames[:1]),
+        "AscendC Inner Code": instruction.frames[0].place if instruction.frames else "",
         "Pipe": instruction.lane,
         "Source": f"{instruction.name} {instruction.detail}".strip(),
         **_figures([core.instructions.get(instruction) for core in cores]),
@@ -92,7 +92,7 @@ def _figures(totals: Sequence[Total | None]) -> dict[str, list[int]]:
 def source_texts(blocks: Sequence[Block]) -> dict[str, list[str]]:
     """Each embedded file's lines, by its path."""
     return {
-        block.source_path: block.payload.decode(errors="replace").split("\n")
+        block.source_path: block.payload.decode("utf-8-sig", errors="replace").split("\n")
         for block in blocks
         if block.type == BlockType.SOURCE
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from npulens.formats.csv_table import Row, as_text, read_table
-from npulens.formats.trace_reader import lane_name, parse_frame
+from npulens.formats.trace_dialect import lane_name, parse_frame
 from npulens.profile.totals import CoreTotals, Instruction, Total
 from npulens.program import Frame
 
@@ -26,7 +26,7 @@ def write_tables(folder: Path, core: str, totals: CoreTotals, stamp: str = "") -
         f"{_cell(each.name)},{each.address},{each.lane},{_figures(total)},{_quoted(each.detail)}"
         for each, total in _by_cycles(totals.instructions)
     )
-    lines = (f"{_cell(f'{at.file}:{at.line}')},{_figures(total)}" for at, total in _by_cycles(totals.lines))
+    lines = (f"{_cell(at.place)},{_figures(total)}" for at, total in _by_cycles(totals.lines))
     _write(folder / f"{core}_{INSTRUCTION_TABLE}{stamp}.csv", _INSTRUCTION_COLUMNS, instructions)
     _write(folder / f"{core}_{LINE_TABLE}{stamp}.csv", _LINE_COLUMNS, lines)
 

@@ -17,11 +17,10 @@ from npulens.formats.simulator_csv import INSTRUCTION_TABLE, LINE_TABLE, read_in
 from npulens.formats.trace_dialect import Prediction
 from npulens.formats.trace_reader import TimelineBuilder, Trace, decode_trace, load_trace
 from npulens.formats.visualize_bin import BlockType, read_blocks
-from npulens.profile.profile import Core, HotLine, Profile, Source
+from npulens.profile.profile import Core, HotLine, Profile, Source, kind_of_cores
 from npulens.profile.timeline import LANES, CorePlace, Timeline
 from npulens.profile.totals import CoreTotals
 from npulens.profile.traced import pipe_of_lane, tabled_counters, tabled_lines, traced_counters, traced_lines
-from npulens.program import KernelKind
 
 _UNNAMED_CORE = CorePlace(0, True, 0)
 
@@ -76,12 +75,11 @@ def read_simulator(files: Sequence[Path], chip: Chip | None = None) -> Profile:
     lines = lines or tabled_lines(totals.lines for totals in tables.values())
     if not (len(timeline) or lines or any(counters.values())):
         raise InputError(f"{files[0]} holds no instructions. Profile the kernel again.")
-    kinds = {place.kind for place in counters}
     return Profile(
         stated.kernel,
         traces.source,
         soc=stated.soc or (chip.name if chip else None),
-        kind=KernelKind.MIX if len(kinds) > 1 else KernelKind[kinds.pop().name] if kinds else None,
+        kind=kind_of_cores(place.kind for place in counters),
         block_dim=stated.block_dim,
         duration_us=stated.duration_us or (None if tabled else _span_us(timeline)),
         clock_mhz=clock_mhz,

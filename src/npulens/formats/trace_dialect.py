@@ -1,8 +1,11 @@
-"""What the writer and the reader of the simulator's trace.json both need to know."""
+"""What the writers and readers of the simulator's traces and tables all need to know."""
+
+import re
 
 from msgspec import Struct
 
 from npulens.profile.timeline import Lane
+from npulens.program import Frame
 
 FILE_NAME = "trace.json"
 FORMAT = 1
@@ -26,6 +29,15 @@ LANE_PIDS = {
 }
 """In one core's trace, each lane is a process."""
 
+_LANE_ALIASES = {
+    "M": "CUBE",
+    "V": "VECTOR",
+    "VEC": "VECTOR",
+    "S": "SCALAR",
+    "FIX": "FIXP",
+    "USEMASK": "USERMARK",
+}
+
 
 class Prediction(Struct, frozen=True, omit_defaults=True):
     """Under the key `npulens`, it marks a trace as predicted. Viewers ignore it."""
@@ -43,3 +55,15 @@ class Prediction(Struct, frozen=True, omit_defaults=True):
     window: str | None = None
     """Says what was left out."""
     cut_in_time: bool = False
+
+
+def parse_frame(text: str) -> Frame | None:
+    file, _, line = text.rpartition(":")
+    return Frame(file, int(line)) if file and re.fullmatch(r"[0-9]{1,9}", line) else None
+
+
+def lane_name(text: str) -> str:
+    """`MTE2_3` and msKPP's `PIPE-MTE2` are both MTE2."""
+    name = text.upper().removeprefix("PIPE-")
+    name = name if name.startswith("WARP_") else re.sub(r"_\d+$", "", name)
+    return _LANE_ALIASES.get(name, name)

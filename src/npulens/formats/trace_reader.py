@@ -15,7 +15,14 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from npulens.errors import InputError
-from npulens.formats.trace_dialect import FORMAT, LANE_PIDS, THROUGHPUT_KEY, Prediction
+from npulens.formats.trace_dialect import (
+    FORMAT,
+    LANE_PIDS,
+    THROUGHPUT_KEY,
+    Prediction,
+    lane_name,
+    parse_frame,
+)
 from npulens.profile.timeline import (
     ARROW,
     LANES,
@@ -27,7 +34,7 @@ from npulens.profile.timeline import (
     is_set,
     is_wait,
 )
-from npulens.program import NONE, Frame, Stack
+from npulens.program import NONE, Stack
 from npulens.program.layout import Table
 from npulens.sim.schedule import Stall
 from npulens.user_files import require_size
@@ -39,14 +46,6 @@ Microseconds = Annotated[float, Meta(ge=0, le=1e15)]
 Place = tuple[str, str]
 """An event's pid and tid."""
 
-_LANE_ALIASES = {
-    "M": "CUBE",
-    "V": "VECTOR",
-    "VEC": "VECTOR",
-    "S": "SCALAR",
-    "FIX": "FIXP",
-    "USEMASK": "USERMARK",
-}
 _LANE_OF_PID = {str(pid): lane.value for lane, pid in LANE_PIDS.items()}
 _FRONT_END_SLICES = ("cache_time", "ccu_time")  # They repeat an instruction's wait in the scalar unit.
 _TOOLKIT_PATH = re.compile(r"ascend-toolkit|/tikcpp/|/asc/(impl|include)/")
@@ -170,18 +169,6 @@ def decode_trace(data: bytes, place: str) -> Trace:
             f"{place} was written by a newer npulens (format {trace.prediction.format}). Upgrade."
         )
     return Trace(place, trace.events, trace.prediction)
-
-
-def parse_frame(text: str) -> Frame | None:
-    file, _, line = text.rpartition(":")
-    return Frame(file, int(line)) if file and re.fullmatch(r"[0-9]{1,9}", line) else None
-
-
-def lane_name(text: str) -> str:
-    """`MTE2_3` and msKPP's `PIPE-MTE2` are both MTE2."""
-    name = text.upper().removeprefix("PIPE-")
-    name = name if name.startswith("WARP_") else re.sub(r"_\d+$", "", name)
-    return _LANE_ALIASES.get(name, name)
 
 
 def _numbering(*first: str) -> defaultdict[str, int]:

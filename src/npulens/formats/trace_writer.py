@@ -244,7 +244,7 @@ def _heads(timeline: Timeline) -> Texts:
 
 
 def _code(stack: Stack) -> str:
-    return "\n".join(f"{frame.file}:{frame.line}" for frame in stack.frames)
+    return "\n".join(frame.place for frame in stack.frames)
 
 
 def _texts(texts: Iterable[str]) -> Texts:

@@ -123,7 +123,7 @@ def balances(profile: Profile) -> tuple[Balance, ...]:
 def launch_us(profile: Profile) -> float | None:
     """The part of the duration outside the slowest core. Unknown if blocks may have queued for cores."""
     limits, kinds = profile.limits, balances(profile)
-    if limits is None or profile.duration_us is None or not kinds:
+    if limits is None or profile.duration_us is None or not kinds or not profile.covers_launch:
         return None
     if any(each.count > limits.core_count(each.kind) for each in kinds):
         return None

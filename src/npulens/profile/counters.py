@@ -107,6 +107,7 @@ PIPE_NAMES = {
 
 BUSY = {pipe: Counter[f"{name.upper()}_US"] for pipe, name in PIPE_NAMES.items()}
 WAITING = {pipe: Counter[f"{name.upper()}_WAIT_US"] for pipe, name in PIPE_NAMES.items()}
+ISSUED = {pipe: Counter[f"{pipe.name}_INSTRUCTIONS"] for pipe in (Pipe.MTE1, Pipe.MTE2, Pipe.MTE3)}
 
 PIPES_OF = {
     CoreKind.CUBE: (Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX, Pipe.MTE3, Pipe.S),

@@ -6,7 +6,6 @@ Neighbours on a pipe overlap, and share that time equally, so the lines add up t
     DataCopy, line 11       |----------|      4 shared and 6 alone: 8, of the pipe's 14
 """
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from npulens.profile.threads import move_to_sites
 from npulens.profile.vector_functions import move_to_operations
 from npulens.program import KIND_OF, CoreKind, Frame, Kind, Pipe, Program
 from npulens.sim.schedule import Schedule
+from npulens.user_files import source_lines
 
 _CHUNK = 1 << 16  # The few instructions that overlap across a chunk's edge do not share.
 _WORKS = np.isin(KIND_OF, (Kind.SCALAR, Kind.TRANSFER, Kind.VECTOR, Kind.CUBE, Kind.FIXED))
@@ -34,27 +34,15 @@ def hot_lines(program: Program, schedule: Schedule, chip: Chip) -> tuple[HotLine
     for number, stack in enumerate(program.stacks):
         if stack.line and calls[number]:
             stacks_of.setdefault(stack.line, []).append(number)
-    lines = []
+    lines, texts = [], {file: source_lines(Path(file)) for file in {frame.file for frame in stacks_of}}
     for frame, numbers in stacks_of.items():
         by_pipe = mean_us[numbers].sum(axis=0).max(axis=0)
         pipe = Pipe(int(by_pipe.argmax()))
         if by_pipe[pipe]:
-            lines.append(HotLine(frame, int(calls[numbers].sum()), round(float(by_pipe[pipe]), 6), pipe))
-    return with_text(tuple(sorted(lines, key=lambda line: (-line.time_us, line.frame))))
-
-
-def with_text(lines: tuple[HotLine, ...]) -> tuple[HotLine, ...]:
-    """Each line with its text, where its file can be read."""
-    texts = {file: _numbered_lines(Path(file)) for file in {line.frame.file for line in lines}}
-    return tuple(replace(line, text=texts[line.frame.file].get(line.frame.line)) for line in lines)
-
-
-def _numbered_lines(path: Path) -> dict[int, str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return {}
-    return {number: line.strip()[:_MAX_TEXT] for number, line in enumerate(text.split("\n"), 1)}
+            time_us, text = round(float(by_pipe[pipe]), 6), texts[frame.file].get(frame.line)
+            text = text and text.strip()[:_MAX_TEXT]
+            lines.append(HotLine(frame, int(calls[numbers].sum()), time_us, pipe, text))
+    return tuple(sorted(lines, key=lambda line: (-line.time_us, line.frame)))
 
 
 def _by_stack(program: Program, schedule: Schedule) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

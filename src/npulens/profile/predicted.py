@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from npulens.chips import Chip
 from npulens.profile import work
-from npulens.profile.counters import BUSY, L2_COUNTERS, PIPES_OF, WAITING, Counter, l2_hit_percent
+from npulens.profile.counters import BUSY, ISSUED, L2_COUNTERS, PIPES_OF, WAITING, Counter, l2_hit_percent
 from npulens.profile.critical_path import critical_path, critical_steps
-from npulens.profile.functions import function_counters
+from npulens.profile.function_counters import function_counters
 from npulens.profile.hot_lines import hot_lines
 from npulens.profile.profile import Core, Limits, Profile, Source
 from npulens.profile.threads import thread_counters
@@ -69,12 +69,6 @@ _TRAFFIC: dict[Counter, tuple[Pipe | slice, Memory, int]] = {
     Counter.L0C_WRITE_BYTES: (Pipe.M, Memory.L0C, _WRITE),
 }
 """The operands that each counter sums: by their instruction's pipe, their memory and their direction."""
-
-_ISSUED = {
-    Counter.MTE1_INSTRUCTIONS: Pipe.MTE1,
-    Counter.MTE2_INSTRUCTIONS: Pipe.MTE2,
-    Counter.MTE3_INSTRUCTIONS: Pipe.MTE3,
-}
 
 _SHARES = list(work.LANES)
 _MISC = _SHARES.index(Counter.VECTOR_MISC_US)
@@ -158,7 +152,7 @@ class _Totals:
 
     def __init__(self, core_count: int) -> None:
         counters = (
-            *(*_TRAFFIC, *_ISSUED, *work.LANES),
+            *(*_TRAFFIC, *ISSUED.values(), *work.LANES),
             *(Counter.CUBE_FLOAT_INSTRUCTIONS, Counter.CUBE_INTEGER_INSTRUCTIONS),
             *(Counter.CUBE_FLOAT_US, Counter.CUBE_INTEGER_US),
             *(Counter.L0A_READ_BYTES, Counter.L0B_READ_BYTES),
@@ -206,7 +200,7 @@ def _count_traffic(totals: _Totals, rows: Table, core: Numbers, operands: Table)
 def _count_instructions(totals: _Totals, rows: Table, core: Numbers) -> None:
     """Flags included, as on the board."""
     sums = _sums(core, rows["pipe"], len(Pipe), None)
-    for counter, pipe in _ISSUED.items():
+    for pipe, counter in ISSUED.items():
         totals.add(counter, int(core[0]), sums[:, pipe])
 
 

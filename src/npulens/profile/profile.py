@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -43,6 +43,12 @@ class Core:
     def place(self) -> tuple[int, bool, int]:
         """Sorts cores by block, each block's cube core first."""
         return self.block, self.kind == CoreKind.VECTOR, self.sub_block
+
+
+def kind_of_cores(cores: Iterable[CoreKind]) -> KernelKind | None:
+    """Of a kernel whose files do not state it."""
+    kinds = set(cores)
+    return KernelKind.MIX if len(kinds) > 1 else KernelKind[kinds.pop().name] if kinds else None
 
 
 @dataclass(frozen=True)
@@ -118,6 +124,11 @@ class Profile:
     @property
     def predicted(self) -> bool:
         return self.source is not Source.BOARD
+
+    @property
+    def covers_launch(self) -> bool:
+        """It has every core, and the time outside them. A trace or a model may show only some."""
+        return self.source in (Source.BOARD, Source.NPULENS)
 
     @property
     def profiler(self) -> Profiler:

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.profile.counters import BUSY, WAITING, Counter
+from npulens.profile.counters import BUSY, ISSUED, WAITING, Counter
 from npulens.profile.disassembly import Rows
 from npulens.profile.profile import HotLine
 from npulens.profile.timeline import LANE_OF_PIPE, Lane, Timeline, is_set, is_wait
@@ -18,11 +18,6 @@ from npulens.program.layout import Table
 
 _PIPE_OF_LANE: dict[str, Pipe] = {lane.value: pipe for pipe, lane in LANE_OF_PIPE.items() if pipe in BUSY}
 _PIPE_OF_LANE |= {Lane.SCALARLDST.value: Pipe.S, Lane.FLOWCTRL.value: Pipe.S}
-_TRANSFER_COUNTS = {
-    Pipe.MTE1: Counter.MTE1_INSTRUCTIONS,
-    Pipe.MTE2: Counter.MTE2_INSTRUCTIONS,
-    Pipe.MTE3: Counter.MTE3_INSTRUCTIONS,
-}
 _VOLUMES = {
     Counter.GM_READ_BYTES: r"(OUT|GM)_TO_",
     Counter.GM_WRITE_BYTES: r"_TO_(OUT|GM)",
@@ -52,8 +47,8 @@ def traced_counters(timeline: Timeline, rows: Rows) -> dict[Counter, float]:
         counters[BUSY[pipe]] = _covered_us(work)
         if slices["waits"].any():
             counters[WAITING[pipe]] = _covered_us(slices[(pipes == pipe) & slices["waits"]])
-        if pipe in _TRANSFER_COUNTS:
-            counters[_TRANSFER_COUNTS[pipe]] = len(work)
+        if pipe in ISSUED:
+            counters[ISSUED[pipe]] = len(work)
     return counters | _volumes(timeline, slices[works])
 
 
@@ -67,8 +62,8 @@ def tabled_counters(totals: CoreTotals, clock_mhz: float) -> dict[Counter, float
         # The vendor rounds short running times to zero.
         time_us = total.running_us or total.cycles / clock_mhz
         counters[(WAITING if is_wait(instruction.name) else BUSY)[pipe]] += time_us
-        if pipe in _TRANSFER_COUNTS and not is_wait(instruction.name):
-            counters[_TRANSFER_COUNTS[pipe]] += total.calls
+        if pipe in ISSUED and not is_wait(instruction.name):
+            counters[ISSUED[pipe]] += total.calls
     return dict(counters)
 
 
@@ -113,8 +108,9 @@ def _pipes(timeline: Timeline, slices: Table) -> Rows:
 
 
 def _works(timeline: Timeline, slices: Table) -> NDArray[np.bool_]:
-    sets = np.array([is_set(name) for name in timeline.names], bool)[slices["name"]]
-    works: NDArray[np.bool_] = (_pipes(timeline, slices) != NONE) & ~slices["waits"] & ~sets
+    works: NDArray[np.bool_] = (
+        (_pipes(timeline, slices) != NONE) & ~slices["waits"] & ~timeline.are_sets(slices)
+    )
     return works
 
 

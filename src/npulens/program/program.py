@@ -24,6 +24,11 @@ class Frame:
     def __str__(self) -> str:
         return f"{PurePath(self.file).name}:{self.line}"
 
+    @property
+    def place(self) -> str:
+        """With the file's whole path."""
+        return f"{self.file}:{self.line}"
+
 
 @dataclass(frozen=True)
 class Stack:

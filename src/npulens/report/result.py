@@ -1,6 +1,6 @@
 """What `run`, `check`, `analyze` and `diff` give back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 def urgency(finding: Finding) -> tuple[int, float]:
     """Sorts errors first, then warnings, then advice by its gain."""
     return list(Severity).index(finding.severity), -(finding.gain_percent or 0)
+
+
+def distinct_findings(findings: Iterable[Finding]) -> list[Finding]:
+    """In order of `urgency`, and each once, however many launches or callers have it."""
+    distinct: dict[object, Finding] = {}
+    for finding in sorted(findings, key=urgency):
+        distinct.setdefault((finding.rule, finding.stack and finding.stack.line, finding.message), finding)
+    return list(distinct.values())
 
 
 @dataclass(frozen=True)

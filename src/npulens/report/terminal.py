@@ -25,7 +25,7 @@ from npulens.profile import PIPE_NAMES, Counter, Profile, Source
 from npulens.profile.bottleneck import balances, core_time_us, idle_kind, launch_us, pipe_loads, verdict_of
 from npulens.program import Finding, Severity
 from npulens.report import wording
-from npulens.report.result import Launch, Result, typical_launch, urgency
+from npulens.report.result import Launch, Result, distinct_findings, typical_launch
 from npulens.report.wording import microseconds, printable
 
 _PIPED_WIDTH = 1000  # Whole lines, for grep.
@@ -164,7 +164,7 @@ def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
     if profile.source is not Source.MSKPP:
         for number, balance in enumerate(balances(profile)):
             yield "" if number else "Cores", Text(wording.balance(profile, balance))
-    outside_us = launch_us(profile) if profile.source in (Source.BOARD, Source.NPULENS) else None
+    outside_us = launch_us(profile)
     if outside_us and profile.duration_us and outside_us > _NOTABLE_SHARE * profile.duration_us:
         share = outside_us / profile.duration_us
         yield (
@@ -247,11 +247,8 @@ def _critical_path(profile: Profile) -> Iterator[RenderableType]:
 
 
 def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
-    """Errors first, and each once however many launches have it."""
-    distinct: dict[object, Finding] = {}
-    for finding in sorted(findings, key=urgency):
-        distinct.setdefault((finding.rule, finding.stack and finding.stack.line, finding.message), finding)
-    for finding in list(distinct.values())[:_LISTED_FINDINGS]:
+    distinct = distinct_findings(findings)
+    for finding in distinct[:_LISTED_FINDINGS]:
         heading = Text.assemble("\n", (finding.severity.value, _SEVERITY_STYLES[finding.severity]))
         heading += plain(f" [{finding.rule}]", "dim")
         if finding.stack and finding.stack.line:

@@ -4,13 +4,13 @@ from rich.text import Text
 
 from npulens.phrases import counted
 from npulens.program import Severity
-from npulens.report.result import Result
+from npulens.report.result import Result, distinct_findings
 from npulens.report.terminal import finding_parts, make_console, plain, show
 
 
 def print_check(result: Result) -> None:
-    distinct = {(each.severity, each.rule, each.stack, each.message) for each in result.findings}
-    errors, warnings, advice = (sum(key[0] is severity for key in distinct) for severity in Severity)
+    distinct = distinct_findings(result.findings)
+    errors, warnings, advice = (sum(each.severity is severity for each in distinct) for severity in Severity)
     kernels = ", ".join(name or "the program" for name in result.by_kernel())
     count = sum(not launch.is_host_fault for launch in result.launches)
     launches = f" ({count} launches)" * (count > 1)

@@ -25,7 +25,6 @@ _ORIGINS = {
     Source.BOARD: "measured on a board",
     Source.SIMULATOR: "predicted by the vendor's simulator",
     Source.MSKPP: "predicted by an msKPP model",
-    Source.NPULENS: "predicted",
 }
 _CAUSES = {
     Cause.WORKING: "{} working",
@@ -217,7 +216,7 @@ def failure(profile: Profile) -> str:
 def balance(profile: Profile, each: Balance) -> str:
     kind = "AI" if profile.kind is KernelKind.COUPLED else each.kind.name.lower()
     cores = counted(each.count, f"{kind} core")
-    if profile.limits and profile.source in (Source.BOARD, Source.NPULENS):
+    if profile.limits and profile.covers_launch:
         available = profile.limits.core_count(each.kind)
         cores = f"{each.count} of {available} {kind} cores"
         if each.count > available:

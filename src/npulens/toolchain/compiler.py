@@ -5,6 +5,7 @@ import platform
 import re
 import shlex
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -52,9 +53,10 @@ STACK_FLAGS = ("-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
 
 def find_compiler() -> Compiler:
     if chosen := _chosen_compiler():
-        name, *arguments = [chosen] if shutil.which(chosen) else shlex.split(chosen)
-        if path := shutil.which(name):
-            return _probe((path, *arguments))
+        with suppress(ValueError):  # An open quotation, or only spaces.
+            name, *arguments = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+            if path := shutil.which(name):
+                return _probe((path, *arguments))
         raise InputError(
             f"The C++ compiler `{chosen}`, named by NPULENS_CXX or CXX, was not found. {INSTALL_HINT}."
         )

@@ -108,7 +108,7 @@ def _response_file(path: Path, depth: int) -> list[str]:
     if depth == _MAX_RESPONSE_DEPTH:
         raise InputError(f"@{path}: response files name each other over {_MAX_RESPONSE_DEPTH} deep.")
     try:
-        return shlex.split(path.read_text(encoding="utf-8"))
+        return shlex.split(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise InputError(f"@{path} cannot be read as arguments: {error}.") from error
 
@@ -123,7 +123,7 @@ def _flags(arguments: Sequence[str], depth: int = 0) -> Iterator[tuple[str, str]
             if argument.strip():
                 yield "", argument
         elif re.match(r"(--|-dc|-fPIC|-O|-g)\S* +-", argument):  # CMake projects pack several into one.
-            yield from _flags(argument.split())
+            yield from _flags(argument.split(), depth)
         elif argument in _WITH_VALUE or argument in _WITH_SEPARATE_VALUE:
             if (value := next(remaining, None)) is None:
                 raise InputError(f"{argument} needs a value.")

@@ -213,7 +213,7 @@ class Translation:
                 print(f"npulens: {place}: what threads do on this line is not counted.", file=sys.stderr)
         elif status:
             newest, own = (
-                api_names(self.compiler, ARCH_MACROS[each]) for each in ("dav-3510", self.options.arch)
+                api_names(self.compiler, ARCH_MACROS[each]) for each in (THREADS_ARCH, self.options.arch)
             )
             raise InputError(explain(messages, text, newest - own))
 

@@ -12,7 +12,7 @@ from timelines import SOURCE, crowded_kernel, mix_kernel, vector_kernel
 import npulens
 from npulens.chips import load_chip
 from npulens.profile.predicted import profile_of
-from npulens.profile.timeline import timeline_of
+from npulens.profile.predicted_timeline import timeline_of
 from npulens.profile.window import Window
 from npulens.program import Finding, Frame, Severity, Stack
 from npulens.report.html import launches, timeline

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from npulens.profile import Profile, Source
+from npulens.profile import Profile
 from npulens.profile.bottleneck import (
     PipeLoad,
     Verdict,
@@ -103,7 +103,7 @@ def _view(launch: Launch, fresh: bool, window: Window) -> LaunchView:
         launch.findings,
         verdict_of(profile),
         core_time_us(profile) or profile.duration_us,
-        launch_us(profile) if profile.source in (Source.BOARD, Source.NPULENS) else None,
+        launch_us(profile),
         path_view(profile.critical_path) if profile.critical_path and profile.duration_us else None,
         rooflines_of(roofline) if roofline else None,
         [load for load in pipe_loads(profile) if load.kind != idle],

@@ -13,7 +13,6 @@ from npulens.profile import PIPE_NAMES
 from npulens.profile.window import Window
 from npulens.report import changes, wording
 from npulens.report.html.launches import launch_views, listed_launches
-from npulens.report.html.source import place_key
 from npulens.report.result import Comparison, Result, typical_pair
 from npulens.staging import replace_file
 
@@ -85,7 +84,6 @@ def _environment() -> Environment:
         us=lambda time_us: _micro(wording.microseconds(time_us)),
         percent=_percent,
         extent=lambda share: f"{100 * min(max(share or 0, 0), 1):.2f}%",
-        place=place_key,
     )
     return environment
 

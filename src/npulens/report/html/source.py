@@ -12,6 +12,7 @@ from pygments.lexers import get_lexer_by_name
 from npulens.profile import HotLine
 from npulens.program import Finding, Frame
 from npulens.report.result import Launch
+from npulens.user_files import source_lines
 
 _CONTEXT_LINES = 4
 _MAX_MARKED_LINES = 400
@@ -38,11 +39,6 @@ class Listing:
     @property
     def name(self) -> str:
         return PurePath(self.file).name
-
-
-def place_key(frame: Frame) -> str:
-    """What links to a line call it."""
-    return f"{frame.file}:{frame.line}"
 
 
 def listings_of(launch: Launch, fresh: bool) -> list[Listing]:
@@ -79,11 +75,7 @@ def listings_of(launch: Launch, fresh: bool) -> list[Listing]:
 
 def _file_text(path: Path, kept: Mapping[int, str]) -> dict[int, str]:
     """Nothing unless the file still has the lines that the profile kept: it may have been edited since."""
-    try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-    except OSError:
-        return {}
-    lines = dict(enumerate(text.rstrip().split("\n"), 1)) if text else {}
+    lines = source_lines(path)
     unchanged = all(lines.get(number, "").strip().startswith(each) for number, each in kept.items())
     return lines if unchanged else {}
 

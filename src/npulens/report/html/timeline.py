@@ -15,11 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.profile import PIPE_NAMES
-from npulens.profile.timeline import Lane, Timeline, is_set
+from npulens.profile.timeline import Lane, Timeline
 from npulens.profile.traced import pipe_of_lane
 from npulens.profile.window import EmptyWindowError, Window, cut, on_chosen_cores
 from npulens.program import NONE
-from npulens.report.html.source import place_key
 from npulens.sim.schedule import Stall
 
 INSTRUCTION_LIMIT = 1_200_000
@@ -77,7 +76,7 @@ def packed_timeline(whole: Timeline, window: Window) -> PackedTimeline | None:
         "descriptions": descriptions,
         "stalls": [stall.name for stall in Stall],
         "stacks": [
-            [{"place": place_key(each), "text": str(each), "caller": each.function} for each in stack.frames]
+            [{"place": each.place, "text": str(each), "caller": each.function} for each in stack.frames]
             for stack in timeline.stacks
         ],
         "strips": [
@@ -110,7 +109,7 @@ def _pipe_name(lane: str) -> str:
 def _strip_numbers(timeline: Timeline, lanes: list[str]) -> Numbers:
     slices = timeline.slices
     lane = np.array([lanes.index(each) for each in timeline.lanes], np.int64)[slices["lane"]]
-    sync = slices["waits"] | np.array([is_set(name) for name in timeline.names], bool)[slices["name"]]
+    sync = slices["waits"] | timeline.are_sets(slices)
     strip: Numbers = (slices["core"].astype(np.int64) * len(lanes) + lane) * 2 + sync
     return strip
 
