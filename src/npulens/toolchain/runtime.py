@@ -10,6 +10,7 @@ from pathlib import Path
 from npulens.cache import cached, digest, entry, is_whole, write_tree
 from npulens.errors import InputError
 from npulens.toolchain.compiler import Compiler
+from npulens.toolchain.header_aliases import alias_headers
 from npulens.toolchain.processes import in_parallel
 
 PACKAGE = Path(__file__).parent.parent
@@ -17,40 +18,6 @@ HEADER_SHELF = "npulens-headers"
 LIBRARY_NAME = "libnpulens.so"
 FLAGS = ("-std=c++17", "-O3", "-fno-math-errno", "-fno-semantic-interposition")
 
-_FUNCTIONS = ("acos", "asin", "atan", "cos", "erf", "power", "sin", "tan", "tanh")
-# Headers under lib/ that older code includes, by the header of ours that has their contents.
-_OLDER_NAMES = {
-    "kernel_operator.h": (
-        *(f"math/kernel_operator_{name}_intf" for name in _FUNCTIONS),
-        *(f"{name}/kernel_operator_{name}_intf" for name in ("pad", "sigmoid")),
-    ),
-    "lib/matmul_intf.h": ("matrix/matmul/matmul",),
-    "tiling/tiling_api.h": ("matrix/matmul/tiling", "matmul/matmul_tiling", "matmul/bmm_tiling"),
-}
-_BASIC_TOPICS = (
-    *("atomic", "cache", "common", "data_copy", "determine_compute_sync", "dump_tensor", "fixpipe", "limits"),
-    *("mm", "proposal", "scalar", "set_atomic", "sys_var", "utils"),
-)
-_VECTOR_TOPICS = (
-    *("bilinearinterpolation", "binary", "binary_scalar", "brcb", "cmpsel", "createvecindex", "duplicate"),
-    *("gather", "gather_mask", "mulcast", "reduce", "scatter", "ternary_scalar", "transpose", "unary"),
-    "vconv",
-)
-# Parts of a header of ours, which a program may include alone.
-_PARTS = {
-    "kernel_operator.h": (
-        *(f"basic_api/kernel_{name}" for name in ("common", "prof_trace_intf", "tensor", "tpipe")),
-        *("basic_api/kernel_vec_intf", "reg_compute/kernel_reg_compute_utils", "adv_api/reduce/reduce"),
-        *(f"{root}/math/{name}" for root in ("adv_api", "lib") for name in (*_FUNCTIONS, "fma", "trunc")),
-        *(f"basic_api/kernel_operator_{name}_intf" for name in _BASIC_TOPICS),
-        *(f"basic_api/kernel_operator_vec_{name}_intf" for name in _VECTOR_TOPICS),
-    ),
-    "simt_api/asc_simt.h": (
-        *(f"simt_api/device_{name}functions" for name in ("", "atomic_", "sync_", "warp_")),
-        *("simt_api/common_functions", "simt_api/device_types"),
-    ),
-    "basic/debug.h": ("utils/debug/asc_time",),
-}
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -60,11 +27,7 @@ def sources() -> dict[str, bytes]:
     root = PACKAGE / "ascendc"
     paths = sorted(path for folder in ("include", "runtime") for path in (root / folder).rglob("*.*"))
     files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths if path.is_file()}
-    for header, names in _OLDER_NAMES.items():
-        files |= {f"include/lib/{name}.h": f'#include "{header}"\n'.encode() for name in names}
-    for header, names in _PARTS.items():
-        files |= {f"include/{name}.h": f'#include "{header}"\n'.encode() for name in names}
-    return files | _generated_headers()
+    return files | alias_headers() | _generated_headers()
 
 
 def header_folder() -> Path:

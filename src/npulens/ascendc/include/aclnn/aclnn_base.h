@@ -1,3 +1,0 @@
-#pragma once
-
-#include "aclnn/acl_meta.h"
