@@ -40,15 +40,16 @@ def launch(
     hangs or fails a check raises KernelError.
     """
     request = Request(inputs, outputs or {}, attrs or {}, kernel or operator, block_dim)
+    what = replace(Target.of(target, (), defines, includes), request=request)
     settings = Settings(
-        choose_chip(soc, chip),
+        choose_chip(soc, chip, target=what),
         output=None if output is None else Path(output),
         checks=checks,
         advice=advice,
         timeout_s=timeout_s,
         stdout=stdout,
     )
-    result = profile_target(replace(Target.of(target, (), defines, includes), request=request), settings)
+    result = profile_target(what, settings)
     if errors := [finding for finding in result.findings if finding.severity is Severity.ERROR]:
         lines = (f"{each.stack.line}: {each.message}" if each.stack else each.message for each in errors)
         raise KernelError("\n".join(lines))

@@ -10,7 +10,7 @@ from npulens.chips import Chip, default_soc, load_chip, named_chip
 from npulens.errors import InputError
 from npulens.toolchain.build import build
 from npulens.toolchain.chip_text import built_for
-from npulens.toolchain.operator.request import Request
+from npulens.toolchain.operator.request import Request, is_operator
 
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]
@@ -68,11 +68,19 @@ class Target:
 def choose_chip(
     soc: str | None, chip_file: AnyPath | None, arch: str | None = None, target: Target | None = None
 ) -> Chip:
-    """With none named, a `target` that is already built runs on the chip that it was built for."""
+    """With none named, a `target` runs on the chip that it was built or configured for."""
     if target and target.paths and not (soc or chip_file or arch):
-        soc = built_for(target.paths[0])
+        soc = _own_soc(target.paths)
         arch = THREADS_ARCH if target.enable_simt and not soc else None
     chip = named_chip(soc, chip_file) or load_chip(default_soc(arch or DEFAULT_ARCH))
     if arch and arch.lower() != chip.arch:
         raise InputError(f"{chip.name} is a {chip.arch} chip, but --npu-arch is {arch}.")
     return chip
+
+
+def _own_soc(paths: Sequence[Path]) -> str | None:
+    if operator := next(filter(is_operator, paths), None):
+        from npulens.toolchain.operator.project import configured_soc
+
+        return configured_soc(operator)
+    return built_for(paths[0])

@@ -114,8 +114,35 @@ def test_tune_takes_an_operator(tmp_path):
     assert [(trial.params["N"], trial.status) for trial in tuning.trials] == [(1, "ok"), (480, "ok")]
 
 
-def test_an_ascend_950_operator_takes_fp8_and_dynamic_ub():
+def test_an_ascend_950_operator_picks_its_chip_and_takes_fp8_and_dynamic_ub():
     x = np.float32([1, -2, 0.5, 448]).astype(ml_dtypes.float8_e4m3fn)
-    result = npulens.launch(HERE / "reverse", {"x": x}, soc="Ascend950PR_9589")
+    result = npulens.launch(HERE / "reverse", {"x": x})
+    assert result.launches[0].soc == "Ascend950PR_9589"
     assert result.outputs["y"].astype(np.float32).tolist() == [448, 0.5, -2, 1]
     assert not result.launches[0].faulty
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """`roles`, among the shared files and leftovers of a repository of many operators."""
+    root = tmp_path_factory.mktemp("repository")
+    folder = shutil.copytree(HERE / "roles", root / "math" / "roles")
+    (folder / "op_host" / "leftover.cc").write_text('#include "gone.h"')
+    (folder / "CMakeLists.txt").write_text("target_sources(optiling PRIVATE op_host/roles.cpp)")
+    (root / "common").mkdir()
+    (root / "common" / "CMakeLists.txt").write_text(
+        'target_compile_definitions(all INTERFACE LABEL="tiling")'
+    )
+    return folder
+
+
+@pytest.mark.parametrize(("mode", "expected"), [(0, [1, 4, 0]), (2, [2, 12, 0])])
+def test_a_selection_sets_the_kind_of_kernel_and_its_tiling_structure(repository, mode, expected):
+    result = npulens.launch(repository, {}, outputs={"y": "int32[3]"}, attrs={"mode": mode})
+    assert result.outputs["y"].tolist() == expected
+    assert result.launches[0].soc == "Ascend910_9391"
+
+
+def test_a_key_that_no_selection_has(repository):
+    with pytest.raises(InputError, match="No ASCENDC_TPL_ARGS_SEL has the arguments of the tiling key 3"):
+        npulens.launch(repository, {}, outputs={"y": "int32[3]"}, attrs={"mode": 3})

@@ -18,7 +18,7 @@ from npulens.errors import InputError
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import find_compiler
 from npulens.toolchain.driver import drive
-from npulens.toolchain.operator.kernel import operator_library
+from npulens.toolchain.operator.kernel import Variant, operator_library
 from npulens.toolchain.operator.project import Definition, Option, Parameter, Project, snake_case
 from npulens.toolchain.options import VENDOR_LIBRARIES, parse_options
 from npulens.toolchain.processes import own_command
@@ -119,13 +119,15 @@ def _bodies(project: Project, definition: Definition, saved_project: Path) -> It
 
 
 def main() -> None:
-    """Given PROJECT.json OPERATOR KEY TYPE:FORMAT..., print the library's path, or why there is none."""
-    saved, name, key, *words = sys.argv[1:]
+    """Given PROJECT.json OPERATOR, VARIANT... TYPE:FORMAT..., print the library's path, or why not."""
+    saved, name, key, task_type, structure, *words = sys.argv[1:]
     project = msgspec.json.decode(Path(saved).read_bytes(), type=Project)
     definition = next(each for each in project.registered.operators if each.name == name)
     choices = [(kind, int(number)) for kind, number in (word.split(":") for word in words)]
     try:
-        sys.stdout.write(str(operator_library(project, definition, choices, int(key))))
+        sys.stdout.write(
+            str(operator_library(project, definition, choices, Variant(int(key), task_type, structure)))
+        )
     except InputError as error:
         sys.stdout.write(str(error))
         sys.exit(error.exit_status)

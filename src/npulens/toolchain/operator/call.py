@@ -12,7 +12,7 @@ from npulens.errors import InputError
 from npulens.program import Access, Memory
 from npulens.toolchain.execute import Execution
 from npulens.toolchain.operator.attributes import attribute_bytes
-from npulens.toolchain.operator.kernel import Choice, kernel_library, kernels_in, operator_library
+from npulens.toolchain.operator.kernel import Choice, Variant, kernel_library, kernels_in, operator_library
 from npulens.toolchain.operator.project import Definition, Option, Parameter, Project, open_project
 from npulens.toolchain.operator.request import Request
 from npulens.toolchain.operator.runner import Runner
@@ -22,7 +22,7 @@ Tensors = dict[str, list[Tensor]]
 
 
 class _Plan(msgspec.Struct):
-    tiling_key: int
+    variant: Variant
     block_dim: int
     ub_bytes: int
     workspace_bytes: int
@@ -40,7 +40,7 @@ def call_operator(folder: Path, flags: Sequence[str], request: Request, runner: 
     given = {name: _tensors(name, value) for name, value in {**request.outputs, **request.inputs}.items()}
     _require_fit(definition, given, request.attributes)
     plan = runner.ask(_Plan, "plan", project.host_library, *_plan_words(definition, given, request, runner))
-    library = operator_library(project, definition, plan.choices, plan.tiling_key)
+    library = operator_library(project, definition, plan.choices, plan.variant)
     outputs = _planned_outputs(definition, plan)
     inputs = {each.name: given.get(each.name, []) for each in definition.inputs}
     words: list[object] = []

@@ -15,6 +15,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from npulens.errors import InputError
 from npulens.toolchain import runtime
@@ -28,7 +29,20 @@ Choice = tuple[str, int]
 
 _FORMATS = {"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "FRACTAL_NZ": 29, "NCDHW": 30}
 _KERNEL = re.compile(r"\b__global__\b[^;{}]*?\bvoid\s+(?:__\w+__\s+)*(\w+)\s*\(([^;{}]*)\)\s*\{")
+_WITHOUT_SELECTIONS = (
+    "#include <ascendc/host_api/tiling/template_argument.h>",
+    "#undef ASCENDC_TPL_SEL\n#define ASCENDC_TPL_SEL(...)",
+)
+"""Only the host reads them, and they may run to thousands of lines."""
 _NUMBER = r"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*\b"
+
+
+class Variant(NamedTuple):
+    """A tiling key, and what ASCENDC_TPL_SEL states for it."""
+
+    key: int
+    task_type: str = ""
+    structure: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,17 +84,20 @@ def kernel_library(kernel: Kernel, flags: Sequence[str], settings: Sequence[str]
     return shared_library([kernel.path], flags, "\n".join(lines) + "\n")
 
 
-def operator_library(project: Project, definition: Definition, choices: Sequence[Choice], key: int) -> Path:
+def operator_library(
+    project: Project, definition: Definition, choices: Sequence[Choice], variant: Variant
+) -> Path:
     kernel = _kernel_of(project, definition)
-    _require_branch(kernel, key)
+    _require_branch(kernel, variant.key)
     settings = [
-        f"#define TILING_KEY_VAR {key}UL",
+        f"#define TILING_KEY_VAR {variant.key}UL",
         *_type_macros(definition, choices, kernel),
-        *_tiling_structures(project.registered, definition.name, kernel, key),
-        *_task_type(kernel, key),
+        *_tiling_structures(project.registered, definition.name, kernel, variant),
+        *_task_type(kernel, variant),
         *_own_traits(kernel),
     ]
     if arguments := _template_arguments(kernel):
+        settings[:0] = _WITHOUT_SELECTIONS
         kernel = replace(kernel, name=f"{kernel.name}<{', '.join(arguments)}>")
     return kernel_library(kernel, project.kernel_flags(), settings)
 
@@ -158,7 +175,9 @@ def _type_macros(definition: Definition, choices: Sequence[Choice], kernel: Kern
         yield f"#define FORMAT_{name} {format_number}"
 
 
-def _tiling_structures(registered: Registered, operator: str, kernel: Kernel, key: int) -> Iterator[str]:
+def _tiling_structures(
+    registered: Registered, operator: str, kernel: Kernel, variant: Variant
+) -> Iterator[str]:
     yield "#include <kernel_tiling/kernel_tiling.h>"
     fields = dict.fromkeys(registered.fields)
     known = kernel.text + runtime.sources()["include/kernel_tiling/kernel_tiling.h"].decode()
@@ -172,7 +191,8 @@ def _tiling_structures(registered: Registered, operator: str, kernel: Kernel, ke
             yield "};"
     uses = dict(registered.uses)
     stated = re.search(r"\bREGISTER_TILING_DEFAULT\s*\(([^()]*)\)", kernel.text)
-    default = stated[1] if stated else uses.get(f"{operator}_{key}", uses.get(operator))
+    registered_for_key = uses.get(f"{operator}_{variant.key}", uses.get(operator))
+    default = variant.structure or (stated[1] if stated else registered_for_key)
     yield "#undef REGISTER_TILING_DEFAULT\n#define REGISTER_TILING_DEFAULT(...)\n#if 0"
     for condition, structure in re.findall(r'_FOR_TILINGKEY\s*\(\s*"(.*?)"\s*,([^()]*)\)', kernel.text):
         yield f"#elif {condition}\n#define NpulensTilingData {structure.strip()}"
@@ -187,7 +207,9 @@ def _own_traits(kernel: Kernel) -> Iterator[str]:
             yield f"#define {name} Own{name}"
 
 
-def _task_type(kernel: Kernel, key: int) -> Iterator[str]:
-    for word, name in re.findall(r"\bKERNEL_TASK_TYPE\s*\(\s*(\w+)\s*,\s*(\w+)", kernel.text):
-        if _key_value(word, kernel.text) == key and (cores := TASK_TYPES.get(name)):
+def _task_type(kernel: Kernel, variant: Variant) -> Iterator[str]:
+    stated = re.findall(r"\bKERNEL_TASK_TYPE\s*\(\s*(\w+)\s*,\s*(\w+)", kernel.text)
+    names = [name for word, name in stated if _key_value(word, kernel.text) == variant.key]
+    for name in (*names, variant.task_type):
+        if cores := TASK_TYPES.get(name):
             yield f"#undef __global__\n#define __global__ __global__ __mix__({cores.cubes}, {cores.vectors})"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from npulens.errors import InputError
-from npulens.toolchain.operator.libraries import shared_library
+from npulens.toolchain.operator.libraries import read_sources, shared_library
 from npulens.toolchain.operator.runner import Runner
 from npulens.toolchain.preprocessed import ENCODING
 
@@ -17,6 +17,14 @@ _SUFFIXES = (".cpp", ".cc", ".asc")
 _SHARED_HEADERS = ("common/inc", "common/include", "common/inc/kernel", "common/op_host/op_tiling")
 """Where a repository of many operators keeps what they share."""
 _OWN_ACLNN = re.compile(r'#\s*include\s*["<](aclnn/)?(opdev/(?!bfloat16|fp16_t)|aclnn_kernels/|aclnn_base)')
+_CONFIGURED = re.compile(r'(?:\bAddConfig\s*\(\s*"|\bREGISTER_OP_AICORE_CONFIG\s*\(\s*\w+\s*,\s*)(\w+)')
+_FAMILIES = {
+    "ascend910b": "Ascend910B1",
+    "ascend910_93": "Ascend910_9391",
+    "ascend950": "Ascend950PR_9589",
+    "ascend910_95": "Ascend950PR_9589",
+    "ascend310p": "Ascend310P3",
+}
 _OPTIONS_CALL = re.compile(r"^\s*(?:add_ops_compile_options|npu_op_kernel_options)\s*\(([^)]*)", re.MULTILINE)
 _KERNEL_OPTION = re.compile(r"(?<!\S)(?:--cce-auto-sync=\w+|-D\w+(?:=\w+)?(?!\S))")
 
@@ -100,17 +108,46 @@ def open_project(folder: Path, flags: Sequence[str], runner: Runner) -> Project:
     named = _shared_in_cmake(folder)
     flags = [*flags, *(f"-I{path}" for path in (*named, *shared) if path.is_dir())]
     # The aclnn calls are generated, so a project's own are left out.
-    files = [*_sources(folder / "op_host"), *(path for path in named if path.suffix in _SUFFIXES)]
+    files = [*_host_sources(folder), *(path for path in named if path.suffix in _SUFFIXES)]
     files = [path for path in files if not _OWN_ACLNN.search(path.read_text(ENCODING))]
     if not files:
         raise InputError(f"{folder}/op_host has no source file with an OpDef.")
     # The toolkit's headers include one another widely, and projects count on that.
-    first = ["-include", "register/op_def_registry.h", f"-I{folder}/op_host"]
+    first = ["-include", "register/op_def_registry.h", f"-I{folder}/op_host", *_shared_labels(folder)]
     library = shared_library(files, [*first, *flags, f"-I{folder}/op_kernel"])
     registered = runner.ask(Registered, "describe", library)
     if not registered.operators:
         raise InputError(f"{folder}/op_host registers no operator. Its OpDef needs an OP_ADD line.")
     return Project(str(folder), flags, str(library), registered)
+
+
+def configured_soc(folder: Path) -> str | None:
+    """A chip of the first family in `_FAMILIES` that the operator is configured for."""
+    texts = read_sources(_sources(folder / "op_host"), ()).values()
+    named = {name.lower() for text in texts for name in _CONFIGURED.findall(text)}
+    family = next((family for family in _FAMILIES if family in named), None)
+    return _FAMILIES[family] if family else None
+
+
+def _host_sources(folder: Path) -> list[Path]:
+    """Where the CMake files list them one by one, any other is a leftover."""
+    sources, cmake = _sources(folder / "op_host"), _cmake_text(folder)
+    listed = [path for path in sources if path.name in cmake]
+    if re.search("GLOB|aux_source_directory", cmake) or not any(map(_adds_operator, listed)):
+        return sources
+    return listed
+
+
+def _adds_operator(source: Path) -> bool:
+    return "OP_ADD" in source.read_text(ENCODING)
+
+
+def _shared_labels(folder: Path) -> list[str]:
+    """The strings that the repository's `common` defines for all host code, such as its name in a log."""
+    cmake = "".join(_cmake_text(parent / "common") for parent in folder.parents[:3])
+    calls = re.findall(r"target_compile_definitions\s*\(([^)]*)", cmake)
+    labels = dict(reversed(re.findall(r'(?<!\S)(\w+)=("\w*")', " ".join(calls))))
+    return [f"-D{name}={text}" for name, text in labels.items()]
 
 
 def _shared_in_cmake(folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "graph/utils/type_utils.h"
 #include "operator/contexts.h"
@@ -19,6 +20,10 @@
 
 namespace ge {
 class Operator;
+}
+
+namespace ops {
+class OpAICoreConfig;
 }
 
 namespace npulens {
@@ -57,6 +62,8 @@ struct Functions {
 // An operator's OpDef and its IMPL_OP lines, which may be in other files, fill in the same entry.
 Functions& functions_of(const char* operator_name);
 bool add_operator(ops::OpDef* definition);
+// The operator's own AddConfig for the same chip wins.
+bool add_config(const char* operator_name, const char* soc, const ops::OpAICoreConfig& config);
 
 }  // namespace npulens::op
 
@@ -65,7 +72,15 @@ namespace ops {
 enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
 enum class DependScope { ALL, TILING };
-enum class InitValueType { INIT_VALUE_UINT64_T, INIT_VALUE_DEFAULT };
+enum class FormatCheckOption { DEFAULT, STRICT };
+enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
+enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
+
+struct ScalarVar {
+  template <class Number>
+  ScalarVar(ScalarType, Number number) : is_zero(number == 0) {}
+  bool is_zero;
+};
 
 struct OpParamDef {
   OpParamDef& ParamType(Option value) { return option = value, *this; }
@@ -81,12 +96,14 @@ struct OpParamDef {
   OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return form = "array", *this; }
   OpParamDef& Scalar() { return form = "scalar", *this; }
   OpParamDef& ScalarList() { return form = "scalars", *this; }
-  template <class T>
-  OpParamDef& InitValue(const T& value) {
-    if constexpr (std::is_arithmetic_v<T>) {
-      if (value) npulens::unsupported("an InitValue other than 0");
-    }
+  OpParamDef& InitValue(uint64_t value) { return InitValue({ScalarType::UINT64, value}); }
+  OpParamDef& InitValue(const ScalarVar& value) {
+    if (!value.is_zero) npulens::unsupported("an InitValue other than 0");
     return starts_cleared = true, *this;
+  }
+  OpParamDef& InitValue(const std::vector<ScalarVar>& values) {
+    for (const ScalarVar& value : values) InitValue(value);
+    return *this;
   }
   NPULENS_GRAPH_SETTING(UnknownShapeFormat)
   NPULENS_GRAPH_SETTING(DataTypeForBinQuery)
@@ -165,7 +182,7 @@ class OpAICoreDef {
   NPULENS_GRAPH_SETTING(SetParamGeneralize)
   NPULENS_GRAPH_SETTING(LaunchWithZeroEleOutputTensors)
 
-  OpAICoreConfig chosen;  // For the run's chip.
+  std::optional<OpAICoreConfig> chosen;  // For the run's chip.
 
  private:
   npulens::op::Functions& functions_;
@@ -187,6 +204,7 @@ class OpDef {
   NPULENS_GRAPH_SETTING(SetInferShapeRange)
   NPULENS_GRAPH_SETTING(FormatMatchMode)
   NPULENS_GRAPH_SETTING(EnableFallBack)
+  NPULENS_GRAPH_SETTING(Comment)
 
   // Users derive from this class, so plainer names would hide theirs.
   std::string npulens_name;
@@ -206,6 +224,8 @@ class OpDef {
 #define NPULENS_JOIN(a, b) NPULENS_JOIN_EXPANDED(a, b)
 #define OP_ADD(type, ...) \
   static const bool npulens_added_##type = ::npulens::op::add_operator(new type(#type))
+#define REGISTER_OP_AICORE_CONFIG(type, soc, ...) \
+  static const bool npulens_configured_##type##soc = ::npulens::op::add_config(#type, #soc, (__VA_ARGS__)())
 #define IMPL_OP(type) \
   static const auto& NPULENS_JOIN(npulens_functions_, __COUNTER__) = ::npulens::op::functions_of(#type)
 #define IMPL_OP_OPTILING(type) IMPL_OP(type)

@@ -63,6 +63,10 @@ NPULENS_TYPE(DT_FLOAT8_E5M2, fp8_e5m2_t)
 NPULENS_TYPE(DT_FLOAT8_E4M3FN, fp8_e4m3fn_t)
 NPULENS_TYPE(DT_FLOAT8_E8M0, fp8_e8m0_t)
 NPULENS_TYPE(DT_FLOAT4_E2M1, fp4x2_e2m1_t)
+NPULENS_TYPE(DT_FLOAT4_E1M2, fp4x2_e1m2_t)
+NPULENS_TYPE(DT_HIFLOAT8, hifloat8_t)
+NPULENS_TYPE(DT_COMPLEX32, complex32)
+NPULENS_TYPE(DT_COMPLEX64, complex64)
 #undef NPULENS_TYPE
 
 using Entry = void (*)(uint32_t block_dim, uint32_t ub_bytes, void* stream, const Argument* arguments);

@@ -106,7 +106,8 @@ std::string attribute_of(const std::string& kind, const void* argument) {
 
 std::string build_kernel(std::string command, uint64_t key, const std::vector<Choice>& choices) {
   static std::vector<std::pair<std::string, std::string>> built;
-  command += " " + std::to_string(key);
+  const Variant variant = variant_of(key);
+  command += " " + std::to_string(key) + " '" + variant.task_type + "' '" + variant.structure + "'";
   for (const Choice& choice : choices)
     command.append(" ").append(short_name(choice.type)).append(":").append(std::to_string(choice.format));
   for (const auto& [earlier, library] : built)

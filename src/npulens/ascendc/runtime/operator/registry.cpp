@@ -34,6 +34,18 @@ Item& named(std::deque<Item>& items, const char* name) {
   return items.back();
 }
 
+// "ascend910" is an older chip, not the family of all that start so, and "ascend910_95" is the 950's older
+// name.
+bool is_running_on(const char* family) {
+  if (!strcasecmp(family, "ascend910_95")) family = "ascend950";
+  return strcasecmp(family, "ascend910") && !strncasecmp(family, chip().name, std::strlen(family));
+}
+
+auto& separate_configs() {
+  static std::forward_list<std::pair<std::string, ops::OpAICoreConfig>> configs;
+  return configs;
+}
+
 }  // namespace
 
 Registry& registry() {
@@ -49,11 +61,26 @@ Functions& functions_of(const char* operator_name) {
 }
 
 bool add_operator(ops::OpDef* definition) {
-  ops::OpAICoreConfig &own = definition->npulens_parameters, &chosen = definition->AICore().chosen;
-  for (const auto& input : chosen.inputs) own.Input(input.name.c_str()) = input;
-  for (const auto& output : chosen.outputs) own.Output(output.name.c_str()) = output;
   registry().operators.push_back(definition);
   return true;
+}
+
+bool add_config(const char* operator_name, const char* soc, const ops::OpAICoreConfig& config) {
+  if (is_running_on(soc)) separate_configs().emplace_front(operator_name, config);
+  return true;
+}
+
+void apply_configs() {
+  for (ops::OpDef* definition : registry().operators) {
+    auto& chosen = definition->AICore().chosen;
+    for (const auto& [name, config] : separate_configs())
+      if (!chosen && name == definition->npulens_name) chosen = config;
+    if (!chosen) continue;
+    ops::OpAICoreConfig& own = definition->npulens_parameters;
+    for (const auto& input : chosen->inputs) own.Input(input.name.c_str()) = input;
+    for (const auto& output : chosen->outputs) own.Output(output.name.c_str()) = output;
+    own.kernel_file = chosen->kernel_file, own.kernel_function = chosen->kernel_function;
+  }
 }
 
 ops::OpDef& operator_named(const std::string& name) {
@@ -70,12 +97,6 @@ void log_error(const char* file, int line, const char* format, ...) {
   std::vsnprintf(text + start, sizeof text - start, format, arguments);
   va_end(arguments);
   registry().logged_errors += text;
-}
-
-[[noreturn]] void refuse_template_argument(int index, uint64_t value) {
-  fault("bad-input",
-        "Template argument %d of the tiling key is %lu, which ASCENDC_TPL_ARGS_DECL does not list.",
-        index + 1, value);
 }
 
 const char* short_name(ge::DataType type) { return row_of(type).short_name; }
@@ -110,9 +131,7 @@ OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value
 }
 
 OpAICoreDef& OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) {
-  // "ascend910" is an older chip, not the family of all that start so.
-  if (strcasecmp(soc, "ascend910") && !strncasecmp(soc, npulens::chip().name, std::strlen(soc)))
-    chosen = config;
+  if (npulens::op::is_running_on(soc)) chosen = config;
   return *this;
 }
 

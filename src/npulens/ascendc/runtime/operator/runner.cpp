@@ -71,12 +71,11 @@ void describe(FILE* reply) {
     std::fputs("}", reply);
   };
   print_list(reply, R"({"operators":)", registry().operators, [&](ops::OpDef* definition) {
-    const ops::OpAICoreConfig& chosen = definition->AICore().chosen;
+    const ops::OpAICoreConfig& own = definition->npulens_parameters;
     std::fprintf(reply, R"({"name":"%s","kernel_file":"%s","kernel_function":"%s")",
-                 definition->npulens_name.c_str(), chosen.kernel_file.c_str(),
-                 chosen.kernel_function.c_str());
-    print_list(reply, R"(,"inputs":)", definition->npulens_parameters.inputs, print_parameter);
-    print_list(reply, R"(,"outputs":)", definition->npulens_parameters.outputs, print_parameter);
+                 definition->npulens_name.c_str(), own.kernel_file.c_str(), own.kernel_function.c_str());
+    print_list(reply, R"(,"inputs":)", own.inputs, print_parameter);
+    print_list(reply, R"(,"outputs":)", own.outputs, print_parameter);
     print_list(reply, R"(,"attributes":)", definition->npulens_attributes, [&](const ops::OpAttrDef& each) {
       std::fprintf(reply, R"({"name":"%s","option":%d,"kind":"%s"})", each.name.c_str(), each.option,
                    each.kind);
@@ -125,9 +124,11 @@ void plan(FILE* reply, Words words) {
   }
   tile(call);
   save(tiling_path, call.tiling.GetData(), call.tiling.GetDataSize());
-  std::fprintf(reply,
-               R"({"tiling_key":%lu,"block_dim":%u,"ub_bytes":%u,"workspace_bytes":%zu,"clears_outputs":%s)",
-               call.tiling_key, call.block_dim, call.dynamic_ub_bytes, workspace_bytes(call),
+  const Variant variant = variant_of(call.tiling_key);
+  std::fprintf(reply, R"({"variant":[%lu,"%s","%s"],)", call.tiling_key, variant.task_type,
+               variant.structure);
+  std::fprintf(reply, R"("block_dim":%u,"ub_bytes":%u,"workspace_bytes":%zu,"clears_outputs":%s)",
+               call.block_dim, call.dynamic_ub_bytes, workspace_bytes(call),
                call.clears_outputs ? "true" : "false");
   print_list(reply, R"(,"choices":)", choices, [&](const Choice& choice) {
     std::fprintf(reply, R"(["%s",%d])", short_name(choice.type), choice.format);

@@ -182,6 +182,7 @@ size_t workspace_bytes(const Call& call) {
 void* load_library(const char* path) {
   void* const library = dlopen(path, RTLD_NOW);
   if (!library) throw Refusal{dlerror()};
+  apply_configs();
   return library;
 }
 

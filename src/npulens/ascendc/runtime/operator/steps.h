@@ -3,6 +3,7 @@
 
 #include "operator/definition.h"
 #include "operator/entry.h"
+#include "template_keys.h"
 
 namespace npulens::op {
 
@@ -26,6 +27,8 @@ struct Registry {
   std::string logged_errors;
 };
 Registry& registry();
+// Once a library has loaded, each operator takes on its config for the run's chip.
+void apply_configs();
 ops::OpDef& operator_named(const std::string& name);
 
 const char* short_name(ge::DataType type);

@@ -5,41 +5,51 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "graph/types.h"
+
 namespace npulens::op {
 
-struct TemplateParameter {
-  enum Listing { kRange, kList, kMix };
+enum class Listing { kRange, kList, kMix };
+using Numbers = std::initializer_list<uint64_t>;
 
-  constexpr TemplateParameter(int bits) : bits(bits) {}
-  // Unless it is a plain list, `numbers` starts with a count of ranges and the two ends of each.
-  constexpr TemplateParameter(int bits, Listing listing, std::initializer_list<uint64_t> numbers)
-      : bits(bits) {
-    const uint64_t* next = numbers.begin();
-    for (uint64_t ranges = listing == kList ? 0 : *next++; ranges--; next += 2)
-      for (uint64_t value = next[0]; value <= next[1]; ++value) values[count++] = value;
-    while (next != numbers.end()) values[count++] = *next++;
+// Unless it is a plain list, `numbers` starts with a count of ranges and the two ends of each.
+template <class Visit>
+constexpr void for_each_listed(Listing listing, Numbers numbers, Visit visit) {
+  const uint64_t* next = numbers.begin();
+  for (uint64_t ranges = listing == Listing::kList ? 0 : *next++; ranges--; next += 2)
+    for (uint64_t value = next[0]; value <= next[1]; ++value) visit(value);
+  while (next != numbers.end()) visit(*next++);
+}
+
+struct TemplateParameter {
+  constexpr TemplateParameter(const char* name, int bits, Listing listing = Listing::kList,
+                              Numbers numbers = {})
+      : name(name), bits(bits) {
+    for_each_listed(listing, numbers, [this](uint64_t value) { values[count++] = value; });
   }
 
+  const char* name;
   int bits;
   uint64_t count = 0, values[1024]{};
 };
 
-[[noreturn]] void refuse_template_argument(int index, uint64_t value);
+// One line of an ASCENDC_TPL_ARGS_SEL.
+struct SelectionLine {
+  enum Kind { kValues, kSharedKernelType, kKernelType, kStructure, kDeterministic } kind;
+  const char* name;
+  Listing listing = Listing::kList;
+  Numbers numbers = {};
+};
+// In place of a value: whatever type or format the call's tensor has.
+constexpr uint64_t kOfTensor = UINT64_MAX;
+
+bool note_selections(const TemplateParameter* parameters,
+                     std::initializer_list<std::initializer_list<SelectionLine>> selections);
+uint64_t key_of_arguments(const TemplateParameter* parameters, Numbers arguments);
 
 template <class... Values>
 uint64_t template_key(const TemplateParameter* parameters, Values... arguments) {
-  uint64_t key = 0;
-  int shift = 0, index = 0;
-  for (const uint64_t value : {uint64_t(arguments)...}) {
-    const TemplateParameter& parameter = parameters[index];
-    uint64_t code = parameter.count ? 0 : value;
-    while (code < parameter.count && parameter.values[code] != value) ++code;
-    if (code >> parameter.bits || (parameter.count && code == parameter.count))
-      refuse_template_argument(index, value);
-    key |= code << shift;
-    shift += parameter.bits, ++index;
-  }
-  return key;
+  return key_of_arguments(parameters, {uint64_t(arguments)...});
 }
 
 constexpr uint64_t template_argument(const TemplateParameter* parameter, uint64_t key, int index) {
@@ -50,40 +60,55 @@ constexpr uint64_t template_argument(const TemplateParameter* parameter, uint64_
 
 }  // namespace npulens::op
 
-enum { ASCENDC_TPL_1_BW = 1, ASCENDC_TPL_2_BW = 2, ASCENDC_TPL_4_BW = 4, ASCENDC_TPL_8_BW = 8 };
-enum {
-  C_DT_FLOAT,
-  C_DT_FLOAT16,
-  C_DT_INT8,
-  C_DT_INT32,
-  C_DT_UINT8,
-  C_DT_INT16 = 6,
-  C_DT_UINT16,
-  C_DT_UINT32,
-  C_DT_INT64,
-  C_DT_UINT64,
-  C_DT_DOUBLE,
-  C_DT_BOOL,
-  C_DT_BF16 = 27,
-  C_DT_INT4 = 29
-};
-enum { C_FORMAT_NCHW, C_FORMAT_NHWC, C_FORMAT_ND, C_FORMAT_NC1HWC0, C_FORMAT_FRACTAL_NZ = 29 };
-#define ASCENDC_TPL_UI_RANGE ::npulens::op::TemplateParameter::kRange
-#define ASCENDC_TPL_UI_LIST ::npulens::op::TemplateParameter::kList
-#define ASCENDC_TPL_UI_MIX ::npulens::op::TemplateParameter::kMix
+// clang-format off
+#define NPULENS_KERNEL_TYPES(EACH)                                                                           \
+  EACH(AIV_ONLY) EACH(AIC_ONLY) EACH(MIX_AIV_1_0) EACH(MIX_AIC_1_0) EACH(MIX_AIC_1_1) EACH(MIX_AIC_1_2)      \
+  EACH(AICORE) EACH(VECTORCORE) EACH(MIX_AICORE) EACH(MIX_VECTOR_CORE)
+// clang-format on
 
+#define NPULENS_KERNEL_TYPE(name) ASCENDC_TPL_##name,
+#define NPULENS_DATA_TYPE(name, number, ...) C_##name = number,
+#define NPULENS_FORMAT(name, number) C_FORMAT_##name = number,
+enum { NPULENS_KERNEL_TYPES(NPULENS_KERNEL_TYPE) };
+enum { NPULENS_HOST_TYPES(NPULENS_DATA_TYPE) };
+enum { NPULENS_FORMATS(NPULENS_FORMAT) };
+enum { ASCENDC_TPL_1_BW = 1, ASCENDC_TPL_2_BW = 2, ASCENDC_TPL_4_BW = 4, ASCENDC_TPL_8_BW = 8 };
+#undef NPULENS_KERNEL_TYPE
+#undef NPULENS_DATA_TYPE
+#undef NPULENS_FORMAT
+
+#define ASCENDC_TPL_UI_RANGE ::npulens::op::Listing::kRange
+#define ASCENDC_TPL_UI_LIST ::npulens::op::Listing::kList
+#define ASCENDC_TPL_UI_MIX ::npulens::op::Listing::kMix
+#define ASCENDC_TPL_INPUT(index) ::npulens::op::kOfTensor
+#define ASCENDC_TPL_OUTPUT(index) ::npulens::op::kOfTensor
+
+// clang-format off
 #define ASCENDC_TPL_ARGS_DECL(name, ...) \
   static constexpr ::npulens::op::TemplateParameter npulens_template[] = {__VA_ARGS__};
-#define ASCENDC_TPL_DATATYPE_DECL(...) {8}
-#define ASCENDC_TPL_DTYPE_DECL(...) {8}
-#define ASCENDC_TPL_FORMAT_DECL(...) {8}
-#define ASCENDC_TPL_BOOL_DECL(...) {1}
-#define ASCENDC_TPL_UINT_DECL(name, bits, listing, ...) \
-  {                                                     \
-    bits, listing, { __VA_ARGS__ }                      \
-  }
-// It lists the keys to build ahead of time. Here each is built when it is first chosen.
-#define ASCENDC_TPL_SEL(...)
+#define ASCENDC_TPL_DATATYPE_DECL(name, ...) {#name, 8}
+#define ASCENDC_TPL_DTYPE_DECL(name, ...) {#name, 8}
+#define ASCENDC_TPL_FORMAT_DECL(name, ...) {#name, 8}
+#define ASCENDC_TPL_KERNEL_TYPE_DECL(name, ...) {#name, 8}
+#define ASCENDC_TPL_BOOL_DECL(name, ...) {#name, 1}
+#define ASCENDC_TPL_UINT_DECL(name, bits, listing, ...) {#name, bits, listing, {__VA_ARGS__}}
+
+#define NPULENS_SELECTION_LINE(kind, name, listing, ...) \
+  {::npulens::op::SelectionLine::kind, name, listing, {__VA_ARGS__}}
+#define NPULENS_SELECTED(kind, name, ...) NPULENS_SELECTION_LINE(kind, name, ASCENDC_TPL_UI_LIST, __VA_ARGS__)
+#define ASCENDC_TPL_SEL(...) \
+  static const bool npulens_selected = ::npulens::op::note_selections(npulens_template, {__VA_ARGS__});
+#define ASCENDC_TPL_ARGS_SEL(...) {__VA_ARGS__}
+#define ASCENDC_TPL_DATATYPE_SEL(name, ...) NPULENS_SELECTED(kValues, #name, __VA_ARGS__)
+#define ASCENDC_TPL_DTYPE_SEL(name, ...) NPULENS_SELECTED(kValues, #name, __VA_ARGS__)
+#define ASCENDC_TPL_FORMAT_SEL(name, ...) NPULENS_SELECTED(kValues, #name, __VA_ARGS__)
+#define ASCENDC_TPL_BOOL_SEL(name, ...) NPULENS_SELECTED(kValues, #name, __VA_ARGS__)
+#define ASCENDC_TPL_UINT_SEL(name, ...) NPULENS_SELECTION_LINE(kValues, #name, __VA_ARGS__)
+#define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL(name, ...) NPULENS_SELECTED(kSharedKernelType, #name, __VA_ARGS__)
+#define ASCENDC_TPL_KERNEL_TYPE_SEL(type) NPULENS_SELECTED(kKernelType, "", type)
+#define ASCENDC_TPL_DETERMINISTIC_SEL(...) NPULENS_SELECTED(kDeterministic, "", __VA_ARGS__)
+#define ASCENDC_TPL_TILING_STRUCT_SEL(...) NPULENS_SELECTED(kStructure, #__VA_ARGS__, )
+// clang-format on
 
 #define GET_TPL_TILING_KEY(...) ::npulens::op::template_key(npulens_template, __VA_ARGS__)
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
