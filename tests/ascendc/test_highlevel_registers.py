@@ -37,6 +37,22 @@ CALLS = {
     "angles float": """SinCos(A(0), A(1), A(3), p[0]);
         static constexpr TanhConfig near_zero{TanhAlgo::SUBSECTION_COMPENSATION};
         Tanh<T, false, near_zero>(A(2), A(3), p[0])""",
+    "algorithms float": """static constexpr AtanConfig fitted{AtanAlgo::POLYNOMIAL_APPROXIMATION};
+        static constexpr ErfConfig pieces{ErfAlgo::SUBSECTION_POLYNOMIAL_APPROXIMATION};
+        static constexpr PowerConfig doubled{PowerAlgo::DOUBLE_FLOAT_TECH};
+        Atan<T, false, fitted>(A(0), A(3), p[0]); Erf<T, false, pieces>(A(1), A(3), p[0]);
+        Power<T, false, doubled>(A(2), A(4), A(5), p[0])""",
+    "transposed half": """static constexpr AscendAntiQuantConfig config{false, true};
+        static constexpr auto policy = AscendAntiQuantPolicy::PER_GROUP;
+        AscendAntiQuant<T, int8_t, T, config, policy>(
+            A(0), AS(int8_t, 1), A(2), A(2), {p[0], p[1], p[0] * p[1], 32})""",
+    "four-bit half": """AscendAntiQuant<fp4x2_e2m1_t, T, true>(
+        A(0), AS(fp4x2_e2m1_t, 1), AS(fp8_e8m0_t, 2), p[1])""",
+    "finished float": """static constexpr TopKConfig config;
+        TopK<T, false, true, false, TopKMode::TOPK_NORMAL, config>(
+            A(0), AS(int32_t, 1), A(2), {}, AS(bool, 3), 8, {}, {2, 32, 32})""",
+    "configured float": """static constexpr SoftmaxConfig config{true, 2, 13};
+        SoftMax<T, false, false, config>(A(0), A(1), tmp(0), {}, {2, 16})""",
     "power uint8_t": "Power(A(0), A(1), 3, p[0])",
     "softmax half": "SoftMax<T>(A(0), A(1), A(2), A(3), tmp(0), {}, {p[0], p[1], p[0], p[2]})",
     "random uint32_t": "PhiloxRandom<10>(A(0), {p[0], p[1]}, {p[2], p[3], p[4], p[5]}, {p[6], 3, 100})",
@@ -159,6 +175,48 @@ def test_maths_over_the_whole_range_of_floats(rng):
             Case("angles float", [*floats(np.sin(a), np.cos(a), np.tanh(a)), x], [COUNT]),
             Case("classes half", [*map(exactly, classes), halves], [len(halves)]),
             Case("power uint8_t", [exactly(small**3), small], [len(small)]),
+        ]
+    )
+
+
+def test_precise_algorithms_are_within_two_units_in_the_last_place(rng):
+    count = 8000
+    x = np.float32(rng.normal(size=count) * 10.0 ** rng.integers(-3, 2, count))
+    bases = np.float32(np.exp(rng.uniform(-80, 80, count) / 10.0 ** rng.integers(0, 5, count)))
+    exponents = np.float32(rng.uniform(-80, 80, count) / np.log(bases.astype(float)).clip(1e-3))
+    exponents = np.where(bases < 1, np.float32(rng.uniform(-1, 1, count)), exponents)
+    bases[:6], exponents[:6] = [0, np.inf, -2, -2, 2, 1], [2, -1, 3, 0.5, 200, np.inf]
+    results = np.arctan(x.astype(float)), special.erf(x.astype(float)), bases.astype(float) ** exponents
+    tensors = [*(Gives(each, np.float32) for each in results), x, bases, exponents]
+    RIG.check([Case("algorithms float", tensors, [count], tolerance={"rtol": 2.4e-7, "atol": 0})])
+
+
+def test_weights_in_groups_along_either_axis(rng):
+    shape = rows, columns = 64, 128
+    weights, scales = rng.integers(-99, 99, shape, np.int8), np.float16(rng.uniform(1, 2, (2, columns)))
+    codes = rng.integers(0, 16, shape, np.uint8)
+    powers = 2.0 ** rng.integers(-3, 4, (rows, columns // 32))
+    four_bits = codes.view(ml_dtypes.float4_e2m1fn).astype(float) * powers.repeat(32, 1)
+    packed = [codes[:, ::2] | codes[:, 1::2] << 4, powers.astype(ml_dtypes.float8_e8m0fnu)]
+    down_columns = Gives(weights * scales.astype(float).repeat(32, 0), np.float16)
+    RIG.check(
+        [
+            Case("transposed half", [down_columns, weights, scales], shape),
+            Case("four-bit half", [Gives(four_bits, np.float16), *packed], shape),
+        ]
+    )
+
+
+def test_a_config_keeps_finished_rows_and_gives_a_rows_length(rng):
+    x = np.float32(rng.normal(size=(2, 32)))
+    order = np.argsort(-x)[:, :8]
+    best = [exactly(np.take_along_axis(x, order, 1)), exactly(np.int32([order[0], [32] * 8]))]
+    rows = x[:, :16].copy()
+    shares = Gives(np.exp(rows) / np.exp(rows[:, :13]).sum(1, keepdims=True), np.float32)
+    RIG.check(
+        [
+            Case("finished float", [*best, x, np.array([False, True])]),
+            Case("configured float", [shares, rows]),
         ]
     )
 

@@ -85,6 +85,7 @@ MOVES = {
     on_masks("asc_deintlv_b32(p, m, p, q)"): packed(BITS[:512].reshape(-1, 4)[1::2].ravel()),
 }
 FAULTS = {
+    "UnalignReg in; LoadUnAlign(c, in, x + 3);": ("uninitialized", "LoadUnAlignPre"),
     "LoadAlign(c, x + 8);": ("misaligned", "byte 16 of UB"),
     "StoreAlign(z + (1 << 17), a, all);": ("out-of-bounds", "of UB"),
     "Duplicate(c, 65535); Gather(c, x + 70000, c, all);": ("out-of-bounds", "of UB"),

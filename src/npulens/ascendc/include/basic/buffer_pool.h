@@ -20,6 +20,21 @@ class BufferSource {
     return InitBuffer(buffer, 1, bytes);
   }
 
+  // At places of the caller's own: a tuple of an address and a length for each buffer.
+  template <class Holder, template <class...> class Tuple, class Address, class Length, class... More>
+  bool InitBuffer(Holder& holder, const Tuple<Address, Length>& first, const More&... more) {
+    constexpr uint32_t count = 1 + sizeof...(more);
+    Slot* next = make_slots(count);
+    holder.adopt(next, count);
+    const auto place = [&, queue = next_queue_number()](const auto& span) {
+      const auto [address, bytes] = span;
+      place_slot(*next++, memory_at(Holder::kPosition), address, round_up(bytes, kBlockBytes), queue);
+    };
+    place(first), (place(more), ...);
+    note_buffer_setup(count);
+    return true;
+  }
+
   template <class Pool>
   bool InitBufPool(Pool& pool, uint32_t bytes) {
     constexpr Memory memory = memory_at(Pool::kPosition);

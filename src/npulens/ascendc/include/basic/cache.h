@@ -22,8 +22,10 @@ namespace AscendC {
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-template <class T, CacheLine extent, DcciDst = DcciDst::CACHELINE_ALL>
+// A flush of UB's lines leaves those of GM as they are.
+template <class T, CacheLine extent, DcciDst memory = DcciDst::CACHELINE_ALL>
 void DataCacheCleanAndInvalid(const npulens::TensorView& tensor) {
+  if (memory == DcciDst::CACHELINE_UB) return npulens::set_register();
   npulens::flush_data_cache(extent == CacheLine::SINGLE_CACHE_LINE ? tensor.place().data : nullptr);
 }
 

@@ -58,12 +58,12 @@ void PRINTF(const char* format, Arguments... arguments) {
   printf(format, arguments..., 0);
 }
 
-template <template <class> class Tensor, class T>
+template <class T, template <class> class Tensor>
 void DumpTensor(const Tensor<T>& tensor, uint32_t tag, uint32_t elements, const ShapeInfo& shape = {}) {
   npulens::dump_tensor(tensor.place(), npulens::dtype_of<PrimT<T>>(), tag, elements, shape);
 }
 
-template <template <class> class Tensor, class T>
+template <class T, template <class> class Tensor>
 void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t tag, uint32_t offset, uint32_t elements) {
   DumpTensor(tensor[offset], tag, elements);
 }
@@ -77,6 +77,10 @@ inline void MetricsProfStop() { npulens::mark(npulens::Opcode::kMarkStop, "Metri
 
 }  // namespace AscendC
 
+inline void asc_time_stamp(uint32_t tag) { AscendC::PrintTimeStamp(tag); }
+inline void asc_prof_start() { AscendC::MetricsProfStart(); }
+inline void asc_prof_stop() { AscendC::MetricsProfStop(); }
+
 #define ascendc_assert(condition, ...) \
   ((condition) ? void() : npulens::fail_assertion(#condition, ##__VA_ARGS__))
 
@@ -85,6 +89,7 @@ inline void MetricsProfStop() { npulens::mark(npulens::Opcode::kMarkStop, "Metri
 #define ASSERT(...) ((__VA_ARGS__) ? void() : npulens::fail_assertion(#__VA_ARGS__))
 #define ASCENDC_ASSERT(condition, ...) ((condition) ? void() : npulens::fail_assertion(#condition))
 #define ASCENDC_DEBUG_ASSERT ASCENDC_ASSERT
+#define ASSERT_MSG ASCENDC_ASSERT
 
 // The switch is read where the macro is used, so that this header can be precompiled.
 #define NPULENS_TEXT(...) #__VA_ARGS__

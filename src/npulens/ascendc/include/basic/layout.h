@@ -107,6 +107,8 @@ class TensorTrait {
   constexpr TensorTrait(const LayoutType& layout = {}) : layout_(layout) {}
   constexpr LayoutType& GetLayout() { return layout_; }
   constexpr const LayoutType& GetLayout() const { return layout_; }
+  constexpr auto GetShape() const { return layout_.GetShape(); }
+  constexpr auto GetStride() const { return layout_.GetStride(); }
   constexpr void SetLayout(const LayoutType& layout) { layout_ = layout; }
 
  private:

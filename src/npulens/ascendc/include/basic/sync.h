@@ -41,6 +41,12 @@ namespace npulens {
 constexpr Pipe source_of(AscendC::HardEvent event) { return Pipe(int(event) >> 4); }
 constexpr Pipe target_of(AscendC::HardEvent event) { return Pipe(int(event) & 15); }
 
+// It holds the scalar unit until earlier memory accesses have finished. On dav-3510 that of UB orders the
+// scalar unit's accesses alone: a board overlaps other pipes across it.
+inline void data_barrier(AscendC::MemDsbT memory) {
+  is_dav_3510() && memory == AscendC::MemDsbT::UB ? set_register() : barrier(Pipe::kAll);
+}
+
 }  // namespace npulens
 
 namespace AscendC {
@@ -66,10 +72,9 @@ void PipeBarrier() {
   npulens::barrier(npulens::Pipe(pipe));
 }
 
-// It holds the scalar unit until earlier memory accesses have finished.
-template <MemDsbT>
+template <MemDsbT memory>
 void DataSyncBarrier() {
-  npulens::barrier(npulens::Pipe::kAll);
+  npulens::data_barrier(memory);
 }
 
 template <uint8_t mode, pipe_t pipe>

@@ -3,6 +3,7 @@
 
 #include "basic/constants.h"
 #include "basic/data_format.h"
+#include "basic/l2_policy.h"
 #include "basic/positions.h"
 #include "npulens/queues.h"
 
@@ -11,6 +12,12 @@ namespace AscendC {
 enum class CacheMode : uint8_t { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_PERSISTENT = 4 };
 enum CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 using TTagType = int32_t;
+
+// Where a local tensor lies. `logicPos` is a TPosition, and the length is in bytes.
+struct TBuffAddr {
+  uint32_t dataLen = 0, bufferAddr = 0;
+  uint8_t logicPos = 0;
+};
 
 struct ShapeInfo {
   ShapeInfo() = default;
@@ -146,6 +153,7 @@ class LocalTensor : public npulens::TensorView {
   LocalTensor(npulens::Place place, uint64_t bytes, TPosition position, npulens::Slot* slot = nullptr)
       : TensorView(place, bytes, position, slot) {}
   explicit LocalTensor(const TensorView& view) : TensorView(view) {}
+  explicit LocalTensor(const TBuffAddr& address) { SetAddr(address); }
 
   NPULENS_INLINE PrimType GetValue(uint32_t index) const {
     if constexpr (std::is_same_v<PrimType, int4b_t>)
@@ -194,6 +202,9 @@ class LocalTensor : public npulens::TensorView {
   uint32_t GetLength() const { return bytes_; }
   uint32_t GetSize() const { return npulens::elements_in<PrimType>(bytes_); }
   void SetSize(uint32_t elements) { bytes_ = npulens::bytes_in<PrimType>(elements); }
+  void SetAddr(const TBuffAddr& address) {
+    address_.logicPos = address.logicPos, address_.bufferAddr = address.bufferAddr, bytes_ = address.dataLen;
+  }
   void InitBuffer(uint32_t address, uint32_t elements) { address_.bufferAddr = address, SetSize(elements); }
   void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
   TTagType GetUserTag() const { return owned_slot().user_tag; }
@@ -220,6 +231,7 @@ class GlobalTensor : public npulens::TensorView {
   }
   template <CacheRwMode = CacheRwMode::RW>
   void SetL2CacheHint(CacheMode mode) {
+    if (mode == CacheMode::CACHE_MODE_PERSISTENT) npulens::note_eviction_order("CACHE_MODE_PERSISTENT");
     place_.cache = mode == CacheMode::CACHE_MODE_DISABLE ? npulens::Mode::kL2Bypass : npulens::Mode::kNone;
   }
 

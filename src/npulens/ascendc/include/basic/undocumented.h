@@ -1,11 +1,16 @@
 // Names that the vendor's manual leaves out, but that its own examples and operators use.
 #pragma once
 
-#include "basic/vector_forms.h"
+#include "basic/data_copy.h"
+#include "basic/sync.h"
+#include "basic/vector_transpose.h"
 
 namespace AscendC {
 
 constexpr int32_t ONE_BLK_FLOAT_NUM = 8, BRCB_BROADCAST_NUMBER = 8;
+constexpr int32_t B16_DATA_NUM_PER_BLOCK = 16, B16_DATA_NUM_PER_REPEAT = 128;
+constexpr int32_t B32_DATA_NUM_PER_BLOCK = 8, B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1, DEFAULT_DATA_COPY_STRIDE = 0;
 
 struct AscendCUtils {
   template <class T>
@@ -34,6 +39,42 @@ struct AscendCUtils {
   static constexpr int32_t GetC0Size() { return ONE_BLK_SIZE; }
   static constexpr int32_t GetC0Count(int32_t typeSize) { return ONE_BLK_SIZE / typeSize; }
 };
+
+template <class T>
+uint64_t GetScalarBitcodeValue(T value) {
+  return npulens::vec::scalar_bits(value);
+}
+
+// Between the cube core of a block and its vector cores.
+template <pipe_t pipe>
+void NotifyEvent(uint16_t id) {
+  CrossCoreSetFlag<2, pipe>(id);
+}
+inline void WaitEvent(uint16_t id) { CrossCoreWaitFlag(id); }
+
+// ---- Calls of the basic API, on plain pointers ----
+
+template <class T>
+void DuplicateImpl(T* dst, const PrimT<T>& value, int32_t count) {
+  using namespace npulens::vec;
+  duplicate(first(count), {dst, element_dtype<T>}, scalar_bits(value));
+}
+
+template <class T>
+void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
+  npulens::copy_blocks(dst, src, npulens::dtype_of<T>(), params);
+}
+
+template <class T>
+void DataCopyPadGm2UBImpl(T* dst, T* src, const DataCopyExtParams& params,
+                          const DataCopyPadExtParams<T>& pad) {
+  npulens::load_padded<T>(dst, src, params, pad, false);
+}
+
+template <class T>
+void TransDataTo5HDImpl(T* const dstList[], T* const srcList[], const TransDataTo5HDParams& params) {
+  npulens::vec::transpose_listed<T>(dstList, srcList, params);
+}
 
 }  // namespace AscendC
 

@@ -6,6 +6,8 @@
 // dav-3510 flushes subnormals unless a config of basic/vector_extras.h says otherwise.
 
 // `types` is the call's template parameters, in brackets. T is the destination's, and U the sources'.
+// Operators pass these calls as function pointers, so each must be able to take the manual's exact
+// parameters.
 #define NPULENS_BINARY_FORMS(api, opcode, types, U, check)                                             \
   template <NPULENS_UNWRAP types>                                                                      \
   void api(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,          \
@@ -16,14 +18,14 @@
   }                                                                                                    \
   NPULENS_BINARY_MASK_FORM(api, opcode, types, U, check)
 
-#define NPULENS_BINARY_MASK_FORM(api, opcode, types, U, check)                                      \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                            \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,       \
-           npulens::vec::MaskArgument mask, uint8_t repeatTime, const BinaryRepeatParams& params) { \
-    using namespace npulens::vec;                                                                   \
-    check;                                                                                          \
-    binary(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),    \
-           src0_of(src0, params), src1_of(src1, params), {kIs3510});                                \
+#define NPULENS_BINARY_MASK_FORM(api, opcode, types, U, check)                                           \
+  template <NPULENS_UNWRAP types, bool isSetMask = true, class Mask>                                     \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, Mask mask, \
+           uint8_t repeatTime, const BinaryRepeatParams& params) {                                       \
+    using namespace npulens::vec;                                                                        \
+    check;                                                                                               \
+    binary(npulens::Opcode::opcode, MaskArgument(mask).over<isSetMask, T, U>(repeatTime),                \
+           dst_of(dst, params), src0_of(src0, params), src1_of(src1, params), {kIs3510});                \
   }
 
 #define NPULENS_BINARY(api, opcode, ...) \
@@ -52,40 +54,38 @@
   NPULENS_BINARY_MASK_FORM(api, opcode, (class T), T, NPULENS_REQUIRE_TYPE(api, T, int16_t, uint16_t))
 #endif
 
-#define NPULENS_UNARY(api, opcode, ...)                                                           \
-  template <class T>                                                                              \
-  void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {          \
-    using namespace npulens::vec;                                                                 \
-    NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                    \
-    unary(npulens::Opcode::opcode, first(count), stream(dst), stream(src), {kIs3510});            \
-  }                                                                                               \
-  template <class T, bool isSetMask = true>                                                       \
-  void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, npulens::vec::MaskArgument mask, \
-           uint8_t repeatTime, const UnaryRepeatParams& params) {                                 \
-    using namespace npulens::vec;                                                                 \
-    NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                    \
-    unary(npulens::Opcode::opcode, mask.over<isSetMask, T>(repeatTime), dst_of(dst, params),      \
-          src_of(src, params), {kIs3510});                                                        \
+#define NPULENS_UNARY(api, opcode, ...)                                                                    \
+  template <class T>                                                                                       \
+  void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {                   \
+    using namespace npulens::vec;                                                                          \
+    NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                             \
+    unary(npulens::Opcode::opcode, first(count), stream(dst), stream(src), {kIs3510});                     \
+  }                                                                                                        \
+  template <class T, bool isSetMask = true, class Mask>                                                    \
+  void api(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeatTime,            \
+           const UnaryRepeatParams& params) {                                                              \
+    using namespace npulens::vec;                                                                          \
+    NPULENS_REQUIRE_TYPE(api, T, __VA_ARGS__);                                                             \
+    unary(npulens::Opcode::opcode, MaskArgument(mask).over<isSetMask, T>(repeatTime), dst_of(dst, params), \
+          src_of(src, params), {kIs3510});                                                                 \
   }
 
-// Only ShiftRight heeds `roundEn`.
-#define NPULENS_SCALAR_FORMS(api, opcode, types, U, check)                                                \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                  \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,             \
-           const int32_t& count) {                                                                        \
-    using namespace npulens::vec;                                                                         \
-    check;                                                                                                \
-    with_scalar(npulens::Opcode::opcode, isSetMask || kIs3510 ? first(count) : as_masked(1), stream(dst), \
-                stream(src), scalar_bits(scalarValue), Refinements{kIs3510});                             \
-  }                                                                                                       \
-  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                  \
-  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,             \
-           npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,          \
-           bool roundEn = false) {                                                                        \
-    using namespace npulens::vec;                                                                         \
-    check;                                                                                                \
-    with_scalar(npulens::Opcode::opcode, mask.over<isSetMask, T, U>(repeatTime), dst_of(dst, params),     \
-                src_of(src, params), scalar_bits(scalarValue), Refinements{kIs3510, roundEn});            \
+#define NPULENS_SCALAR_FORMS(api, opcode, types, U, check)                                                 \
+  template <NPULENS_UNWRAP types, bool isSetMask = true>                                                   \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,              \
+           const int32_t& count) {                                                                         \
+    using namespace npulens::vec;                                                                          \
+    check;                                                                                                 \
+    with_scalar(npulens::Opcode::opcode, isSetMask || kIs3510 ? first(count) : as_masked(1), stream(dst),  \
+                stream(src), scalar_bits(scalarValue), Refinements{kIs3510});                              \
+  }                                                                                                        \
+  template <NPULENS_UNWRAP types, bool isSetMask = true, class Mask>                                       \
+  void api(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue, Mask mask,   \
+           uint8_t repeatTime, const UnaryRepeatParams& params) {                                          \
+    using namespace npulens::vec;                                                                          \
+    check;                                                                                                 \
+    with_scalar(npulens::Opcode::opcode, MaskArgument(mask).over<isSetMask, T, U>(repeatTime),             \
+                dst_of(dst, params), src_of(src, params), scalar_bits(scalarValue), Refinements{kIs3510}); \
   }
 
 // A call may also name the scalar's type after the tensors'.
@@ -100,6 +100,8 @@
     return npulens::vec::Formula{                                                                  \
         [=](const LocalTensor<T>& dst) { api(dst, src0, src1, dst.GetLength() / sizeof(Lane)); }}; \
   }
+
+#define NPULENS_SHIFTED_TYPES int16_t, int32_t, NPULENS_UINTS NPULENS_WIDER(NPULENS_INT8S, NPULENS_INT64S)
 
 namespace AscendC {
 
@@ -128,10 +130,8 @@ NPULENS_MIXED_BINARY(AddReluCast, kVaddreluconv, half(float), int8_t(half),
 NPULENS_MIXED_BINARY(SubReluCast, kVsubreluconv, half(float), int8_t(half),
                      int8_t(int16_t) NPULENS_WIDER(float(int64_t), int32_t(int64_t)))
 
-NPULENS_SCALAR(ShiftLeft, kVshl, int16_t, uint16_t, int32_t,
-               uint32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_INT64S))
-NPULENS_SCALAR(ShiftRight, kVshr, int16_t, uint16_t, int32_t,
-               uint32_t NPULENS_WIDER(NPULENS_INT8S, NPULENS_INT64S))
+NPULENS_SCALAR(ShiftLeft, kVshl, NPULENS_SHIFTED_TYPES)
+NPULENS_SCALAR(ShiftRight, kVshr, NPULENS_SHIFTED_TYPES)
 NPULENS_SCALAR_FORMS(Axpy, kVaxpy, (class T, class U), U,
                      NPULENS_REQUIRE_PAIR(Axpy, half(half), float(float),
                                           float(half) NPULENS_WIDER(bfloat16_t(bfloat16_t), int64_t(int64_t),
@@ -150,6 +150,22 @@ NPULENS_OPERATOR(*, Mul, PrimT<T>)
 NPULENS_OPERATOR(/, Div, PrimT<T>)
 NPULENS_OPERATOR(&, And, NPULENS_BITWISE_LANE)
 NPULENS_OPERATOR(|, Or, NPULENS_BITWISE_LANE)
+
+template <class T, bool isSetMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PrimT<T>& scalarValue,
+                npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,
+                bool roundEn) {
+  using namespace npulens::vec;
+  NPULENS_REQUIRE_TYPE(ShiftRight, T, NPULENS_SHIFTED_TYPES);
+  with_scalar(npulens::Opcode::kVshr, mask.over<isSetMask, T>(repeatTime), dst_of(dst, params),
+              src_of(src, params), scalar_bits(scalarValue), Refinements{kIs3510, roundEn});
+}
+template <class T, class Scalar, bool isSetMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const PrimT<T>& scalarValue,
+                npulens::vec::MaskArgument mask, uint8_t repeatTime, const UnaryRepeatParams& params,
+                bool roundEn) {
+  ShiftRight<T, isSetMask>(dst, src, scalarValue, mask, repeatTime, params, roundEn);
+}
 
 template <class T>
 void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
@@ -179,3 +195,4 @@ void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0
 #undef NPULENS_SCALAR_FORMS
 #undef NPULENS_SCALAR
 #undef NPULENS_OPERATOR
+#undef NPULENS_SHIFTED_TYPES

@@ -147,6 +147,9 @@ inline uint32_t checked_stride(int32_t stride) {
 }
 
 template <class T>
+constexpr bool is_tensor = std::is_base_of_v<TensorView, T>;
+
+template <class T>
 constexpr DType element_dtype = dtype_of<AscendC::PrimT<T>>();
 
 template <class T>

@@ -20,9 +20,6 @@ inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG{};
 
 namespace npulens::vec {
 
-template <class T>
-constexpr bool is_tensor = std::is_base_of_v<TensorView, T>;
-
 // A tensor followed by a number is left to the ordinary forms, unless the call names BinaryDefaultType.
 template <class Named, class Left, class Right>
 using IfFlexible = std::enable_if_t<std::is_same_v<Named, AscendC::BinaryDefaultType> || !is_tensor<Left> ||

@@ -89,6 +89,11 @@ Place listed_block(const AscendC::LocalTensor<T>* tensors, uint32_t index) {
   return tensors[index].place();
 }
 
+template <class T>
+Place listed_block(T* const* pointers, uint32_t index) {
+  return pointers[index];
+}
+
 template <class T, class List>
 void transpose_listed(const List& targets, const List& sources, const AscendC::TransDataTo5HDParams& params) {
   static_assert(sizeof(AscendC::PrimT<T>) <= 4, "TransDataTo5HD takes types of at most 4 bytes on dav-2201.");

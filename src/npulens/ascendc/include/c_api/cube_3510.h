@@ -18,15 +18,9 @@ struct NzLayout {
   uint16_t matrices, row_stride, column_stride, matrix_stride;
 };
 
-inline Place with_cache_control(Place place, uint8_t control) {
-  constexpr uint8_t kBypass = 4;
-  if (control == kBypass) place.cache = Mode::kL2Bypass;
-  return place;
-}
-
 // The source's strides are in bytes.
 template <bool is_column_major>
-void c_load_as_nz(L1 dst, Gm src, uint64_t pitch, uint8_t cache_control, uint16_t rows, uint32_t columns,
+void c_load_as_nz(L1 dst, Gm src, uint64_t pitch, L2Policy l2, uint16_t rows, uint32_t columns,
                   uint64_t matrix_stride, bool small_rows) {
   const NzLayout& layout = core_state<NzLayout>();
   NdToNz shape(
@@ -35,7 +29,7 @@ void c_load_as_nz(L1 dst, Gm src, uint64_t pitch, uint8_t cache_control, uint16_
   shape.source_pitch = pitch, shape.source_matrix_stride = matrix_stride;
   shape.matrix_stride = layout.matrix_stride * kBlockBytes;
   shape.is_column_major = is_column_major, shape.has_small_rows = small_rows;
-  copy_nd_to_nz(dst.place, with_cache_control(src.place, cache_control), src.dtype, shape);
+  copy_nd_to_nz(dst.place, l2.applied_to(src.place), src.dtype, shape);
 }
 
 // Lengths and strides are in blocks.
@@ -110,7 +104,7 @@ void c_store(Target dst, L0C src, uint16_t n, uint16_t m, uint32_t dst_stride, u
   if constexpr (sizeof...(Rest) == 11)
     store_converted(dst, src, move, cache_control, rest...);
   else
-    store_converted({with_cache_control(dst.place, cache_control), dst.dtype}, src, move, rest...);
+    store_converted({L2Policy(cache_control).applied_to(dst.place), dst.dtype}, src, move, rest...);
 }
 
 template <class... Rest>
@@ -149,15 +143,3 @@ inline void asc_set_l0c2gm_channel_para(uint64_t config) {
 // The pointers' types say which of the two an Mmad multiplies.
 inline void asc_enable_fp8() { npulens::set_register(); }
 inline void asc_enable_hif8() { npulens::set_register(); }
-
-#define NPULENS_CROSS_CORE(name, scope)                                                  \
-  inline void asc_sync_##name##_arrive(pipe_t pipe, int64_t flag) {                      \
-    npulens::set_cross_core(npulens::CrossCoreScope::scope, npulens::Pipe(pipe), flag);  \
-  }                                                                                      \
-  inline void asc_sync_##name##_wait(pipe_t pipe, int64_t flag) {                        \
-    npulens::wait_cross_core(flag, npulens::Pipe(pipe), npulens::CrossCoreScope::scope); \
-  }
-NPULENS_CROSS_CORE(inter, kSameKind)
-NPULENS_CROSS_CORE(subblock, kVectorPair)
-NPULENS_CROSS_CORE(intra, kOneVector)
-#undef NPULENS_CROSS_CORE

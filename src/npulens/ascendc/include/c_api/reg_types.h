@@ -86,6 +86,8 @@ NPULENS_OF_WIDTH(32)
 
 NPULENS_INLINE vector_bool asc_get_mask_spr_b16() { return AscendC::Reg::MoveMask<uint16_t>(); }
 NPULENS_INLINE vector_bool asc_get_mask_spr_b32() { return AscendC::Reg::MoveMask<uint32_t>(); }
+inline int64_t asc_get_squeeze_status() { return AscendC::GetSpr<AscendC::SpecialPurposeReg::AR>(); }
+inline int64_t asc_get_ar_spr() { return asc_get_squeeze_status(); }
 NPULENS_INLINE void asc_clear_ar_spr() { AscendC::Reg::ClearSpr<AscendC::SpecialPurposeReg::AR>(); }
 
 // Each is the BarrierScope bits that it orders.

@@ -29,12 +29,18 @@ void await_pipe(int event) {
 NPULENS_INTRINSIC(asc_sync_mte2, await_pipe<PIPE_MTE2>)
 NPULENS_INTRINSIC(asc_sync_mte3, await_pipe<PIPE_MTE3>)
 
-inline void asc_sync_block_arrive(pipe_t pipe, int64_t flag) {
-  npulens::set_cross_core(npulens::CrossCoreScope::kBlock, npulens::Pipe(pipe), flag);
-}
-inline void asc_sync_block_wait(pipe_t pipe, int64_t flag) {
-  npulens::wait_cross_core(flag, npulens::Pipe(pipe));
-}
+#define NPULENS_CROSS_CORE(name, scope)                                                  \
+  inline void asc_sync_##name##_arrive(pipe_t pipe, int64_t flag) {                      \
+    npulens::set_cross_core(npulens::CrossCoreScope::scope, npulens::Pipe(pipe), flag);  \
+  }                                                                                      \
+  inline void asc_sync_##name##_wait(pipe_t pipe, int64_t flag) {                        \
+    npulens::wait_cross_core(flag, npulens::Pipe(pipe), npulens::CrossCoreScope::scope); \
+  }
+NPULENS_CROSS_CORE(block, kBlock)
+NPULENS_CROSS_CORE(inter, kSameKind)
+NPULENS_CROSS_CORE(subblock, kVectorPair)
+NPULENS_ON_3510(NPULENS_CROSS_CORE(intra, kOneVector))
+#undef NPULENS_CROSS_CORE
 
 #if __NPU_ARCH__ == 3510
 enum ascMutexExecuteMode { ASC_LOCK_BLOCK, ASC_LOCK_NON_BLOCK };
@@ -61,7 +67,6 @@ NPULENS_TO_INT32(ru, kCeil)
 
 // Values here are always coherent, so there is nothing to discard.
 inline void asc_dci() { npulens::set_register(); }
-inline int64_t asc_get_core_id() { return AscendC::GetBlockIdx(); }
 
 template <pipe_t pipe = PIPE_S>
 void asc_mark_stamp(uint16_t index) {
@@ -77,6 +82,7 @@ NPULENS_ALIAS(asc_sync_notify, set_flag)
 NPULENS_ALIAS(asc_sync_wait, wait_flag)
 NPULENS_ALIAS(asc_sync_pipe, pipe_barrier)
 NPULENS_ALIAS(asc_sync_data_barrier, dsb)
+NPULENS_ALIAS(asc_get_core_id, AscendC::GetBlockIdx)
 NPULENS_ALIAS(asc_get_block_idx, get_block_idx)
 NPULENS_ALIAS(asc_get_block_num, get_block_num)
 NPULENS_ALIAS(asc_get_sub_block_id, get_subblockid)
@@ -104,7 +110,8 @@ inline void asc_icache_preload(const void*, int64_t length = 0) { icache_preload
 #ifndef NPULENS_SIMT  // That has one for threads and the scalar unit alike.
 inline void asc_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE); }
 #endif
-NPULENS_ALIAS(asc_ub_dcci_single, asc_dcci_single)
+inline void asc_ub_dcci_single(void* pointer) { dcci(pointer, SINGLE_CACHE_LINE, CACHELINE_UB); }
+inline void asc_dcci_entire_ub() { dcci(nullptr, ENTIRE_DATA_CACHE, CACHELINE_UB); }
 inline void asc_dcci_entire_all() { dcci(nullptr, ENTIRE_DATA_CACHE); }
 NPULENS_ALIAS(asc_dcci_entire_out, asc_dcci_entire_all)
 NPULENS_ALIAS(asc_dcci_entire_atomic, asc_dcci_entire_all)

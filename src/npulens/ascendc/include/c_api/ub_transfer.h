@@ -30,15 +30,6 @@ union asc_ndim_pad_count_config {
 
 namespace npulens::raw {
 
-// One of the two enumerations, or its number. Which line L2 gives up first is not modelled.
-struct L2Policy {
-  static constexpr uint8_t kNoAllocationBit = 4;
-  template <class Number>
-  L2Policy(Number number) : mode(uint8_t(number) & kNoAllocationBit ? Mode::kL2Bypass : Mode::kNone) {}
-  Place applied_to(const TypedPlace& pointer) const { return {pointer.place.data, kNone, mode}; }
-  Mode mode;
-};
-
 // Bursts that touch in UB need not be whole blocks.
 inline bool is_compact(uint16_t bursts, uint32_t bytes, uint32_t ub_stride) {
   if (bursts < 2 || ub_stride % kBlockBytes == 0) return false;
@@ -54,8 +45,8 @@ inline void load_bursts(Ub dst, Gm src, uint16_t bursts, uint32_t bytes, uint8_t
   Padding padding{left * size, right * size, size, false, 0};
   padding.filler = pads_with_constant ? Filler::kValue : Filler::kFirstElement;
   padding.compact = is_compact(bursts, bytes, dst_stride);
-  copy_padded(dst.place, l2.applied_to(src), src.dtype, {bursts, bytes, int64_t(src_stride), dst_stride},
-              padding);
+  copy_padded(dst.place, l2.applied_to(src.place), src.dtype,
+              {bursts, bytes, int64_t(src_stride), dst_stride}, padding);
 }
 inline void load_bursts(Ub dst, Gm src, uint16_t bursts, uint32_t bytes, uint64_t src_stride,
                         uint32_t dst_stride) {
@@ -65,7 +56,7 @@ inline void load_bursts(Ub dst, Gm src, uint32_t bytes) { load_bursts(dst, src, 
 
 inline void store_bursts(Gm dst, Ub src, uint16_t bursts, uint32_t bytes, L2Policy l2, uint64_t dst_stride,
                          uint32_t src_stride) {
-  copy(l2.applied_to(dst), src.place, src.dtype, {bursts, bytes, src_stride, int64_t(dst_stride)},
+  copy(l2.applied_to(dst.place), src.place, src.dtype, {bursts, bytes, src_stride, int64_t(dst_stride)},
        Mode::kPadded | (is_compact(bursts, bytes, src_stride) ? Mode::kCompact : Mode::kNone));
 }
 inline void store_bursts(Gm dst, Ub src, uint16_t bursts, uint32_t bytes, uint64_t dst_stride,
@@ -88,7 +79,7 @@ inline void load_dimensions(Ub dst, Gm src, uint32_t size0, uint32_t size1, uint
   copy.dimensions[0].left_padding = left;
   copy.dimensions[0].right_padding = right;
   copy.pads_with_nearest = !pads_with_constant;
-  copy_dimensions(dst.place, l2.applied_to(src), src.dtype, ceil_div(bits_in(src.dtype), 8), copy);
+  copy_dimensions(dst.place, l2.applied_to(src.place), src.dtype, ceil_div(bits_in(src.dtype), 8), copy);
 }
 
 }  // namespace npulens::raw

@@ -26,8 +26,7 @@ template <class Element>
 struct ElementOf<AscendC::LocalTensor<Element>> {
   using Type = Element;
 };
-template <class Operand>
-constexpr bool is_tensor = !std::is_same_v<Operand, typename ElementOf<Operand>::Type>;
+using vec::is_tensor;
 
 }  // namespace npulens::highlevel
 

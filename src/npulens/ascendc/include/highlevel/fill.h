@@ -25,6 +25,7 @@ template <class T, int constRank = -1, uint32_t* constDstShape = nullptr, uint32
           bool constSrcInnerPad = false>
 void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
                const uint32_t* srcShape, const BroadcastTiling* tiling) {
+  static_assert(!constSrcInnerPad, "Broadcast needs constSrcInnerPad to be false.");
   npulens::highlevel::broadcast_axes(dst, src, dstShape, srcShape, tiling->rank);
 }
 #else
@@ -59,7 +60,7 @@ void InitGlobalMemory(const GlobalTensor<T>& gm, uint64_t size, T value) {
 
 template <class T>
 void Arange(const LocalTensor<T>& dst, PrimT<T> firstValue, PrimT<T> diffValue, int32_t count) {
-  NPULENS_REQUIRE_TYPES(Arange, T, int16_t, half, int32_t, float NPULENS_WIDER(int64_t));
+  NPULENS_REQUIRE_TYPE(Arange, T, int16_t, half, int32_t, float NPULENS_WIDER(int64_t));
   if (count <= 0) npulens::fault("bad-argument", "Arange needs a count above 0, not %d.", count);
 
 #if __NPU_ARCH__ == 3510

@@ -36,7 +36,7 @@ NPULENS_SELECTS(SelectWithBytesMask)
   template <class T, bool isInitBitMode = false, uint32_t dropOutMode = 0>                                \
   void DropOut(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& mask,    \
                __VA_ARGS__ float keepProb, const DropOutShapeInfo& info) {                                \
-    NPULENS_REQUIRE_TYPES(DropOut, T, half, float NPULENS_WIDER(bfloat16_t));                             \
+    NPULENS_REQUIRE_TYPE(DropOut, T, half, float NPULENS_WIDER(bfloat16_t));                              \
     static_assert(dropOutMode <= 4, "DropOut has modes 0 to 4.");                                         \
     npulens::highlevel::drop_out(dst, src, keepProb, dropOutMode,                                         \
                                  {mask, info.firstAxis, info.srcLastAxis, info.maskLastAxis}, workspace); \

@@ -18,7 +18,6 @@
 #if __NPU_ARCH__ == 3510
 #include "highlevel/register_calls.h"
 #endif
-#define NPULENS_REQUIRE_TYPES(...) NPULENS_REQUIRE_TYPE(__VA_ARGS__)
 
 // For a call whose config may be a local constant. Inlined, it would have no name that addr2line can find.
 #define NPULENS_NAMED __attribute__((noinline))

@@ -12,7 +12,7 @@
 #define NPULENS_FORM(name, options, types, parameters, operands, ...)                                       \
   template <class T, NPULENS_UNWRAP options>                                                                \
   NPULENS_NAMED void name(NPULENS_TENSOR dst, NPULENS_UNWRAP parameters) {                                  \
-    NPULENS_REQUIRE_TYPES(name, T, NPULENS_UNWRAP types);                                                   \
+    NPULENS_REQUIRE_TYPE(name, T, NPULENS_UNWRAP types);                                                    \
     npulens::highlevel::evaluate({#name, npulens::highlevel::formulas::name, dst, NPULENS_UNWRAP operands}, \
                                  __VA_ARGS__);                                                              \
   }
@@ -33,13 +33,14 @@
 #define NPULENS_OF_ONE(name) NPULENS_FORMS(name, (half, float), (NPULENS_TENSOR src), (src))
 #define NPULENS_OF_TWO(name, ...) \
   NPULENS_FORMS(name, (__VA_ARGS__), (NPULENS_TENSOR src, NPULENS_TENSOR src1), (src, src1))
-#define NPULENS_POWERS(options)                                                                  \
+#define NPULENS_POWERS(options, precise)                                                         \
   NPULENS_FORMS_WITH(Power, options, (NPULENS_BASES), (NPULENS_TENSOR src, NPULENS_TENSOR src1), \
-                     (src, src1))                                                                \
+                     (src, src1, 0, precise))                                                    \
   NPULENS_FORMS_WITH(Power, options, (NPULENS_BASES), (NPULENS_TENSOR src, PrimT<T> exponent),   \
-                     (src, {}, double(exponent)))                                                \
+                     (src, {}, double(exponent), precise))                                       \
   NPULENS_FORMS_WITH(Power, options, (NPULENS_BASES), (PrimT<T> base, NPULENS_TENSOR src),       \
-                     ({}, src, double(base)))
+                     ({}, src, double(base), precise))
+
 #define NPULENS_GELU(name)                                                                            \
   NPULENS_FORMS_WITH(name, (bool highPrecision = false, bool highPerformance = false), (half, float), \
                      (NPULENS_TENSOR src), (src, {}, 0, highPrecision, highPerformance))
@@ -64,7 +65,7 @@ NPULENS_GELU(FasterGelu)
 NPULENS_GELU(FasterGeluV2)
 NPULENS_CLAMP(ClampMax)
 NPULENS_CLAMP(ClampMin)
-NPULENS_POWERS(NPULENS_REUSE)
+NPULENS_POWERS(NPULENS_REUSE, false)
 NPULENS_FORMS(SwiGLU, (half, float), (NPULENS_TENSOR src, NPULENS_TENSOR src1, float beta), (src, src1, beta))
 NPULENS_FORMS_WITH(Exp, (uint8_t taylorExpandLevel, bool isReuseSource = false), (half, float),
                    (NPULENS_TENSOR src), (src, {}, taylorExpandLevel))
@@ -96,7 +97,7 @@ NPULENS_OF_ONE_BY(Sin, POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION, defaultSinCon
 NPULENS_OF_ONE_BY(Erf, PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION, defaultErfConfig)
 NPULENS_OF_ONE_BY(Tanh, INTRINSIC, SUBSECTION_COMPENSATION, DEFAULT_TANH_CONFIG)
 NPULENS_ALGORITHMS(Power, INTRINSIC, DOUBLE_FLOAT_TECH, defaultPowerConfig, )
-NPULENS_POWERS(NPULENS_CHOSEN(Power))
+NPULENS_POWERS(NPULENS_CHOSEN(Power), bool(config.algo))
 NPULENS_ALGORITHMS(Fmod, NORMAL, ITERATION_COMPENSATION, DEFAULT_FMOD_CONFIG,
                    uint32_t iterationNum = FMOD_ITERATION_NUM_MAX;)
 NPULENS_FORMS_WITH(Fmod, NPULENS_CHOSEN(Fmod), (half, float), (NPULENS_TENSOR src, NPULENS_TENSOR src1),

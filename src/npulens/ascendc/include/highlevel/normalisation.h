@@ -92,13 +92,13 @@ inline WelfordMerge welford_merge(Moments out, Moments in, Array counts,
 #define NPULENS_REUSE_AND_BLOCK (class T, bool isReuseSource = false, bool isBasicBlock = false)
 
 // A call with sharedTmpBuffer between two lists of parameters, and one without. Both have it as `tmp`.
-#define NPULENS_NORM_FORM(name, options, parameters, given, ...)           \
-  template <NPULENS_UNWRAP options>                                        \
-  void name parameters {                                                   \
-    using namespace npulens::highlevel;                                    \
-    NPULENS_REQUIRE_TYPES(name, T, half, float NPULENS_WIDER(bfloat16_t)); \
-    const Workspace tmp{given};                                            \
-    __VA_ARGS__;                                                           \
+#define NPULENS_NORM_FORM(name, options, parameters, given, ...)          \
+  template <NPULENS_UNWRAP options>                                       \
+  void name parameters {                                                  \
+    using namespace npulens::highlevel;                                   \
+    NPULENS_REQUIRE_TYPE(name, T, half, float NPULENS_WIDER(bfloat16_t)); \
+    const Workspace tmp{given};                                           \
+    __VA_ARGS__;                                                          \
   }
 #define NPULENS_NORM(name, options, before, after, ...)                                                 \
   NPULENS_NORM_FORM(name, options, (NPULENS_UNWRAP before, NPULENS_UNWRAP after), , __VA_ARGS__)        \
@@ -123,6 +123,7 @@ NPULENS_NORM(LayerNorm, NPULENS_REUSE,
 NPULENS_NORM(LayerNorm, (class U, class T, bool isReuseSource = false, const LayerNormConfig& config = LNCFG_NORM),
   (NPULENS_OF(T) y, NPULENS_OF(float) mean, NPULENS_OF(float) rstd, NPULENS_INPUTS(U), float epsilon),
   (const LayerNormPara& para, const LayerNormSeparateTiling& tiling),
+  static_assert(!config.isOnlyOutput, "LayerNorm needs isOnlyOutput to be false.");
   layer_norm({"LayerNorm", ar_grid(para), y, x, unless(config.isNoGamma, gamma), unless(config.isNoBeta, beta),
               epsilon, mean, unless(config.isOutputRstd, rstd), unless(!config.isOutputRstd, rstd)},
              tmp.in_tiles_of(tiling.aCurLength)))
@@ -130,6 +131,8 @@ NPULENS_NORM(LayerNorm, (class U, class T, bool isReuseSource = false, const Lay
 NPULENS_NORM(Normalize, (class U, class T, bool isReuseSource = false, const NormalizeConfig& config = NLCFG_NORM),
   (NPULENS_OF(T) y, NPULENS_OF(float) rstd, NPULENS_OF(float) mean, NPULENS_OF(float) variance, NPULENS_INPUTS(U)),
   (float epsilon, const NormalizePara& para),
+  static_assert(!config.isOnlyOutput && config.reducePattern == ReducePattern::AR,
+                "Normalize needs isOnlyOutput to be false, and ReducePattern::AR.");
   normalize({"Normalize", ar_grid(para), y, x, unless(config.isNoGamma, gamma), unless(config.isNoBeta, beta),
              epsilon, mean, variance, rstd}, tmp))
 
@@ -157,7 +160,8 @@ NPULENS_NORM(GroupNorm, NPULENS_REUSE,
 NPULENS_NORM(LayerNormGrad, NPULENS_REUSE,
   (NPULENS_OF(T) dx, NPULENS_OF(T) resForGamma, NPULENS_OF(T) dy, NPULENS_OF(T) x, NPULENS_OF(T) variance,
    NPULENS_OF(T) mean, NPULENS_OF(T) gamma),
-  (PrimT<T> epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& = {}),
+  (PrimT<T> epsilon, const LayerNormGradTiling& tiling, const LayerNormGradShapeInfo& shape = {}),
+  if (shape.dataFormat != DataFormat::ND) npulens::fault("bad-argument", "LayerNormGrad takes only DataFormat::ND.");
   layer_norm_grad({"LayerNormGrad", bsh_grid(tiling), dx, x, gamma, {}, epsilon, mean, variance}, dy, resForGamma,
                   tmp.in_tiles_of(tiling.nohCalSize)))
 

@@ -30,7 +30,7 @@ inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
   void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,                                \
                    NPULENS_UNWRAP buffer __VA_ARGS__) {                                                      \
     using namespace npulens::highlevel;                                                                      \
-    NPULENS_REQUIRE_TYPES(AscendQuant, T, half, float NPULENS_WIDER(bfloat16_t));                            \
+    NPULENS_REQUIRE_TYPE(AscendQuant, T, half, float NPULENS_WIDER(bfloat16_t));                             \
     quantise(dst, src, Factor(scale), Factor(offset), config.scaleCount ? config.scaleCount : channels,      \
              config.calcCount ? config.calcCount : count, workspace);                                        \
   }                                                                                                          \
@@ -113,8 +113,8 @@ namespace AscendC {
                        [[maybe_unused]] const AntiQuantShapeInfo& shapeInfo = {}) {                  \
     using namespace npulens::highlevel;                                                              \
     NPULENS_REQUIRE_TYPE(AscendAntiQuant, T, half, bfloat16_t);                                      \
-    NPULENS_REQUIRE_TYPES(AscendAntiQuant, U, int8_t,                                                \
-                          int4b_t NPULENS_WIDER(fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t));              \
+    NPULENS_REQUIRE_TYPE(AscendAntiQuant, U, int8_t,                                                 \
+                         int4b_t NPULENS_WIDER(fp8_e4m3fn_t, fp8_e5m2_t, hifloat8_t));               \
     antiquantise(dst, src, Factor{offset}, Factor(scale), {src.GetSize(), k, groups, isTranspose},   \
                  workspace);                                                                         \
   }

@@ -57,6 +57,14 @@ NPULENS_PARAMS(AntiQuantizeParams, AscendAntiQuantParam)
 
 namespace npulens::highlevel {
 
+template <class Config>
+constexpr bool groups_down_columns(const Config& config) {
+  return config.kDim == 0;
+}
+constexpr bool groups_down_columns(const AscendC::AscendAntiQuantConfig& config) {
+  return (config.kDim == 0) != config.isTranspose;
+}
+
 template <auto policy, class Config, class Scale, class Offset>
 Rescaling rescaling(const char* api, const Config& config, const Scale& scale, const Offset& offset,
                     Extents shape, uint32_t group, AscendC::RoundMode mode) {
@@ -65,7 +73,7 @@ Rescaling rescaling(const char* api, const Config& config, const Scale& scale, c
                 "This quantisation policy is reserved: the device lacks it too.");
   static_assert(is_tensor<Scale> == (policy != Policy::PER_TENSOR),
                 "The scale must be a number for PER_TENSOR, and a tensor for the other policies.");
-  const bool down_columns = policy == Policy::PER_GROUP && config.kDim == 0;
+  const bool down_columns = policy == Policy::PER_GROUP && groups_down_columns(config);
   return {api,
           Factor(scale),
           config.hasOffset ? Factor(offset) : Factor(),
@@ -107,19 +115,28 @@ Rescaling rescaling(const char* api, const Config& config, const Scale& scale, c
     NPULENS_RESTORES(Older, policy, NPULENS_COUNTED_ROWS);                                             \
   }
 // None of these touches its sharedTmpBuffer.
-#define NPULENS_FORM(workspace, ...)                                                                 \
-  template <const QuantizeConfig& config, class T, class U, class Scale, class Offset>               \
-  NPULENS_NAMED void Quantize(NPULENS_TENSORS, __VA_ARGS__ const Scale& scale, const Offset& offset, \
-                              const QuantizeParams& params) {                                        \
-    NPULENS_QUANTISES(Quantize, config.policy, params.m);                                            \
-  }                                                                                                  \
-  template <class T, class U, class S, bool isReuseSource, const AscendQuantConfig& config,          \
-            const AscendQuantPolicy& policy, class Offset>                                           \
-  NPULENS_NAMED void AscendQuant(NPULENS_TENSORS, __VA_ARGS__ const LocalTensor<S>& scale,           \
-                                 const Offset& offset, const AscendQuantParam& params) {             \
-    NPULENS_QUANTISES(AscendQuant, policy, NPULENS_COUNTED_ROWS);                                    \
-  }                                                                                                  \
-  NPULENS_INVERSE(Dequantize, AscendDequant, AscendDeQuant, __VA_ARGS__)                             \
+#define NPULENS_FORM(workspace, ...)                                                                  \
+  template <const QuantizeConfig& config, class T, class U, class Scale, class Offset>                \
+  NPULENS_NAMED void Quantize(NPULENS_TENSORS, __VA_ARGS__ const Scale& scale, const Offset& offset,  \
+                              const QuantizeParams& params) {                                         \
+    NPULENS_QUANTISES(Quantize, config.policy, params.m);                                             \
+  }                                                                                                   \
+  template <class T, class U, class S, bool isReuseSource, const AscendQuantConfig& config,           \
+            const AscendQuantPolicy& policy, class Offset>                                            \
+  NPULENS_NAMED void AscendQuant(NPULENS_TENSORS, __VA_ARGS__ const LocalTensor<S>& scale,            \
+                                 const Offset& offset, const AscendQuantParam& params) {              \
+    NPULENS_QUANTISES(AscendQuant, policy, NPULENS_COUNTED_ROWS);                                     \
+  }                                                                                                   \
+  template <class U, class T, bool isTranspose>                                                       \
+  void AscendAntiQuant(NPULENS_TENSORS, const LocalTensor<fp8_e8m0_t>& scale, __VA_ARGS__ uint32_t k, \
+                       const AntiQuantShapeInfo& = {}) {                                              \
+    using namespace npulens::highlevel;                                                               \
+    constexpr uint32_t kGroup = 32;                                                                   \
+    NPULENS_REQUIRE_TYPE(AscendAntiQuant, T, half, bfloat16_t);                                       \
+    NPULENS_REQUIRE_TYPE(AscendAntiQuant, U, fp4x2_e2m1_t, fp4x2_e1m2_t);                             \
+    antiquantise(dst, src, {}, Factor(scale), {src.GetSize(), k, k / kGroup, isTranspose}, {});       \
+  }                                                                                                   \
+  NPULENS_INVERSE(Dequantize, AscendDequant, AscendDeQuant, __VA_ARGS__)                              \
   NPULENS_INVERSE(AntiQuantize, AscendAntiQuant, AscendAntiQuant, __VA_ARGS__)
 
 namespace AscendC {

@@ -43,12 +43,14 @@ constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shapeIn
 
 namespace npulens::highlevel {
 
-// The shape is the one given, or else the source's own, or else the tiling's.
+// The shape is the one given, or else the source's own, or else the tiling's. A config may have set how many
+// columns count.
 template <class T, class Tiling>
 void run_softmax(Softmax call, const AscendC::LocalTensor<T>& src, Workspace workspace, const Tiling& tiling,
                  const AscendC::SoftMaxShapeInfo& given) {
   NPULENS_REQUIRE_TYPE(SoftMax, T, half, float);
   const AscendC::ShapeInfo own = src.GetShapeInfo();
+  const uint32_t configured = call.grid.counted;
   call.source = src;
   if (given.srcM && given.srcK) {
     call.grid = {given.srcM, given.srcK, given.oriSrcK ? given.oriSrcK : given.srcK};
@@ -60,6 +62,7 @@ void run_softmax(Softmax call, const AscendC::LocalTensor<T>& src, Workspace wor
   } else {
     fault("bad-argument", "This SoftMax call has no shape. Pass a SoftMaxShapeInfo.");
   }
+  if (configured) call.grid.counted = configured;
   const bool tiling_fits = tiling.srcM == call.grid.rows && tiling.srcK == call.grid.columns;
   softmax(call, workspace.in_tiles_of(tiling_fits ? tiling.splitM : 0));
 }
@@ -95,7 +98,9 @@ void run_softmax(Softmax call, const AscendC::LocalTensor<T>& src, Workspace wor
 #define NPULENS_FLASH    \
   call.out = {sum, max}; \
   if (isUpdate) call.in = {inSum, inMax}, call.rescale = expMax
+#define NPULENS_CONFIGURED call.grid.counted = config.oriSrcK
 #define NPULENS_FLASH_V2                                                 \
+  NPULENS_CONFIGURED;                                                    \
   call.fractal = isNZ;                                                   \
   call.compact = config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC; \
   NPULENS_FLASH
@@ -105,16 +110,16 @@ namespace AscendC {
 // clang-format off
 NPULENS_SOFTMAX(SoftMax, kPlain, (NPULENS_OPTIONS, class S = T),
                 (NPULENS_STATISTIC sum, NPULENS_STATISTIC max, NPULENS_ROWS src), NPULENS_TILING_AND_SHAPE,
-                call.fractal = isNZ; call.out = {sum, max})
+                NPULENS_CONFIGURED; call.fractal = isNZ; call.out = {sum, max})
 NPULENS_SOFTMAX(SoftMax, kPlain, (bool isReuseSource = false, bool isBasicBlock = false, NPULENS_CONFIG),
-                (NPULENS_ROWS src), NPULENS_TILING_AND_SHAPE, )
+                (NPULENS_ROWS src), NPULENS_TILING_AND_SHAPE, NPULENS_CONFIGURED)
 NPULENS_SOFTMAX(LogSoftMax, kLog, (bool isReuseSource = false, bool isNZ = false),
                 (NPULENS_ROWS sum, NPULENS_ROWS max, NPULENS_ROWS src),
                 (const LogSoftMaxTiling& tiling, NPULENS_SHAPE),
                 call.fractal = isNZ; call.out = {sum, max})
 NPULENS_SOFTMAX(SimpleSoftMax, kSimple, (NPULENS_OPTIONS, class S = T),
                 (NPULENS_STATISTIC inSum, NPULENS_STATISTIC inMax, NPULENS_ROWS src), NPULENS_TILING_AND_SHAPE,
-                call.fractal = isNZ; call.in = {inSum, inMax})
+                NPULENS_CONFIGURED; call.fractal = isNZ; call.in = {inSum, inMax})
 NPULENS_SOFTMAX(SoftmaxFlash, kFlash, (bool isReuseSource = false, bool isBasicBlock = false, class S = T),
                 (NPULENS_FLASH_TENSORS), (const SoftMaxTiling& tiling, bool isUpdate = false, NPULENS_SHAPE),
                 NPULENS_FLASH)
@@ -132,6 +137,7 @@ NPULENS_SOFTMAX(SoftmaxFlashV3, kFlashV3, (class S = float, bool isUpdate = fals
                 (NPULENS_STATISTIC mean, NPULENS_STATISTIC sum, NPULENS_STATISTIC max, NPULENS_ROWS src,
                  NPULENS_ROWS expMax, NPULENS_STATISTIC inMean, NPULENS_STATISTIC inSum, NPULENS_STATISTIC inMax),
                 (const SoftMaxTiling& tiling, const SoftMaxParams& params),
+                if (params.splitMeanCnt != 8) npulens::fault("bad-argument", "SoftmaxFlashV3 needs splitMeanCnt to be 8.");
                 const SoftMaxShapeInfo shape{params.srcM, params.srcK, params.oriSrcM, params.oriSrcK};
                 call.out = {sum, max, mean}; call.loop_count = params.loopCnt; call.alpha = params.alpha;
                 if (isUpdate) call.in = {inSum, inMax, inMean}, call.rescale = expMax)
@@ -165,3 +171,4 @@ bool AdjustSoftMaxRes(NPULENS_ROWS softMaxRes, NPULENS_STATISTIC max, uint32_t f
 #undef NPULENS_FLASH_TENSORS
 #undef NPULENS_FLASH
 #undef NPULENS_FLASH_V2
+#undef NPULENS_CONFIGURED

@@ -98,7 +98,7 @@ inline constexpr TopKConfig defaultTopKConfig;
             const TopKConfig& config>                                                                        \
   NPULENS_NAMED void TopK(const LocalTensor<T>& dstValue, const LocalTensor<int32_t>& dstIndex,              \
                           const LocalTensor<T>& src, const LocalTensor<int32_t>& srcIndex,                   \
-                          const LocalTensor<bool>& /*finish*/, __VA_ARGS__ int32_t k, const TopkTiling&,     \
+                          const LocalTensor<bool>& finish, __VA_ARGS__ int32_t k, const TopkTiling&,         \
                           const TopKInfo& info, bool isLargest = true) {                                     \
     using namespace npulens::highlevel;                                                                      \
     const Ranking ranking{uint32_t(info.outter),                                                             \
@@ -109,10 +109,12 @@ inline constexpr TopKConfig defaultTopKConfig;
                           topkMode == TopKMode::TOPK_NSMALL};                                                \
     const Array given = isInitIndex ? Array(srcIndex) : Array();                                             \
     if constexpr (config.algo == TopKAlgo::RADIX_SELECT) {                                                   \
+      static_assert(!isHasfinish, "TopK by RADIX_SELECT needs isHasfinish to be false.");                    \
       rank_any_type("TopK", dstValue, dstIndex, src, given, ranking, workspace);                             \
     } else {                                                                                                 \
       NPULENS_REQUIRE_TYPE(TopK, T, half, float);                                                            \
-      top_k(dstValue, dstIndex, src, given, {}, ranking, workspace);                                         \
+      top_k(dstValue, dstIndex, src, given, isHasfinish && !ranking.short_rows ? Array(finish) : Array(),    \
+            ranking, workspace);                                                                             \
     }                                                                                                        \
   }
 NPULENS_BOTH_FORMS(NPULENS_FORM, )

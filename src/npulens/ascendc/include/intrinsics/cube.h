@@ -31,8 +31,9 @@ void load_fractals_from_gm(Target dst, Gm src, uint16_t start, uint8_t repeats, 
 template <class Target>
 void load_squares(Target dst, L1 src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap,
                   bool descending, uint16_t fractal_gap) {
-  load_transposed(dst.place, src.place, src.dtype,
-                  {start, repeats, src_stride, dst_gap, fractal_gap, descending});
+  load_transposed(
+      dst.place, src.place, src.dtype,
+      AscendC::LoadData2dTransposeParams(start, repeats, src_stride, dst_gap, fractal_gap, descending));
 }
 
 template <class Target>

@@ -4,6 +4,7 @@
 #include "basic/atomics.h"
 #include "basic/cache.h"
 #include "basic/scalar_bits.h"
+#include "basic/sync.h"
 #include "basic/system.h"
 #include "npulens/cube.h"
 #include "npulens/vector.h"
@@ -22,10 +23,7 @@ inline void wait_flag(pipe_t source, pipe_t target, uint32_t event) {
 inline void pipe_barrier(pipe_t pipe) { npulens::barrier(npulens::Pipe(pipe)); }
 
 enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
-// On dav-3510 that of UB orders the scalar unit's accesses alone: a board overlaps other pipes across it.
-inline void dsb(mem_dsb_t memory) {
-  npulens::is_dav_3510() && memory == DSB_UB ? npulens::set_register() : pipe_barrier(PIPE_ALL);
-}
+inline void dsb(mem_dsb_t memory) { npulens::data_barrier(AscendC::MemDsbT(memory)); }
 
 // Bits 4 and 5 of `config` hold the mode of CrossCoreSetFlag, and bits 8 to 11 the flag.
 inline void ffts_cross_core_sync(pipe_t pipe, uint64_t config) {
@@ -62,7 +60,8 @@ constexpr uint64_t get_imm(uint64_t address) { return address; }
 enum cache_line_t : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-inline void dcci(const volatile void* pointer, uint64_t extent, uint64_t = CACHELINE_ALL) {
+inline void dcci(const volatile void* pointer, uint64_t extent, uint64_t memory = CACHELINE_ALL) {
+  if (memory == CACHELINE_UB) return npulens::set_register();
   npulens::flush_data_cache(extent == SINGLE_CACHE_LINE ? const_cast<void*>(pointer) : nullptr);
 }
 inline void dc_preload(const volatile void*, int64_t) { AscendC::DataCachePreload({}, 0); }

@@ -39,13 +39,13 @@ constexpr Extent first(int64_t elements) { return {Extent::Mask::kCount, 0, uint
 constexpr Extent as_masked(uint32_t repeats) { return {Extent::Mask::kRegister, repeats}; }
 
 // For an instruction that looks only at the bits.
-constexpr DType unsigned_like(DType dtype) {
-  const uint32_t bits = bits_in(dtype);
-  return bits <= 8    ? DType::kUint8
-         : bits == 16 ? DType::kUint16
-         : bits == 32 ? DType::kUint32
+constexpr DType unsigned_type(uint32_t bytes) {
+  return bytes <= 1   ? DType::kUint8
+         : bytes == 2 ? DType::kUint16
+         : bytes == 4 ? DType::kUint32
                       : DType::kUint64;
 }
+constexpr DType unsigned_like(DType dtype) { return unsigned_type(bits_in(dtype) / 8); }
 
 template <class T>
 uint64_t scalar_bits(T value) {

@@ -69,6 +69,7 @@ NPULENS_REDUCTION(PairReduceSum, kVcpadd)
 template <ReduceType type = ReduceType::SUM, class T = DefaultType, class U = DefaultType,
           MaskMergeMode mode = MaskMergeMode::ZEROING, class S, class V>
 NPULENS_INLINE void Reduce(S& dstReg, const V& srcReg, const MaskReg& mask) {
+  static_assert(type != ReduceType::NONE, "Reduce takes ReduceType::SUM, MAX or MIN.");
   if constexpr (type == ReduceType::SUM) ReduceSum<T, U, mode>(dstReg, srcReg, mask);
   if constexpr (type == ReduceType::MAX) ReduceMax<T, U, mode>(dstReg, srcReg, mask);
   if constexpr (type == ReduceType::MIN) ReduceMin<T, U, mode>(dstReg, srcReg, mask);
@@ -77,6 +78,7 @@ NPULENS_INLINE void Reduce(S& dstReg, const V& srcReg, const MaskReg& mask) {
 template <ReduceType type = ReduceType::SUM, class T = DefaultType,
           MaskMergeMode mode = MaskMergeMode::ZEROING, class S, class V>
 NPULENS_INLINE void ReduceDataBlock(S& dstReg, const V& srcReg, const MaskReg& mask) {
+  static_assert(type != ReduceType::NONE, "ReduceDataBlock takes ReduceType::SUM, MAX or MIN.");
   if constexpr (type == ReduceType::SUM) ReduceSumWithDataBlock<T, T, mode>(dstReg, srcReg, mask);
   if constexpr (type == ReduceType::MAX) ReduceMaxWithDataBlock<T, T, mode>(dstReg, srcReg, mask);
   if constexpr (type == ReduceType::MIN) ReduceMinWithDataBlock<T, T, mode>(dstReg, srcReg, mask);

@@ -36,9 +36,11 @@ class Measurement {
   Workspace workspace_;
 };
 
-void of_function(Measurement& m, Function* function, Array x, Array y) {
+// The precise algorithms of dav-3510 run in registers, so only Gelu's needs measuring.
+void of_function(Measurement& m, Function* function, Array x, Array y, bool high_precision = false) {
   constexpr double kTaylorTerms = 10;
-  evaluate({"", function, x ? x : y, x, y, kTaylorTerms, true}, m.grid.rows * m.grid.columns, m.workspace());
+  evaluate({"", function, x ? x : y, x, y, kTaylorTerms, high_precision}, m.grid.rows * m.grid.columns,
+           m.workspace());
   m.keep();
 }
 
@@ -110,7 +112,7 @@ const Entry kEntries[] = {
     NPULENS_FUNCTION(Axpy) NPULENS_FUNCTION(Exp) NPULENS_FUNCTION(Sign) NPULENS_FUNCTION(SwiGLU)
     NPULENS_ENTRY(Clamp, of_function(m, formulas::ClampMax, m.given, {}))
     NPULENS_ENTRY(Gelu, for (Function* each : {formulas::Gelu, formulas::FasterGelu, formulas::FasterGeluV2})
-                          of_function(m, each, m.given, {}))
+                          of_function(m, each, m.given, {}, true))
     NPULENS_ENTRY(Power, of_power(m, m.given))
     NPULENS_ENTRY(IntegerPower, of_power(m, kIntegers))
     // The vendor's example swaps the two flags of its size function, so the size does for either axis.

@@ -49,6 +49,7 @@ enum class Role : uint8_t {
   kMultiplyAdd,
   kReduction,
   kMove,  // It changes only the shape or the type of its input.
+  kSameBits,
 };
 
 struct Step {
@@ -147,8 +148,9 @@ Value operator-(double a, Value b), operator/(double a, Value b), operator-(Valu
 Value min(Value a, Value b), min(Value a, double b), max(Value a, Value b), max(Value a, double b);
 Value abs(Value a), exp(Value a), ln(Value a), sqrt(Value a), square(Value a);
 Value floor(Value a), rint(Value a), trunc(Value a);
-// Rounded once. Only a vector function has this step.
+// Only a vector function has these two steps. The first is rounded once.
 Value multiply_add(Value a, Value b, Value addend);
+Value same_bits(Value a, DType dtype);
 // Coefficients run from the highest power down.
 Value polynomial(Value x, std::initializer_list<double> coefficients);
 

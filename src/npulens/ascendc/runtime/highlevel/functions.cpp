@@ -86,6 +86,40 @@ Value arcsine(Value x) {
   return with_sign_of(x, where(a > 0.5, series * -2 + kPi / 2, series));
 }
 
+// Both are for t from 0 to 1. The series is of half the angle.
+Value arctangent_series(Value t) {
+  const Value h = t / (sqrt(square(t) + 1) + 1);
+  return polynomial(square(h), {-2. / 15, 2. / 13, -2. / 11, 2. / 9, -2. / 7, 2. / 5, -2. / 3, 2}) * h;
+}
+
+// Of degree 17, fitted to a relative error of 2e-8.
+Value fitted_arctangent(Value t) {
+  const Value u = square(t);
+  return multiply_add(polynomial(u, {0.00292040547, -0.0163668767, 0.043210309, -0.075520955, 0.106659554,
+                                     -0.142110437, 0.199937716, -0.333331525}) *
+                          u,
+                      t, t);
+}
+
+// ---- The error function. Its coefficients are fits of the relative error, which stays below 1e-7 ----
+
+Value rational_erf(Value x) {
+  const Value u = square(x);
+  return polynomial(u,
+                    {2.05392952e-06, 0.000284518854, 0.00374723698, 0.0526913193, 0.189971566, 1.12837915}) *
+         x / polynomial(u, {3.81128158e-05, 0.00115818987, 0.0149320548, 0.113929525, 0.501690717, 1});
+}
+
+// Above 1, the polynomial is of ln erfc.
+Value piecewise_erf(Value x) {
+  const Value a = abs(x);
+  const Value inner = polynomial(square(x), {7.8536832e-05, -0.000801014656, 0.00518832309, -0.0268538091,
+                                             0.112835854, -0.37612626, 0.128379166});
+  const Value outer = polynomial(a - 1, {0.000185581521, -0.00182619505, 0.00989094097, -0.0415007249,
+                                         -0.84311831, -2.6389668, -1.84960556});
+  return where(a > 1, with_sign_of(x, 1 - exp(outer)), multiply_add(inner, x, x));
+}
+
 // ---- The gamma function's relatives ----
 
 // Stirling's series needs a large argument, so a small one is raised by this much and then corrected.
@@ -111,8 +145,38 @@ Value digamma_of_positive(Value z) {
 
 // ---- Powers ----
 
-Value real_power(Value x, Value y) {
-  const Value a = abs(x), magnitude = where(a == 1, 1, exp(ln(a) * y));
+// Two floats whose sum has twice the digits of one.
+struct Doubled {
+  Value high, low;
+};
+
+// For a whole `k` from -126 to 127.
+Value two_to_the(Value k) { return same_bits(convert((k + 127) * 0x1p23, DType::kInt32), DType::kFp32); }
+
+// With a = 2^k m, it is k ln 2 + 2 atanh s, where s = (m - 1) / (m + 1).
+Doubled doubled_logarithm(Value a) {
+  constexpr double kLn2High = 0x1.62e4p-1;  // Its multiples are exact.
+  const Value k = rint(ln(a) * (1 / kLn2)), half = trunc(k * 0.5);
+  const Value above = a * two_to_the(-half) * two_to_the(half - k) - 1, below = above + 2;
+  const Value s = above / below, twice = s * 2, u = square(s);
+  const Value missed = multiply_add(-s, above, above - twice) / below * 2;
+  const Value rest = polynomial(u, {2. / 11, 2. / 9, 2. / 7, 2. / 5, 2. / 3}) * u * s + (missed * u + missed);
+  const Value whole = k * kLn2High, leading = whole + twice;
+  const Value trailing = whole - leading + twice + (rest + k * (kLn2 - kLn2High)), high = leading + trailing;
+  return {high, leading - high + trailing};
+}
+
+// `plain` serves where the result is no finite, normal number.
+Value doubled_power(Value a, Value y, Value plain) {
+  const auto [high, low] = doubled_logarithm(a);
+  const Value product = high * y, rough = exp(product);
+  const Value missed = multiply_add(low, y, multiply_add(high, y, -product));
+  return where(abs(ln(a) * y) < 88.7, multiply_add(rough, missed, rough), plain);
+}
+
+Value real_power(Value x, Value y, bool doubled) {
+  const Value a = abs(x), plain = exp(ln(a) * y);
+  const Value magnitude = where(a == 1, 1, doubled ? doubled_power(a, y, plain) : plain);
   const Value finite = min(abs(y), 0x1p30), parity = trunc(finite * 0.5) * -2 + finite;
   const Value sign = where(parity == 0, 1, where(parity == 1, -1, __builtin_nan("")));
   return where(y == 0, 1, where(x < 0, magnitude * sign, magnitude));
@@ -219,7 +283,8 @@ Value Power(const Arguments& in) {
     if (!integers) return widen(given);
     return given.dtype() == DType::kInt32 ? given : convert(given, DType::kInt32);
   };
-  return (integers ? integer_power : real_power)(operand(in.x), operand(in.y));
+  const Value x = operand(in.x), y = operand(in.y);
+  return integers ? integer_power(x, y) : real_power(x, y, in.call.high_precision);
 }
 
 Value Sin(const Arguments& in) { return sine(angle_of(in)); }
@@ -232,11 +297,10 @@ Value Tan(const Arguments& in) {
   return sine(x) / cosine(x);
 }
 
-// Above 1, atan a = pi / 2 - atan(1 / a). The series is of half the angle.
+// Above 1, atan a = pi / 2 - atan(1 / a).
 Value Atan(const Arguments& in) {
-  const Value x = widen(in.x), a = abs(x), t = min(a, 1 / a), h = t / (sqrt(square(t) + 1) + 1);
-  const Value angle =
-      polynomial(square(h), {-2. / 15, 2. / 13, -2. / 11, 2. / 9, -2. / 7, 2. / 5, -2. / 3, 2}) * h;
+  const Value x = widen(in.x), a = abs(x), t = min(a, 1 / a);
+  const Value angle = in.call.high_precision ? fitted_arctangent(t) : arctangent_series(t);
   return with_sign_of(x, where(a > 1, kPi / 2 - angle, angle));
 }
 
@@ -271,14 +335,12 @@ Value Atanh(const Arguments& in) {
   return ln((x + 1) / (1 - x)) * 0.5;
 }
 
-// The coefficients of Erf and Erfc are least-squares fits of the relative error, which stays below 1e-7.
 Value Erf(const Arguments& in) {
-  const Value x = clip(widen(in.x), 3.92), u = square(x);
-  return polynomial(u,
-                    {2.05392952e-06, 0.000284518854, 0.00374723698, 0.0526913193, 0.189971566, 1.12837915}) *
-         x / polynomial(u, {3.81128158e-05, 0.00115818987, 0.0149320548, 0.113929525, 0.501690717, 1});
+  const Value x = clip(widen(in.x), 3.92);
+  return in.call.high_precision ? piecewise_erf(x) : rational_erf(x);
 }
 
+// The coefficients are a least-squares fit of the relative error, which stays below 1e-7.
 Value Erfc(const Arguments& in) {
   const Value x = widen(in.x), t = 2 / (abs(x) + 2);
   const Value tail = polynomial(t, {-0.060108418, 0.28944557, -0.496830168, 0.288517574, -0.0334017621,

@@ -12,21 +12,17 @@ namespace npulens::highlevel {
 namespace {
 
 Op register_op(Opcode opcode) {
-  switch (opcode) {
 #define NPULENS_SAME(name) \
-  case Opcode::name:       \
-    return Op::name;
-    // clang-format off
-    NPULENS_SAME(kVadd) NPULENS_SAME(kVsub) NPULENS_SAME(kVmul) NPULENS_SAME(kVdiv) NPULENS_SAME(kVmin)
-    NPULENS_SAME(kVmax) NPULENS_SAME(kVadds) NPULENS_SAME(kVmuls) NPULENS_SAME(kVmins) NPULENS_SAME(kVmaxs)
-    NPULENS_SAME(kVabs) NPULENS_SAME(kVexp) NPULENS_SAME(kVln) NPULENS_SAME(kVsqrt) NPULENS_SAME(kVand)
-    NPULENS_SAME(kVor) NPULENS_SAME(kVnot) NPULENS_SAME(kVcadd) NPULENS_SAME(kVcmax)
-    // clang-format on
+  if (opcode == Opcode::name) return Op::name;
+  // clang-format off
+  NPULENS_SAME(kVadd) NPULENS_SAME(kVsub) NPULENS_SAME(kVmul) NPULENS_SAME(kVdiv) NPULENS_SAME(kVmin)
+  NPULENS_SAME(kVmax) NPULENS_SAME(kVadds) NPULENS_SAME(kVmuls) NPULENS_SAME(kVmins) NPULENS_SAME(kVmaxs)
+  NPULENS_SAME(kVabs) NPULENS_SAME(kVexp) NPULENS_SAME(kVln) NPULENS_SAME(kVsqrt) NPULENS_SAME(kVand)
+  NPULENS_SAME(kVor) NPULENS_SAME(kVnot) NPULENS_SAME(kVcadd) NPULENS_SAME(kVcmax)
+  if (opcode == Opcode::kVshr) return Op::kVshrs;
+  // clang-format on
 #undef NPULENS_SAME
-                  case Opcode::kVshr:
-    return Op::kVshrs;
-    default : unsupported(name_of(opcode));
-  }
+  unsupported(name_of(opcode));
 }
 
 Lanes perform(const Step& step, const Lanes& a, const Lanes* b) {
@@ -104,6 +100,8 @@ class Formula::Fusion {
         return multiply_add(*in[0], *in[1], *in[2]);
       case Role::kMove:
         return in[0]->as(step.dtype);
+      case Role::kSameBits:
+        return in[0]->viewed_as(step.dtype);
       default:
         return perform(step, *in[0], in[1]);
     }

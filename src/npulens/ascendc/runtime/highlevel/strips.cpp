@@ -4,10 +4,7 @@ namespace npulens::highlevel {
 namespace {
 
 using reg::Distribution;
-
-constexpr DType unsigned_of(uint32_t bytes) {
-  return bytes == 1 ? DType::kUint8 : bytes == 2 ? DType::kUint16 : DType::kUint32;
-}
+using vec::unsigned_type;
 
 bool is_aligned(Array array) { return offset_of(array.place.data) % kBlockBytes == 0; }
 
@@ -26,12 +23,12 @@ DType next_type(DType from, DType to) {
 // From elements side by side to one in each lane, and back.
 void spread(Lanes& value, uint32_t lane_bytes) {
   for (uint32_t bytes = bits_in(value.dtype) / 8; bytes < lane_bytes; bytes *= 2)
-    reg::unpack(value.seen_as(unsigned_of(2 * bytes)), value.seen_as(unsigned_of(bytes)), false);
+    reg::unpack(value.seen_as(unsigned_type(2 * bytes)), value.seen_as(unsigned_type(bytes)), false);
 }
 
 Lanes closed_up(Lanes value, uint32_t lane_bytes) {
   for (uint32_t bytes = lane_bytes; bytes > bits_in(value.dtype) / 8; bytes /= 2)
-    reg::pack(value.seen_as(unsigned_of(bytes / 2)), value.seen_as(unsigned_of(bytes)), false);
+    reg::pack(value.seen_as(unsigned_type(bytes / 2)), value.seen_as(unsigned_type(bytes)), false);
   return value;
 }
 
@@ -108,7 +105,7 @@ Lanes Strips::load_one(Array from) {
   Lanes value{this, from.dtype};
   const uint8_t bytes = smaller(from.element_bytes(), 4);
   for (uint32_t part = 0; part * bytes < from.element_bytes(); ++part)
-    reg::load({value.parts + part, unsigned_of(bytes)}, from.place.data + part * bytes,
+    reg::load({value.parts + part, unsigned_type(bytes)}, from.place.data + part * bytes,
               {Distribution::kOne, bytes});
   return value;
 }
@@ -117,7 +114,7 @@ void Strips::store_one(Array to, const Lanes& given) {
   Lanes value = given.as(to.dtype);
   const uint8_t bytes = smaller(to.element_bytes(), 4);
   for (uint32_t part = 0; part * bytes < to.element_bytes(); ++part)
-    reg::store(to.place.data + part * bytes, {value.parts + part, unsigned_of(bytes)}, nullptr,
+    reg::store(to.place.data + part * bytes, {value.parts + part, unsigned_type(bytes)}, nullptr,
                {Distribution::kOne, bytes});
 }
 

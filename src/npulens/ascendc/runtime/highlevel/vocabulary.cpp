@@ -87,6 +87,10 @@ Value multiply_add(Value a, Value b, Value addend) {
   return a.formula->add(Step{nullptr, a.shape(), a.dtype()}.as(Role::kMultiplyAdd), {a, b, addend});
 }
 
+Value same_bits(Value a, DType dtype) {
+  return a.formula->add(Step{nullptr, a.shape(), dtype}.as(Role::kSameBits), {a});
+}
+
 Value polynomial(Value x, std::initializer_list<double> coefficients) {
   const double* next = coefficients.begin();
   Value sum = x * next[0] + next[1];

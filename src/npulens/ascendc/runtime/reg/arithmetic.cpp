@@ -21,6 +21,16 @@ struct Work {
   float factor = 1;
 };
 
+// The operation that computes the same, from registers alone.
+Op without_scalar(Op op) {
+  constexpr std::pair<Op, Op> kTwins[] = {
+      {Op::kVadds, Op::kVadd}, {Op::kVmuls, Op::kVmul}, {Op::kVmaxs, Op::kVmax},  {Op::kVmins, Op::kVmin},
+      {Op::kVshls, Op::kVshl}, {Op::kVshrs, Op::kVshr}, {Op::kVaxpy, Op::kVmula}, {Op::kVlrelu, Op::kVprelu}};
+  for (const auto& [with_scalar, plain] : kTwins)
+    if (op == with_scalar) return plain;
+  return op;
+}
+
 constexpr bool accumulates(Op op) { return op == Op::kVaxpy || op == Op::kVmula || op == Op::kVmadd; }
 constexpr bool is_bitwise(Op op) {
   return op == Op::kVand || op == Op::kVor || op == Op::kVxor || op == Op::kVnot;
@@ -31,41 +41,38 @@ Floats fused(Floats a, Floats b, Floats c) {
   return c;
 }
 
+// What floats and integers write alike. `each` applies a function of `a`, `b` and `old` to all lanes.
+template <class Each>
+void compute_alike(const Work& work, Each each) {
+  if (work.op == Op::kVadd) return each([](auto x, auto y, auto) { return x + y; });
+  if (work.op == Op::kVsub) return each([](auto x, auto y, auto) { return x - y; });
+  if (work.op == Op::kVmul) return each([](auto x, auto y, auto) { return x * y; });
+  if (work.op == Op::kVneg) return each([](auto x, auto, auto) { return -x; });
+  refuse_type(work.op, work.dtype);
+}
+
 void compute_floats(const Work& work, const float* a, const float* b, const float* old, float* results) {
   const size_t lanes = work.lanes;
   const auto each = [=](auto function) {
     for (size_t i = 0; i < lanes; i += vec::kPackLanes)
       put(results + i, function(load_as<Floats>(a + i), load_as<Floats>(b + i), load_as<Floats>(old + i)));
   };
-  const float least = work.options.keeps_subnormals ? 0 : work.dtype == DType::kFp16 ? 0x1p-14f : 0x1p-126f;
-  const auto normal = [=](Floats x) { return flushed(x, least); };
+  const float least = work.options.keeps_subnormals ? 0 : vec::smallest_normal(work.dtype);
+  const auto normal = [=](Floats x) { return vec::flushed(x, least); };
 #define NPULENS_GIVES(value) return each([=](Floats x, Floats y, Floats z) -> Floats { return value; })
   switch (work.op) {
-    case Op::kVadd:
-    case Op::kVadds:
-      NPULENS_GIVES(x + y);
-    case Op::kVsub:
-      NPULENS_GIVES(x - y);
-    case Op::kVmul:
-    case Op::kVmuls:
-      NPULENS_GIVES(x * y);
     case Op::kVdiv:
       NPULENS_GIVES(normal(normal(x) / normal(y)));
     case Op::kVmax:
-    case Op::kVmaxs:
       NPULENS_GIVES(vec::maximum(x, y));
     case Op::kVmin:
-    case Op::kVmins:
       NPULENS_GIVES(vec::minimum(x, y));
     case Op::kVabs:
       NPULENS_GIVES(vec::magnitude(x));
     case Op::kVabsdif:
       NPULENS_GIVES(vec::magnitude(x - y));
-    case Op::kVneg:
-      NPULENS_GIVES(-x);
     case Op::kVrelu:
       NPULENS_GIVES(vec::relu(x));
-    case Op::kVlrelu:
     case Op::kVprelu:
       NPULENS_GIVES(x > 0 ? x : x * y);
     case Op::kVexp:
@@ -74,7 +81,6 @@ void compute_floats(const Work& work, const float* a, const float* b, const floa
       NPULENS_GIVES(vec::logarithm(normal(x)) * work.factor);
     case Op::kVsqrt:
       NPULENS_GIVES(vec::square_root(normal(x)));
-    case Op::kVaxpy:
     case Op::kVmula:
       NPULENS_GIVES(fused(x, y, z));
     case Op::kVmadd:
@@ -82,7 +88,7 @@ void compute_floats(const Work& work, const float* a, const float* b, const floa
     case Op::kVtrc:
       NPULENS_GIVES(vec::round_to_integer(x, work.options.rounding));
     default:
-      refuse_type(work.op, work.dtype);
+      compute_alike(work, each);
   }
 #undef NPULENS_GIVES
 }
@@ -105,8 +111,8 @@ void compute_complex(const Work& work) {
   const auto* const a = (const Complex*)vec::read_floats(work.a, part, 2 * work.lanes, spare_a);
   const auto* const b = (const Complex*)vec::read_floats(work.b, part, 2 * work.lanes, spare_b);
   const auto result = [&](Complex x, Complex y) {
-    if (work.op == Op::kVadd || work.op == Op::kVadds) return x + y;
-    if (work.op == Op::kVmul || work.op == Op::kVmuls) return x * y;
+    if (work.op == Op::kVadd) return x + y;
+    if (work.op == Op::kVmul) return x * y;
     if (work.op == Op::kVsub) return x - y;
     if (work.op == Op::kVdiv) return x / y;
     refuse_type(work.op, work.dtype);
@@ -141,44 +147,29 @@ void compute_integers(const Work& work) {
   each([=](uint64_t x, uint64_t y, uint64_t z) -> uint64_t { return value; }); \
   break
   switch (work.op) {
-    case Op::kVadd:
-    case Op::kVadds:
-      NPULENS_GIVES(x + y);
-    case Op::kVsub:
-      NPULENS_GIVES(x - y);
-    case Op::kVmul:
-    case Op::kVmuls:
-      NPULENS_GIVES(x * y);
     case Op::kVdiv:
       NPULENS_GIVES(quotient(x, y));
     case Op::kVmax:
-    case Op::kVmaxs:
       NPULENS_GIVES(less(x, y) ? y : x);
     case Op::kVmin:
-    case Op::kVmins:
       NPULENS_GIVES(less(x, y) ? x : y);
     case Op::kVabs:
       NPULENS_GIVES(less(x, 0) ? -x : x);
     case Op::kVabsdif:
       NPULENS_GIVES(less(x, y) ? y - x : x - y);
-    case Op::kVneg:
-      NPULENS_GIVES(-x);
     case Op::kVrelu:
       NPULENS_GIVES(less(x, 0) ? 0 : x);
-    case Op::kVaxpy:
     case Op::kVmula:
       NPULENS_GIVES(x * y + z);
     case Op::kVmadd:
       NPULENS_GIVES(z * x + y);
     case Op::kVshl:
-    case Op::kVshls:
       may_overflow = false;
       NPULENS_GIVES(y < 64 ? x << y : 0);
     case Op::kVshr:
-    case Op::kVshrs:
       NPULENS_GIVES(is_signed ? int64_t(x) >> std::min<uint64_t>(y, 63) : y < 64 ? x >> y : 0);
     default:
-      refuse_type(work.op, work.dtype);
+      compute_alike(work, each);
   }
 #undef NPULENS_GIVES
   if (may_overflow && overflow_of(work.dtype).integers_saturate)
@@ -202,7 +193,7 @@ void perform(Op op, Vector target, Vector a, const uint8_t* b, const Mask& mask,
   const uint8_t* const old = accumulates(op) ? elements_of(target, spare_old) : first;
   const bool in_place = a.count == 1 && target.dtype == a.dtype && Active(mask, a.lanes()).all();
   uint8_t* const out = in_place ? target.parts->bytes : results.values;
-  const Work work{op, a.dtype, a.lanes(), first, b ? b : first, old, out, options, factor};
+  const Work work{without_scalar(op), a.dtype, a.lanes(), first, b ? b : first, old, out, options, factor};
   if (is_bitwise(op))
     compute_bits(work, a.bytes());
   else if (a.dtype == DType::kFp32)

@@ -150,7 +150,8 @@ void exponential_of_difference(Vector target, Vector a, Vector b, const Mask& ma
   const float* const x = vec::read_floats(layout.read(a, spare_a), a.dtype, layout.elements, room_a);
   const float* const y = vec::read_floats(layout.read(b, spare_b), a.dtype, layout.elements, room_b);
   for (size_t i = 0; i < layout.elements; i += vec::kPackLanes)
-    put(results + i, flushed(vec::exponential(load_as<Floats>(x + i) - load_as<Floats>(y + i)), 0x1p-126f));
+    put(results + i, vec::flushed(vec::exponential(load_as<Floats>(x + i) - load_as<Floats>(y + i)),
+                                  vec::smallest_normal(target.dtype)));
   layout.write(target, results, mask);
 }
 

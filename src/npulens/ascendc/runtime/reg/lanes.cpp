@@ -22,9 +22,8 @@ const uint8_t* join_pair(Vector pair, uint8_t* spare) {
 }
 
 void fill(uint8_t* elements, Vector like, uint64_t scalar) {
-  for (uint32_t bits = 8 * like.lane_bytes(); bits < 64; bits *= 2)
-    scalar = (scalar & ((uint64_t(1) << bits) - 1)) | scalar << bits;
-  std::fill_n(reinterpret_cast<uint64_t*>(elements), like.bytes() / sizeof scalar, scalar);
+  std::fill_n(reinterpret_cast<uint64_t*>(elements), like.bytes() / sizeof scalar,
+              vec::repeated(scalar, like.dtype));
 }
 
 void assign(Vector target, const void* elements) {

@@ -12,6 +12,7 @@ namespace npulens::reg {
 using vec::Floats;
 using vec::load_as;
 using vec::put;
+using vec::unsigned_type;
 
 constexpr uint32_t kRegisterBlocks = kRegisterBytes / kBlockBytes;
 
@@ -24,13 +25,6 @@ struct alignas(32) Room {
 using Bytes = Room<uint8_t, 2 * kRegisterBytes>;
 using FloatLanes = Room<float, kRegisterBytes>;
 using IntLanes = Room<int64_t, kRegisterBytes>;
-
-constexpr DType unsigned_type(uint32_t bytes) {
-  return bytes == 1   ? DType::kUint8
-         : bytes == 2 ? DType::kUint16
-         : bytes == 4 ? DType::kUint32
-                      : DType::kUint64;
-}
 
 // Calls `body` with an unsigned integer of that many bytes.
 template <class Body>
@@ -96,11 +90,6 @@ void write_integers(void* elements, DType dtype, uint32_t count, const int64_t* 
 // Only halves and integers heed the control register.
 inline vec::Overflow overflow_of(DType dtype) {
   return dtype == DType::kFp32 || dtype == DType::kBf16 ? vec::Overflow{} : vec::current_overflow();
-}
-
-// The exponential, logarithm, root and division units take and give subnormal numbers as zero.
-inline Floats flushed(Floats x, float smallest_normal) {
-  return vec::magnitude(x) < smallest_normal ? vec::with_sign_of(x, Floats{}) : x;
 }
 
 // Its first bits are one for each lane.

@@ -211,8 +211,13 @@ void start_unaligned(Unaligned& state, const void* address, uint32_t used_bytes)
 void load_unaligned(Vector target, Unaligned& state, const void* address, uint32_t used_bytes) {
   require_ub(address, Access::kRead, 1);
   const UbAccess access{address, Access::kRead, std::min(target.bytes(), used_bytes)};
-  if (execute(step_of(Op::kVldu, target), {tag_of(target), &state.tag}, {&state.tag}, &access))
-    assign(target, address);
+  const bool is_primed = state.tag.writer || offset_of(address) % kBlockBytes == 0;
+  if (!execute(step_of(Op::kVldu, target), {tag_of(target), &state.tag}, {&state.tag}, &access)) return;
+  if (!is_primed)
+    fault("uninitialized",
+          "This load starts inside a block, whose bytes its UnalignReg does not hold. Call LoadUnAlignPre "
+          "first.");
+  assign(target, address);
 }
 
 void store_unaligned(void* address, Vector source, Unaligned& state, uint32_t bytes) {

@@ -52,8 +52,7 @@ void count_from(Vector target, uint64_t lowest, bool descending) {
     write_integers(elements, target.dtype, lanes, values);
   } else {
     FloatLanes values;
-    const float first =
-        target.dtype == DType::kBf16 ? BFloatFormat::widen(lowest) : vec::read_float(lowest, target.dtype);
+    const float first = vec::read_float(lowest, target.dtype);
     for (uint32_t lane = 0; lane < lanes; ++lane) values[lane] = first + rank(lane);
     vec::write_floats(elements, target.dtype, lanes, values, overflow_of(target.dtype));
   }

@@ -85,9 +85,8 @@ bool flushes(const Operation& operation) {
 }
 
 const float* without_subnormals(const float* values, DType dtype, size_t lanes, float* results) {
-  const float least = dtype == DType::kFp16 ? 0x1p-14f : 0x1p-126f;
   map_packs<float, Floats>(results, values, lanes,
-                           [=](Floats x) { return magnitude(x) < least ? with_sign_of(x, Floats{}) : x; });
+                           [=](Floats x) { return flushed(x, smallest_normal(dtype)); });
   return results;
 }
 

@@ -25,6 +25,10 @@ struct Overflow {
 };
 Overflow current_overflow();
 
+constexpr float smallest_normal(DType dtype) { return dtype == DType::kFp16 ? 0x1p-14f : 0x1p-126f; }
+// The exponential, logarithm, root and division units of dav-3510 take and give subnormal numbers as zero.
+inline Floats flushed(Floats x, float least) { return magnitude(x) < least ? with_sign_of(x, Floats{}) : x; }
+
 constexpr uint32_t repeated_in_word(uint64_t scalar, DType dtype) {
   if (bits_in(dtype) <= 8) return uint8_t(scalar) * 0x01010101u;
   return bits_in(dtype) == 16 ? uint16_t(scalar) * 0x10001u : uint32_t(scalar);
