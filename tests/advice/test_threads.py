@@ -43,6 +43,8 @@ PAIRS = {
     "cache-hint": ("// the table", *switch("look_up", blocks=1, ub_bytes=216 << 10)),
     "divergence": ("// the branch", *switch("branches")),
     "stage-through-ub": ("// the stream", *switch("streams", threads=None)),
+    "unroll-loads": ("// the sum", *switch("sums")),
+    "uncoalesced runs": ("// the run", Launch("sums", 2, blocks=8), Launch("sums", blocks=8)),
     "fixed-divisor": ("// the division", *switch("divide")),
     "contended-atomics": ("// the atomic", *switch("total")),
 }
@@ -81,6 +83,11 @@ def test_every_rule_has_a_pair():
 
 def test_a_plain_copy_on_every_core_draws_no_advice():
     assert not outcome(Launch("copy", blocks=64))[1]
+
+
+def test_runs_that_hide_more_latency_than_few_warps_can_are_left_alone():
+    (grid_us, _), (runs_us, advice) = (outcome(Launch("sums", way, threads=128)) for way in (0, 2))
+    assert runs_us < grid_us and "uncoalesced" not in advice
 
 
 def test_totals_that_each_block_adds_once_are_not_contended():

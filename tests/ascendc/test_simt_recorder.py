@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from kernels import Kernels
+from kernels import Kernels, compile_program
 
 from npulens.checker import check_program
 from npulens.chips import load_chip
@@ -16,6 +16,7 @@ from npulens.program.regions import spans_of
 from npulens.program.thread_work import thread_work
 from npulens.program.threads import ThreadOp
 from npulens.sim import schedule_program
+from npulens.toolchain.execute import execute
 
 SOC = "Ascend950PR_9589"
 CHIP = load_chip(SOC)
@@ -125,6 +126,75 @@ def test_threads_race_with_a_copy_that_nothing_waits_for():
 
 def test_timing_only_skips_nothing_that_threads_may_read():
     assert (run("hybrid", ones(1024), 1, outputs=(1024,), timing_only=True)["y0"] == -1).all()
+
+
+def test_timing_only_still_skips_in_a_kernel_that_starts_no_threads():
+    copied = [
+        run("only_copies", ones(1024), outputs=(1024,), timing_only=each)["y0"] for each in (False, True)
+    ]
+    assert copied[0].all() and not copied[1].any()
+
+
+def test_threads_refuse_what_an_earlier_kernel_has_skipped():
+    main = """
+    #include "acl/acl.h"
+    int main() {
+      float *x, *y, *z;
+      aclInit(nullptr), aclrtSetDevice(0);
+      for (float** each : {&x, &y, &z}) aclrtMalloc((void**)each, 4096, ACL_MEM_MALLOC_HUGE_FIRST);
+      only_copies<<<1, nullptr, nullptr>>>(x, y);
+      sweep<<<1, 32, 0, nullptr>>>(x, 1024, z);
+      strided<<<1, 32, 0, nullptr>>>(y, 1, z);
+      return aclrtSynchronizeDevice();
+    }"""
+    fault = execute(compile_program(KERNELS.source + main, FLAGS), [], CHIP, timing_only=True).fault
+    assert (fault.rule, fault.stack.line.line) == ("needs-values", KERNELS.line_of("// strided"))
+
+
+def test_a_pipe_must_leave_the_threads_their_data_cache():
+    assert run("piped", 216 << 10).program.thread_blocks["dcache_bytes"] == 32 << 10
+    fault = run("piped", (216 << 10) + 32, may_fault=True).fault
+    assert (fault.rule, fault.stack.line.line) == ("capacity", KERNELS.line_of("// beside a pipe"))
+    assert "216 KiB" in fault.message
+
+
+@pytest.mark.parametrize(
+    ("text", "issues", "waits", "entries"),
+    [("rolled", 10, 10, 1), ("by four", 10, 3, 1), ("counted", 30, 10, 10)],
+)
+def test_the_unrolled_turns_of_a_loop_wait_once(text, issues, waits, entries):
+    load = site(run("unrolled", ones(4096), 10, threads=32).program, text, ThreadOp.LOAD)
+    assert load[["issues", "waits", "overlapped", "entries"]].item() == (
+        issues,
+        waits,
+        issues - waits,
+        entries,
+    )
+
+
+@pytest.mark.parametrize(("way", "fetches"), [(0, 2 + 1), (1, 11 + 1), (2, 2 + 1), (3, 20 + 10)])
+def test_a_flushed_line_is_fetched_again(way, fetches):
+    assert run("flushing", ones(128), way, threads=32).program.thread_sites["fetches"].sum() == fetches
+
+
+def test_a_pause_takes_its_fifteen_cycles():
+    def cycles(turns):
+        return schedule_program(run("pausing", turns, threads=32).program, CHIP).duration_cycles
+
+    assert 15 < (cycles(1100) - cycles(100)) / 1000 < 15 + 12  # With the loop's own instructions.
+
+
+@pytest.mark.parametrize(("step", "lanes"), [(1.0, 0), (2048.0, 64 - 33)])
+def test_only_large_angles_take_the_long_reduction(step, lanes):
+    sites = run("sines", np.float32(step), threads=64).program.thread_sites
+    assert sites["lanes"][sites["thread_op"] == ThreadOp.TRIGONOMETRIC].sum() == lanes
+
+
+def test_a_site_s_phase_is_the_barrier_before_it_even_round_a_loop():
+    program = run("two_phases", ones(3), threads=64).program
+    for text, barrier in (("before", "second barrier"), ("between", "first barrier")):
+        phase = int(site(program, text, ThreadOp.STORE)["phase"])
+        assert program.thread_sites[phase - 1] == site(program, barrier, ThreadOp.BARRIER)
 
 
 def test_the_profile_has_the_threads_traffic_arithmetic_and_lines():

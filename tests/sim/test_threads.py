@@ -88,6 +88,45 @@ def test_a_barrier_after_each_load_leaves_nothing_to_hide():
     assert in_step > UNIT.l2_latency_cycles + 32 * 50 / 4 > free
 
 
+def test_waits_before_a_barrier_hide_no_work_after_it():
+    work, barrier = {"thread_op": ThreadOp.FLOAT, "instructions": 200}, {"thread_op": ThreadOp.BARRIER}
+    loads = [FETCH] * 4
+    apart = turn_cycles(launch(*loads, barrier, work | {"phase": 5}))
+    assert apart == about(4 * UNIT.l2_latency_cycles + 32 * 200 / 4)
+    assert turn_cycles(launch(*loads, barrier, work)) < 0.85 * apart
+
+
+def test_the_turns_of_a_batch_wait_once():
+    batched = FETCH | {"waits": 0.25, "overlapped": 0.75}
+    assert turn_cycles(launch(batched, warps=4)) == about(UNIT.l2_latency_cycles / 4)
+
+
+def test_lines_come_from_l2_while_others_go_there():
+    load = FETCH | {"passes": 32, "fetches": 32}
+    store = FETCH | {"thread_op": ThreadOp.STORE, "passes": 32, "fetches": 0, "waits": 0}
+    assert turn_cycles(launch(load, store)) == about(32 * 32 * UNIT.store_line_cycles)
+
+
+def test_a_hit_in_the_data_cache_takes_a_cycle_or_more_for_each_line():
+    assert turn_cycles(launch(FETCH | {"passes": 32, "fetches": 0, "waits": 0})) >= 32 * 32
+
+
+def test_only_the_first_block_on_each_core_waits_longer_for_its_first_load():
+    cycles = thread_times(thread_work(launch(FETCH, blocks=CHIP.vector_cores + 1)), CHIP).cycles
+    assert cycles[:-1] - cycles[-1] == pytest.approx(UNIT.first_load_cycles)
+
+
+def test_loads_wait_behind_write_backs_and_longer_when_hbm_is_busy():
+    load, small = FETCH | {"new_lines": 1}, msgspec.structs.replace(CHIP, l2_bytes=1 << 12)
+    store = load | {"thread_op": ThreadOp.STORE, "fetches": 0, "waits": 0}
+    roomy, alone, crowded = (
+        thread_times(thread_work(launch(load, store, blocks=blocks)), chip).cycles[0] / TURNS
+        for blocks, chip in ((1, CHIP), (1, small), (64, small))
+    )
+    assert alone - roomy == about(UNIT.eviction_cycles / 2)  # Half of the lines are written ones.
+    assert crowded > alone + UNIT.eviction_cycles / 4
+
+
 def test_conflicts_in_ub_bound_the_block_and_are_reported():
     site = FETCH | {"memory": Memory.UB, "passes": 16, "least_passes": 1, "fetches": 0, "waits": 0}
     assert turn_cycles(launch(site)) == about(32 * 16 * UNIT.ub_pass_cycles)
@@ -119,6 +158,16 @@ def test_atomics_on_one_line_queue_behind_those_of_every_core():
         "contended_lines": 1,
     }
     assert turn_cycles(launch(site, warps=1, blocks=8)) == about(8 * 32 * UNIT.atomic_cycles)
+
+
+def test_sites_on_one_hot_line_share_its_time_by_their_own_atomics():
+    # They make three quarters and a quarter of the atomics, and each sees all of them on the line.
+    site = {"thread_op": ThreadOp.REDUCTION, "size_bytes": 4, "width_bytes": 4, "hottest_line": 32 * TURNS}
+    times = thread_times(
+        thread_work(launch(site | {"lanes": 24, "passes": 24}, site | {"lanes": 8, "passes": 8}, warps=1)),
+        CHIP,
+    )
+    assert times.site_cycles / times.cycles[0] == pytest.approx([0.75, 0.25], abs=0.01)
 
 
 def test_a_chip_without_threads_says_so():

@@ -80,6 +80,52 @@ def test_a_loop_s_step_and_condition_come_after_its_body_and_invariants_are_free
     assert [each[:2] for each in found] == [("Store", 1), ("Integer", 1), ("Integer", 1), ("Branch", 1)]
 
 
+@pytest.mark.parametrize(
+    ("pragma", "loop", "turns"),
+    [
+        ("", "for (int j = i; j < n; ++j) t += x[j];", 1),
+        ("unroll 4", "for (int j = i; j < n; ++j) t += x[j];", 4),
+        ("unroll(2)", "for (int j = i; j < n; ++j) t += x[k[j]];", 2),
+        ("unroll", "while (i < n) t += x[i++];", 8),
+        ("", "for (int j = 0; j < N; j += 2) t += x[i + j];", 8),
+        ("nounroll", "for (int j = 0; j < N; ++j) t += x[j];", 1),
+        ("", "for (int j = 0; j < N; ++j) for (int m = 0; m < 3; ++m) t += x[j * n + m];", 8),
+        ("", "for (int j = 0; j < N; ++j) own[j] = x[j];", 8),
+        ("", "for (int j = 0; j < N; ++j) shared[j] = x[j];", 8),
+        ("", "for (int j = 0; j < N; ++j) apart[j] = x[j];", 8),
+        ("", "for (int j = 0; j < N; ++j) k[j] = x[j];", 0),
+        ("", "for (int j = 0; j < N; ++j) { int m = k[i]; i = m + 1; }", 0),
+        ("", "for (int j = 0; j < N; ++j) s = s->next;", 0),
+        ("", "for (int j = 0; j < N; ++j) { t += x[j]; asc_syncthreads(); }", 0),
+        ("", "for (int j = 0; j < N; ++j) if (x[j] > 0) break;", 0),
+    ],
+)
+def test_loads_of_several_turns_go_together_if_the_loop_is_unrolled_and_nothing_orders_them(
+    pragma, loop, turns
+):
+    start = "float t = 0, own[N]; __ubuf__ float shared[N]; float* __restrict__ apart = g();"
+    text = rewritten(start + f"\n#pragma {pragma}\n" * bool(pragma) + loop)
+    assert set(re.findall(r"kLoad, [^}]*, (\d+)}", text)) == {str(turns)}
+
+
+def test_a_store_to_ub_does_not_hold_up_the_next_load():
+    def rounds(body):
+        return {each[2] for each in sites(body) if each[0] == "Load"}
+
+    assert len(rounds("__ubuf__ float a[2]; a[0] = x[i]; a[1] = x[n];")) == 1
+    assert len(rounds("k[0] = x[i]; k[1] = x[n];")) == 2
+
+
+def test_an_unrolled_loop_spends_nothing_on_its_counter():
+    assert [each[1] for each in sites("for (int j = 0; j < N; ++j) x[j] = 0;")] == [1, 0, 0, 0]
+
+
+def test_a_maths_routine_is_made_of_plain_instructions_and_special_ones():
+    assert [each[0] for each in sites("float t = expf(n);")] == ["Special"]
+    assert [each[0] for each in sites("float t = tanhf(n);")] == ["Float", "Integer", "Special"]
+    assert [each[0] for each in sites("float t = Simt::Cos(n);")] == ["Trigonometric", "Float", "Integer"]
+
+
 def test_two_arms_that_assign_one_place_share_a_store():
     assert [each[0] for each in sites("if (i) { x[n] = 1; } else x[n] = 2;")] == ["Store"]
 

@@ -23,6 +23,7 @@ _LEAST_STAGED_BYTES = 64 << 10
 _WORTH_REWRITING_PERCENT = 10
 _MOST_COUNTER_BYTES = 64 << 10
 _RECIPROCAL_INSTRUCTIONS = 3
+_UNROLLED_TURNS = 4
 _LINES_NAMED = 3
 _ACCESSES = (ThreadOp.LOAD, ThreadOp.STORE)
 
@@ -157,9 +158,11 @@ def divergence(case: Case) -> Iterator[Suggestion]:
     share = sites["lanes"] / sites["issues"] / lanes
     if (chosen := (share < _DIVERGENT_SHARE) & ~work.are(ThreadOp.BARRIER)).any():
         active = share[_costliest(case, chosen)[0]] * lanes
-        fewer = {column: sites[column] * share for column in ("issues", "longest_issues", "waits")}
+        fewer = {
+            column: sites[column] * share for column in ("issues", "longest_issues", "waits", "overlapped")
+        }
         if work.are(ThreadOp.BRANCH)[chosen].any():  # A warp that shares a row also shares its lines.
-            fewer |= _coalesced(work)
+            fewer = _coalesced(work) | fewer
         yield Suggestion(
             case.trial.bound(with_sites(work, chosen, **fewer)),
             f"On average {active:.0f} of a warp's {lanes} lanes are "
@@ -197,6 +200,24 @@ def stage_through_ub(case: Case) -> Iterator[Suggestion]:
             f"Threads stream {amount(moved.sum() * case.trial.shortening)} of GM, and wait for each load.",
             "In a hybrid kernel, copy double-buffered tiles through UB, and call the threads on those.",
             _stacks(case, chosen),
+        )
+
+
+def unroll_loads(case: Case) -> Iterator[Suggestion]:
+    work = case.threads.work
+    sites = work.sites
+    chosen = work.are(ThreadOp.LOAD, memory=Memory.GM) & (sites["unrolled_turns"] == 1)
+    chosen &= sites["issues"] >= _UNROLLED_TURNS * sites["entries"]
+    if (waiting := chosen & (sites["waits"] > sites["issues"] / 2)).any():
+        batches = sites["issues"] / _UNROLLED_TURNS
+        edited = with_sites(
+            work, chosen, waits=np.minimum(sites["waits"], batches), overlapped=sites["issues"] - batches
+        )
+        yield Suggestion(
+            case.trial.bound(edited),
+            "A warp waits for GM in every turn of this loop, though no load needs the turn before.",
+            f"Put `#pragma unroll {_UNROLLED_TURNS}` ahead of it, or load that many values before using any.",
+            _stacks(case, waiting),
         )
 
 
@@ -243,7 +264,17 @@ def _coalesced(work: ThreadWork) -> dict[str, Values]:
     """The columns of sites whose neighbouring lanes use neighbouring objects."""
     sites = work.sites
     lines = sites["least_passes"] * sites["width_bytes"] / np.maximum(sites["size_bytes"], 1)
-    return {"passes": sites["least_passes"], "fetches": np.minimum(sites["fetches"], lines)}
+    fetches = np.minimum(sites["fetches"], lines)
+    # Lines that came 32 at a time now come one by one, and the warp waits for each.
+    waits = np.maximum(
+        sites["waits"], np.minimum(fetches / np.maximum(lines / sites["issues"], 1), _batches(work))
+    )
+    return {"passes": sites["least_passes"], "fetches": fetches, "waits": waits}
+
+
+def _batches(work: ThreadWork) -> Values:
+    found: Values = work.sites["issues"] - work.sites["overlapped"]
+    return found
 
 
 def _is_new(work: ThreadWork) -> Chosen:
@@ -289,6 +320,7 @@ RULES = (
     Rule("cache-hint", Priority.MEDIUM, cache_hint),
     Rule("divergence", Priority.HIGH, divergence),
     Rule("stage-through-ub", Priority.HIGH, stage_through_ub),
+    Rule("unroll-loads", None, unroll_loads),
     Rule("fixed-divisor", None, fixed_divisor),
     Rule("contended-atomics", None, contended_atomics),
 )

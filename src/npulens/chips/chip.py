@@ -148,6 +148,9 @@ class ThreadUnit(Struct, frozen=True, forbid_unknown_fields=True):
     narrow_store_line_cycles: Cost
     wide_line_factor: Cost
     fetch_line_cycles: Cost
+    first_load_cycles: Cost
+    eviction_cycles: Cost
+    pause_cycles: Cost
     ub_atomic_cycles: Cost
     atomic_cycles: Cost
     reduction_cycles: Cost

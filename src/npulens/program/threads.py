@@ -23,16 +23,19 @@ class ThreadOp(IntEnum):
     WIDE_DIVIDE = 4
     FLOAT_DIVIDE = 5
     SPECIAL = 6  # An exponential, a logarithm or a root.
-    COMPOSITE = 7  # A function made of several of those, such as pow, erf or fmod.
-    TRIGONOMETRIC = 8
+    COMPOSITE = 7  # A remainder of floats, which takes a long division.
+    TRIGONOMETRIC = 8  # The long reduction of a large angle.
     BRANCH = 9
     WARP = 10  # A shuffle, a vote or a reduction.
     BARRIER = 11
     FENCE = 12
-    LOAD = 13
-    STORE = 14
-    ATOMIC = 15
-    REDUCTION = 16  # A 32-bit atomic whose result is not used.
+    PAUSE = 13  # asc_nop.
+    FLUSH_LINE = 14  # Of the data cache.
+    FLUSH_CACHE = 15
+    LOAD = 16
+    STORE = 17
+    ATOMIC = 18
+    REDUCTION = 19  # A 32-bit atomic whose result is not used.
 
 
 class CacheHint(IntEnum):
@@ -51,8 +54,10 @@ THREAD_SITE = row(
     ("operations", "u4"),  # A fused multiply-add is two.
     ("stack", "u4"),
     ("round", "u4"),  # Loads that share this number do not depend on each other, and wait together.
-    ("has_fixed_divisor", "u4"),  # It is the same in every thread.
+    ("has_fixed_divisor", "u2"),  # It is the same in every thread.
+    ("unrolled_turns", "u2"),  # Of its loop, whose loads go out together. 0 if no unrolling can do that.
     # Of the sample.
+    ("phase", "u8"),  # The barrier that comes before it: its row, counted from 1.
     ("lanes", "f8"),  # Passes by threads.
     ("issues", "f8"),  # Passes by warps,
     ("longest_issues", "f8"),  # and by the busiest warp of each block.
@@ -60,7 +65,9 @@ THREAD_SITE = row(
     ("least_passes", "f8"),  # If neighbouring threads had used neighbouring objects.
     ("fetches", "f8"),  # Lines that missed the data cache,
     ("refetches", "f8"),  # and those of them that the block had fetched before.
-    ("waits", "f8"),  # Issues that had to wait for a line.
+    ("waits", "f8"),  # Issues that had to wait for a line,
+    ("overlapped", "f8"),  # and those that went out with an earlier turn's, and so wait for nothing.
+    ("entries", "f8"),  # Issues in the first turn of a loop, or outside any.
     # Of the whole launch.
     ("new_lines", "f8"),  # Lines of GM that nothing had touched before.
     ("contended_lines", "f8"),  # Lines that its atomics touched,

@@ -1,6 +1,7 @@
 """What SIMT threads ask of UB, the data cache, L2 and HBM, and how long those take to serve it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ class Traffic:
     write_missed: Values
     evicted: Values
 
+    def l2_lines(self, chip: Chip) -> Values:
+        """As so many that are read."""
+        return self.read + self.written * chip.memory.l2_write_cost_factor
+
+    def hbm_lines(self, chip: Chip) -> Values:
+        """Likewise."""
+        return self.read_missed + self.evicted * chip.memory.hbm_write_cost_factor
+
 
 def traffic_of(work: ThreadWork, chip: Chip, is_warm: bool) -> Traffic:
     """A line misses L2 once. Stores go on to HBM as far as the launch touches more than L2 holds."""
@@ -43,38 +52,59 @@ def traffic_of(work: ThreadWork, chip: Chip, is_warm: bool) -> Traffic:
     )
 
 
+def evicting_share(traffic: Traffic) -> float:
+    """Of the lines that miss L2: those for which a written one has to go."""
+    return min(float(traffic.evicted.sum() / max((traffic.read_missed + traffic.write_missed).sum(), 1)), 1)
+
+
 def missed_shares(work: ThreadWork, traffic: Traffic) -> Values:
     """By site: the share of the lines that it reads from L2 that come from HBM."""
     return work.by_site(traffic.read_missed) / np.maximum(work.by_site(traffic.read), 1)
 
 
-def pass_cycles(work: ThreadWork, unit: ThreadUnit, missed_share: Values) -> Values:
-    """By site: the time of its sample in the core's one load and store unit."""
-    sites = work.sites
-    is_load, is_atomic = work.are(ThreadOp.LOAD), work.are(ThreadOp.ATOMIC, ThreadOp.REDUCTION)
-    store_cycles = np.where(
-        sites["width_bytes"] < WORD_BYTES, unit.narrow_store_line_cycles, unit.store_line_cycles
-    )
-    line_cycles = np.where(is_load, unit.load_line_cycles, store_cycles)
-    line_cycles *= np.where(sites["width_bytes"] > WORD_BYTES, unit.wide_line_factor, 1)
+class Passes(NamedTuple):
+    """By site: the time of its sample in three parts of a core, which work side by side."""
+
+    local: Values
+    """In UB, of which the data cache is a part."""
+    inward: Values
+    """On the way from L2,"""
+    outward: Values
+    """and on the way there."""
+
+
+def pass_cycles(work: ThreadWork, unit: ThreadUnit, missed_share: Values) -> Passes:
+    sites, in_gm = work.sites, work.sites["memory"] == Memory.GM
+    is_atomic = work.are(ThreadOp.ATOMIC, ThreadOp.REDUCTION)
     ub_cycles = np.where(is_atomic, unit.ub_atomic_cycles, unit.ub_pass_cycles)
-    cycles = np.where(sites["memory"] == Memory.GM, line_cycles, ub_cycles)
+    local = sites["passes"] * np.where(in_gm, unit.load_line_cycles, ub_cycles)
+    cached_lines = work.blocks["dcache_bytes"].max(initial=0) / DCACHE_LINE_BYTES
+    flushed_lines = work.are(ThreadOp.FLUSH_LINE) + work.are(ThreadOp.FLUSH_CACHE) * cached_lines
+    local += sites["issues"] * flushed_lines * unit.load_line_cycles
     # Only so many lines can be on their way at once, so slower ones also come less often.
     slowdown = 1 + missed_share * (unit.hbm_latency_cycles / unit.l2_latency_cycles - 1)
-    found: Values = sites["passes"] * cycles + sites["fetches"] * unit.fetch_line_cycles * slowdown
-    return found
+    store_cycles = np.select(
+        (sites["width_bytes"] < WORD_BYTES, sites["width_bytes"] > WORD_BYTES),
+        (unit.narrow_store_line_cycles, unit.store_line_cycles * unit.wide_line_factor),
+        unit.store_line_cycles,
+    )
+    stored_lines = sites["passes"] * (in_gm & ~work.are(ThreadOp.LOAD))
+    return Passes(local, sites["fetches"] * unit.fetch_line_cycles * slowdown, stored_lines * store_cycles)
 
 
 def bandwidth_cycles(work: ThreadWork, chip: Chip, traffic: Traffic) -> Values:
-    """By call: its time in L2 or in HBM, whichever is longer."""
+    """By visit: its part of its call's time in L2 or in HBM, whichever is longer."""
     memory, lines_per_tb_s = chip.memory, 1e6 / chip.clock_mhz / DCACHE_LINE_BYTES
-    l2_lines = work.by_call(traffic.read + traffic.written)
-    hbm_lines = work.by_call(traffic.read_missed + traffic.evicted * memory.hbm_write_cost_factor)
     cores = min(len(np.unique(work.cores)), chip.vector_cores)
-    return np.maximum(
-        _shared(l2_lines, cores) / (chip.peaks.l2_tb_per_s * memory.l2_share_of_peak * lines_per_tb_s),
-        _shared(hbm_lines, cores) / (chip.peaks.hbm_tb_per_s * memory.hbm_share_of_peak * lines_per_tb_s),
-    )
+
+    def served(lines: Values, tb_per_s: float) -> Values:
+        demands = work.by_call(lines)
+        slowdown = _shared(demands, cores) / np.maximum(demands, 1e-9)
+        return lines * slowdown[work.call] / (tb_per_s * lines_per_tb_s)
+
+    l2 = served(traffic.l2_lines(chip), chip.peaks.l2_tb_per_s * memory.l2_share_of_peak)
+    hbm = served(traffic.hbm_lines(chip), chip.peaks.hbm_tb_per_s * memory.hbm_share_of_peak)
+    return np.where((work.by_call(l2) > work.by_call(hbm))[work.call], l2, hbm)
 
 
 def _shared(demands: Values, cores: int) -> Values:

@@ -108,6 +108,8 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
         edits += _library_calls(source, function, unit)
     edits += on_chip_variables(source, functions, unit.has_threads)
     if unit.has_threads and role is not Role.HOST:
+        for kernel in simt.hybrid_kernels(source, functions):
+            edits.append(after(source, kernel.body[0], " ::npulens::probe::need_all_values();"))
         threaded = simt.thread_functions(source, functions, unit.enable_simt)
         edits += [*simt.lockstep_edits(source, threaded), *probes(source, threaded, unit.unprobed)]
     return apply(source.text, edits)

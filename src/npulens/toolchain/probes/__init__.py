@@ -33,7 +33,6 @@ def probes(source: Preprocessed, functions: list[DeviceFunction], bare: Set[str]
     if not placement.sites:
         return []
     table = f"static ::npulens::probe::Site {TABLE}[] = {{{', '.join(map(_row, placement.sites))}}}; "
-    table += "static const bool npulens_values = ::npulens::probe::need_all_values(); "
     return [before(source, 0, table), *placement.edits(bare)]
 
 
@@ -54,4 +53,5 @@ def probed_places(messages: str, compiled_text: str) -> frozenset[str]:
 def _row(site: Site) -> str:
     operation, instructions, operations = site.work
     kinds = f"::npulens::ThreadOp::{operation}, ::npulens::CacheHint::{site.hint}"
-    return f"{{{kinds}, {instructions}, {operations}, {site.round}, {site.has_fixed_divisor:d}}}"
+    figures = instructions, operations, site.round, int(site.has_fixed_divisor), site.unrolled_turns
+    return f"{{{kinds}, {', '.join(map(str, figures))}}}"

@@ -50,6 +50,9 @@ class Form(Enum):
     LAMBDA = auto()  # It ends with its body.
 
 
+CHANGES = (Form.ASSIGNMENT, Form.INCREMENT)
+
+
 @dataclass(frozen=True, eq=False)
 class Node:
     form: Form

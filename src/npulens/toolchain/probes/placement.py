@@ -11,17 +11,16 @@ from typing import NamedTuple
 from npulens.toolchain import outline
 from npulens.toolchain.edits import Edit, after, before
 from npulens.toolchain.outline import DeviceFunction
-from npulens.toolchain.probes import library
-from npulens.toolchain.probes.expressions import Form, Node, Reader
+from npulens.toolchain.probes import library, loops
+from npulens.toolchain.probes.expressions import CHANGES, Form, Node, Reader
 from npulens.toolchain.probes.library import Work
 from npulens.toolchain.probes.names import CALL_OPERATOR, Names, is_writable_reference, returns_reference
-from npulens.toolchain.probes.statements import Block, Branch, Evaluation, Loop, Variable, read_block
+from npulens.toolchain.probes.statements import APART, Block, Branch, Evaluation, Loop, Variable, read_block
 
 TABLE = "npulens_sites"
 _DIVISIONS = ("/", "%", "/=", "%=")
 _SUMS = ("+", "-", "+=", "-=")
 _CONDITIONAL = ("?", "&&", "||")
-_CHANGES = (Form.ASSIGNMENT, Form.INCREMENT)
 
 
 class Site(NamedTuple):
@@ -29,6 +28,7 @@ class Site(NamedTuple):
     hint: str = "kNone"
     round: int = 0
     has_fixed_divisor: bool = False
+    unrolled_turns: int = 0
 
 
 class Wrap(NamedTuple):
@@ -52,6 +52,8 @@ class Placement:
     constants: set[str] = field(default_factory=set)
     uniforms: set[str] = field(default_factory=set)
     """They have one value in all the threads."""
+    apart: set[str] = field(default_factory=set)
+    """A load from GM can be moved ahead of a store to one of these."""
     returns_reference: bool = False
     varying: set[str] | None = None
     """What the innermost loop changes. Arithmetic on anything else is hoisted out of it."""
@@ -61,12 +63,15 @@ class Placement:
     rounds: dict[int, int] = field(default_factory=dict)
     loaded: set[str] = field(default_factory=set)
     shared_store: tuple[Node, ...] = ()
+    obstacles: int = 0
+    """How many things have come that no load is moved across."""
 
     def function(self, function: DeviceFunction) -> None:
         parameters = outline.parameters_of(self.reader.source, function)
         self.reader.variables, self.lambdas = set(parameters), set()
         self.references = {name for name, words in parameters.items() if is_writable_reference(words)}
         self.references |= self.names.shared_scalars - set(parameters)
+        self.apart = {name for name, words in parameters.items() if not APART.isdisjoint(words)}
         self.constants = set(self.names.constants) - set(parameters)
         self.returns_reference = returns_reference(function)
         is_entry = function.is_kernel or "__simt_vf__" in function.head
@@ -114,6 +119,7 @@ class Placement:
             self.lambdas.add(variable.name)
         self.constants.discard(variable.name)
         self.uniforms.discard(variable.name)
+        (self.apart.add if variable.is_apart else self.apart.discard)(variable.name)
         if variable.values and all(map(self._is_uniform, variable.values)):
             self.uniforms.add(variable.name)
         if variable.is_static or (variable.is_const and all(map(self._is_constant, variable.values))):
@@ -142,15 +148,30 @@ class Placement:
         return tuple(each.bare() for each in targets) if is_common else ()
 
     def _loop(self, loop: Loop) -> None:
-        outer, self.varying = self.varying, set(_changed_in((loop,)))
+        source, first_site = self.reader.source, len(self.sites)
+        turns = loops.unrolled_turns(source, loop, self._is_constant, self._is_place)
+        outer, self.varying = self.varying, set(loops.changed_in((loop,)))
         self.uniforms -= self.varying
-        self._end_stretch()
+        obstacles = self.obstacles
+        self._begin_stretch()
         self._block(loop.body)
-        self._end_stretch()
+        self._begin_stretch()
+        first_control = len(self.sites)
         self._condition(loop.tail)
         self.varying = outer
-        turn, source = f"::npulens::probe::step({self._site(Work('kBranch'))})", self.reader.source
+        turn = f"::npulens::probe::step({self._site(Work('kBranch'))})"
         self.turns.append(after(source, loop.body_start - 1, f" if ({turn}, false) {{}} else "))
+
+        can_overlap = self.obstacles == obstacles and not loops.chases_loads(loop, self._is_place)
+        has_inner = any(site.unrolled_turns for site in self.sites[first_site:])
+        together = turns if can_overlap and (turns > 1 or not has_inner) else 0
+        self.obstacles += together <= 1
+        for number, site in enumerate(self.sites[first_site:], first_site):
+            is_gone = turns > 1 and number >= first_control
+            self.sites[number] = site._replace(
+                work=Work(site.work.operation, 0, 0) if is_gone else site.work,
+                unrolled_turns=max(site.unrolled_turns, together),
+            )
 
     def _condition(self, head: Block) -> None:
         for statement in head:
@@ -164,6 +185,10 @@ class Placement:
         self.loaded = {text for text in self.loaded if name not in text.split()}
 
     def _end_stretch(self) -> None:
+        self.obstacles += 1
+        self._begin_stretch()
+
+    def _begin_stretch(self) -> None:
         self.depths, self.rounds, self.loaded = {}, {}, set()
 
     # ---- Expressions. Each method gives the length of the longest chain of loads in its node ----
@@ -176,7 +201,7 @@ class Placement:
             return self.depths.get(node.word, 0)
         if node.form is Form.CALL:
             return self._call(node, is_used)
-        if node.form in _CHANGES:
+        if node.form in CHANGES:
             return self._change(node)
         if node.form is Form.LAMBDA:
             self._body(self.reader.closing(node.last))
@@ -224,19 +249,22 @@ class Placement:
             depth = self._load(target, depth, "access")
         depth = max(depth, self._value(operands[0]) if is_plain else self._arithmetic(node, operands))
         if is_place:
-            self._store(target)
+            self._store(target, depth)
         else:
-            self.depths[_root(target)] = depth
-            self.uniforms.discard(_root(target))
-            self._forget(_root(target))
+            self.depths[loops.root_of(target)] = depth
+            self.uniforms.discard(loops.root_of(target))
+            self._forget(loops.root_of(target))
         return depth
 
-    def _store(self, target: Node) -> None:
+    def _store(self, target: Node, depth: int) -> None:
         targets = self.shared_store if target in self.shared_store else (target,)
         if target is targets[-1]:
             opening = f" ::npulens::probe::access({self._site(Work('kStore'))}, "
             self.wraps += [Wrap(each.first, each.last, opening) for each in targets]
-        self._end_stretch()
+        if (root := loops.root_of(target)) in self.apart:
+            self.depths[root], self.loaded = max(depth, self.depths.get(root, 0)), set()
+        else:
+            self._end_stretch()
 
     def _load(self, node: Node, depth: int, probe: str, use: library.PointerUse | None = None) -> int:
         """A place that this stretch has already loaded is still in a register."""
@@ -245,7 +273,7 @@ class Placement:
             use
             or text not in self.loaded
             or "volatile" in text
-            or any(each.form in _CHANGES for each in node.walk())
+            or any(each.form in CHANGES for each in node.walk())
         ):
             self.loaded.add(text)
             together = self.rounds.setdefault(depth, len(self.sites))
@@ -282,13 +310,22 @@ class Placement:
         if is_users:
             self.loaded = set()
             return depth
-        if (work := library.work_of(node.word)) and not self._is_free(node):
-            self._step(node, work)
-            if work.operation in library.SYNCHRONISING:
-                self._end_stretch()
+        if not self._is_free(node):
+            self._library_call(node)
         if use := library.pointer_use_of(node.word):
             return self._through_pointers(node, use, depth, is_used)
         return depth
+
+    def _library_call(self, call: Node) -> None:
+        if library.reduces_angle(call.word) and len(call.parts) > 1:
+            self._wrap(call.parts[1], "angle", Work("kTrigonometric", 1, 0))
+        for work in library.work_of(call.word):
+            if work.operation == "kFlushLine" and len(call.parts) > 1:
+                self._wrap(call.parts[1], "flushed", work)
+            else:
+                self._step(call, work)
+        if library.orders_loads(call.word):
+            self._end_stretch()
 
     def _through_pointers(self, call: Node, use: library.PointerUse, depth: int, is_used: bool) -> int:
         is_reduction = not is_used and library.WITHOUT_RESULT.fullmatch(call.word)
@@ -340,9 +377,8 @@ class Placement:
     def _is_free(self, node: Node) -> bool:
         """Worked out by the compiler, or once ahead of the loop."""
         parts = node.walk()
-        work = library.work_of(node.word) if node.form is Form.CALL else None
-        has_effects = any(self._is_place(each) or each.form in (*_CHANGES, Form.CALL) for each in parts[1:])
-        if has_effects or (work and work.operation in library.SYNCHRONISING):
+        has_effects = any(self._is_place(each) or each.form in (*CHANGES, Form.CALL) for each in parts[1:])
+        if has_effects or (node.form is Form.CALL and library.orders_loads(node.word)):
             return False
         used = {each.word for each in parts if each.form is Form.NAME}
         return self._is_constant(node) or (self.varying is not None and self.varying.isdisjoint(used))
@@ -365,25 +401,3 @@ class Placement:
     def _step(self, node: Node, work: Work) -> None:
         """For a call, whose result may be void."""
         self.wraps.append(Wrap(node.first, node.last, f"(::npulens::probe::step({self._site(work)}), "))
-
-
-def _root(node: Node) -> str:
-    """The variable of which it is a part."""
-    return _root(node.parts[0]) if node.parts else node.word
-
-
-def _changed_in(block: Block) -> Iterator[str]:
-    for statement in block:
-        roots: tuple[Node, ...] = ()
-        if isinstance(statement, Variable):
-            yield statement.name
-            roots = statement.values
-        elif isinstance(statement, Evaluation):
-            roots = (statement.expression,)
-        elif isinstance(statement, Branch):
-            yield from _changed_in(sum(statement.arms, statement.head))
-        else:
-            yield from _changed_in(statement.body + statement.tail)
-        for node in (each for root in roots for each in root.walk()):
-            if node.form in _CHANGES or (node.form is Form.UNARY and node.word == "&"):
-                yield _root(node)

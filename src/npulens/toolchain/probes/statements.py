@@ -6,6 +6,7 @@ from npulens.toolchain.outline import is_name
 from npulens.toolchain.probes.expressions import SPECIFIERS, TYPE_WORDS, Node, Reader, UnreadableError
 from npulens.toolchain.simt.statements import LOOPS, Statement, statement_at
 
+APART = frozenset({"__ubuf__", "__restrict", "__restrict__"})
 _NOT_CODE = frozenset(
     {"using", "typedef", "static_assert", "enum", "class", "union", "break", "continue", ";"}
 )
@@ -20,6 +21,8 @@ class Variable:
     is_const: bool
     is_static: bool
     """Its value is not worked out by each thread."""
+    is_apart: bool = False
+    """The thread's own array, something in UB, or `restrict`: no other pointer into GM reaches it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,9 @@ class Branch:
 
 @dataclass(frozen=True)
 class Loop:
+    first: int
+    start: "Block"
+    """It also comes ahead of the loop, in the enclosing block."""
     body: "Block"
     tail: "Block"
     """The step and the condition."""
@@ -62,7 +68,7 @@ def _read(reader: Reader, statement: Statement) -> Block:
     if words[first] not in LOOPS:
         return (Branch(sum(clauses, ()), parts),)
     start = clauses.pop(0) if words[first] == "for" else ()
-    return (*start, Loop(parts[0], sum(reversed(clauses), ()), statement.parts[0].tokens.start))
+    return (*start, Loop(first, start, parts[0], sum(reversed(clauses), ()), statement.parts[0].tokens.start))
 
 
 def _clauses(reader: Reader, head: range) -> list[Block]:
@@ -105,10 +111,11 @@ def _declaration(reader: Reader, first: int, stop: int) -> Block:
             return ()
         reader.variables.add(name)
         reader.at += 1
+        is_apart = (reader.word == "[" and "*" not in marks) or not APART.isdisjoint({*specifiers, *marks})
         values = _initialiser(reader)
         is_const = "*" not in marks and not specifiers.isdisjoint(("const", "constexpr"))
         is_static = not specifiers.isdisjoint(("constexpr", "static"))
-        variables += (Variable(name, values, "&" in marks, is_const, is_static),)
+        variables += (Variable(name, values, "&" in marks, is_const, is_static, is_apart),)
         if reader.at != stop and reader.word != ",":
             raise UnreadableError
         reader.at += 1

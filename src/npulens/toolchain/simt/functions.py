@@ -39,5 +39,19 @@ def thread_functions(
     return [each for each in functions if each in found]
 
 
+def hybrid_kernels(source: Preprocessed, functions: list[DeviceFunction]) -> list[DeviceFunction]:
+    """Those that may come to start threads, which is told by name."""
+    pending = [each for each in functions if "__simt_vf__" in each.head]
+    found, callers = set(pending), defaultdict(list)
+    for each in functions if pending else ():
+        for word in words_of(source, each):
+            callers[word].append(each)
+    while pending:
+        new = [each for each in callers.pop(pending.pop().name, ()) if each not in found]
+        found.update(new)
+        pending += new
+    return [each for each in functions if each.is_kernel and each in found]
+
+
 def words_of(source: Preprocessed, function: DeviceFunction) -> set[str]:
     return set(source.words[function.body.start : function.body.stop])

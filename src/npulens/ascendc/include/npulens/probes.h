@@ -20,6 +20,7 @@ struct Site {
   uint16_t instructions, operations;
   uint32_t round;
   bool has_fixed_divisor;
+  uint8_t unrolled_turns;
   int64_t quota = 0;
   uint64_t next_address = 0;
   int64_t stride = 0;
@@ -33,15 +34,17 @@ struct Shape {
   bool is_volatile;
 };
 
-// Threads may branch on any value, so a program that has them skips none under --timing-only.
-bool need_all_values();
+// Threads may branch on any value, so a kernel that starts them skips none under --timing-only.
+void need_all_values();
 
-void note_step(Site& site, ThreadOp op);
+void note_step(Site& site, ThreadOp op, uint64_t address = 0);
 void note_access(Site& site, uint64_t address, Shape shape);
 
 // From the start of GM to the end of the on-chip memories. A thread's own variables lie outside.
 constexpr uint64_t kDeviceBegin = 0x1240'0000'0000, kDeviceEnd = kOnChipBase + kOnChipSpan;
 constexpr size_t kWidestAccessBytes = 8;
+// Beyond it, subtracting multiples of pi in a few parts no longer leaves a float's digits.
+constexpr float kLargeAngle = 65536;
 
 constexpr NPULENS_INLINE void count(Site& site, ThreadOp op) {
   if (!__builtin_is_constant_evaluated() && __builtin_expect(--site.quota < 0, 0)) note_step(site, op);
@@ -104,6 +107,19 @@ constexpr NPULENS_INLINE T base(Site& site, T&& object) {
 template <class T>
 constexpr NPULENS_INLINE T* through(Site& site, T* pointer) {
   touch(site, pointer);
+  return pointer;
+}
+
+template <class T>
+constexpr NPULENS_INLINE T angle(Site& site, T&& radians) {
+  if constexpr (std::is_arithmetic_v<std::decay_t<T>>)
+    if (__builtin_fabsf(radians) > kLargeAngle) step(site);
+  return static_cast<T&&>(radians);
+}
+
+template <class T>
+NPULENS_INLINE T* flushed(Site& site, T* pointer) {
+  if (--site.quota < 0) note_step(site, site.op, uint64_t(pointer));
   return pointer;
 }
 

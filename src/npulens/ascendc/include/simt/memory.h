@@ -19,6 +19,7 @@ NPULENS_HINTED(asc_ldca, asc_stwt)
 NPULENS_HINTED(asc_ldcg, asc_stcg)
 #undef NPULENS_HINTED
 
+// Likewise for these, when a thread calls them.
 inline void asc_dcci_single(const volatile void* dst) {
   if (!npulens::simt::in_thread()) dcci(const_cast<void*>(dst), SINGLE_CACHE_LINE);
 }

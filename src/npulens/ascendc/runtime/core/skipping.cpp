@@ -1,6 +1,7 @@
 // --timing-only: which instructions still compute, and which ranges hold values that were skipped.
 #include "core.h"
 #include "npulens/probes.h"
+#include "npulens/side_tables.h"
 
 namespace npulens {
 
@@ -9,7 +10,9 @@ namespace {
 // Tiling data, flags and index tables are small or hold wide integers; they steer the kernel.
 constexpr uint32_t kSmallBytes = 1024;
 
-bool needs_all_values;
+struct Needs {
+  bool all_values = false;
+};
 
 bool holds_indices(DType dtype) {
   return dtype == DType::kInt32 || dtype == DType::kUint32 || dtype == DType::kInt64 ||
@@ -31,14 +34,14 @@ RangeSet& skipped_in(Memory memory) {
   return (memory != Memory::kUb && first.fiber ? first : core).fiber->skipped;
 }
 
-bool probe::need_all_values() { return needs_all_values = true; }
+void probe::need_all_values() { launch_state<Needs>().all_values = true; }
 
 bool is_performed(const Instruction& instruction, const Operand* operands, size_t count) {
-  if (needs_all_values) return true;
   const Operand* const end = operands + count;
   const bool small =
       std::all_of(operands, end, [](const Operand& each) { return each.size_bytes <= kSmallBytes; });
-  const bool steering = small || (holds_indices(instruction.result_dtype) && instruction.pipe != Pipe::kM);
+  const bool steering = small || (holds_indices(instruction.result_dtype) && instruction.pipe != Pipe::kM) ||
+                        launch_state<Needs>().all_values;
   const bool performed =
       steering && std::none_of(operands, end, [](const Operand& each) {
         return each.access != Access::kWrite && skipped_in(each.memory).overlaps(extent_of(each));

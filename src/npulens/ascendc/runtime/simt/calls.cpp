@@ -70,14 +70,20 @@ struct CoreThreads {
 
 CoreThreads* running_core;  // Of the running thread.
 
+// A TPipe's buffers are the dynamic UB, whether or not the launch says how much there is.
+uint64_t shared_bytes(const CoreThreads& core) {
+  return std::max<uint64_t>(core.static_bytes + geometry.dynamic_ub_bytes,
+                            pipe_arena(Memory::kUb).next - core.gap_bytes);
+}
+
 void require_data_cache(const CoreThreads& core) {
   const uint64_t most = chip().capacity_bytes(Memory::kUb) - kLeastDataCacheBytes;
-  if (core.static_bytes + geometry.dynamic_ub_bytes > most)
+  if (shared_bytes(core) > most)
     fault("capacity",
           "The block has %u bytes of static UB and %" PRIu64
           " of dynamic UB, but with threads %s allows %" PRIu64 " (%" PRIu64
           " KiB) in all: the rest is their data cache. Use smaller tiles.",
-          core.static_bytes, geometry.dynamic_ub_bytes, chip().name, most, most >> 10);
+          core.static_bytes, shared_bytes(core) - core.static_bytes, chip().name, most, most >> 10);
 }
 
 void* place(CoreThreads& core, size_t bytes, const void* site) {
@@ -232,11 +238,7 @@ void next_poll() {
 
 // ---- Shared memory ----
 
-uint32_t shared_bytes() {
-  const CoreThreads& core = core_state<CoreThreads>();
-  return std::max<uint64_t>(core.static_bytes + geometry.dynamic_ub_bytes,
-                            pipe_arena(Memory::kUb).next - core.gap_bytes);
-}
+uint32_t shared_bytes() { return shared_bytes(core_state<CoreThreads>()); }
 
 void* place_shared(size_t bytes, size_t alignment, const void* site) {
   CoreThreads& core = Block::thread ? *running_core : core_state<CoreThreads>();
@@ -249,7 +251,9 @@ void* place_shared(size_t bytes, size_t alignment, const void* site) {
   core.static_bytes += round_up(bytes, kBlockBytes);
   if (Block::thread) require_data_cache(core);
   arena.next = std::min<uint64_t>(round_up(arena.next, std::max<size_t>(alignment, kBlockBytes)), arena.end);
-  return core.variables.emplace_back(site, place(core, bytes, site)).second;
+  void* const variable = core.variables.emplace_back(site, place(core, bytes, site)).second;
+  if (Block::thread) require_data_cache(core);  // Now on top of a TPipe's buffers.
+  return variable;
 }
 
 void* dynamic_shared() {

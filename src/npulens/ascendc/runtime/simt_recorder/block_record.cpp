@@ -58,11 +58,11 @@ BlockRecord::BlockRecord(uint32_t thread_count)
 
 // ---- Passes that a probe could not deal with ----
 
-void BlockRecord::step(Site& site, ThreadOp op) {
+void BlockRecord::step(Site& site, ThreadOp op, uint64_t address) {
   ++site.quota;
   Tally& tally = site.tally ? *site.tally : bind(site, op, Memory::kGm, {}, {});
   settle(tally);
-  grant(tally, sample(tally, 0));
+  grant(tally, sample(tally, address));
 }
 
 void BlockRecord::access(Site& site, uint64_t address, Shape shape) {
@@ -72,6 +72,8 @@ void BlockRecord::access(Site& site, uint64_t address, Shape shape) {
     const Memory memory = memory_of((void*)address);
     const bool returns = site.op == ThreadOp::kReduction && shape.size_bytes > 4;
     const Range window = permitted_range(memory, range, access_of(site.op));
+    if (timing_only && site.op != ThreadOp::kStore && skipped_in(memory).overlaps(window))
+      refuse_skipped_values();
     release(site);
     bind(site, returns ? ThreadOp::kAtomic : site.op, memory, shape, window);
   }
@@ -104,6 +106,7 @@ Tally& BlockRecord::bind(Site& site, ThreadOp op, Memory memory, Shape shape, Ra
     row.stack = current_stack();
     row.round = site.round;
     row.has_fixed_divisor = site.has_fixed_divisor;
+    row.unrolled_turns = site.unrolled_turns;
     entry->second.number = side_table<ThreadSiteRow>("thread_sites").add(row);
     launch_.wants_sample |= traces_.empty();
   }

@@ -27,7 +27,7 @@ class BlockRecord {
  public:
   explicit BlockRecord(uint32_t thread_count);
 
-  void step(Site& site, ThreadOp op);
+  void step(Site& site, ThreadOp op, uint64_t address);
   void access(Site& site, uint64_t address, Shape shape);
   void switch_to(uint32_t thread);
   // The running thread's loop has turned while it waited for another, which on a board takes no extra time.

@@ -39,8 +39,8 @@ void issue_block(CoreRecord& core, const std::vector<Operand>& operands) {
 
 }  // namespace
 
-void probe::note_step(Site& site, ThreadOp op) {
-  running_block ? running_block->step(site, op) : void(site.quota = 0);
+void probe::note_step(Site& site, ThreadOp op, uint64_t address) {
+  running_block ? running_block->step(site, op, address) : void(site.quota = 0);
 }
 
 void probe::note_access(Site& site, uint64_t address, Shape shape) {

@@ -2,7 +2,7 @@
 //
 // A warp issues the lowest site that any of its lanes has reached, for all the lanes that are at it. It goes
 // on until a load has to wait, and then the next warp has its turn, as they share the data cache on the
-// device.
+// device. In an unrolled loop it goes on, and waits once for all the turns that were unrolled together.
 #include <algorithm>
 #include <array>
 
@@ -31,6 +31,12 @@ class DataCache {
                                                                                 : Outcome::kMiss;
   }
   void store(uint64_t line) { use(line, 0); }
+  void flush(uint64_t line) {
+    auto& set = set_of(line);
+    std::fill(std::remove_if(set.begin(), set.end(), [&](Way each) { return each.line == line; }), set.end(),
+              Way{});
+  }
+  void flush() { std::fill(sets_.begin(), sets_.end(), std::array<Way, kWays>{}); }
 
  private:
   struct Way {
@@ -38,9 +44,13 @@ class DataCache {
     uint32_t arrival = 0;
   };
 
+  std::array<Way, kWays>& set_of(uint64_t line) {
+    return sets_[(line + scrambled(line / sets_.size())) % sets_.size()];
+  }
+
   // Null if the line had to be brought in.
   const Way* use(uint64_t line, uint32_t turn) {
-    auto& set = sets_[(line + scrambled(line / sets_.size())) % sets_.size()];
+    auto& set = set_of(line);
     const auto way = std::find_if(set.begin(), set.end() - 1, [&](Way each) { return each.line == line; });
     const bool hit = way->line == line;
     if (!hit) *way = {line, turn};
@@ -91,9 +101,18 @@ uint64_t reduction_requests(Lanes addresses) {
   return requests;
 }
 
+// The turns of one load that go out together.
+struct Batch {
+  uint32_t stretch = 0, issues = 0;
+  bool has_waited = false;
+};
+
 struct Warp {
   std::array<const Event*, kLanes> next{}, end{};
-  std::vector<uint32_t> issues;  // By tally.
+  std::vector<uint32_t> issues;  // By tally, as are the batches.
+  std::vector<Batch> batches;
+  uint32_t stretch = 1;  // Counts the sites that it has issued and that no load is moved across.
+  uint32_t phase = 0;
 };
 
 class Replay {
@@ -111,7 +130,13 @@ class Replay {
       row.lanes += addresses.count;
       ++row.issues;
       if (++warp.issues[tally->number] > longest(*tally)) ++longest(*tally), ++row.longest_issues;
-      if (row.size_bytes && access(row, addresses, turn)) return ++row.waits;
+      warp.stretch += !row.unrolled_turns;
+      row.phase = warp.phase;
+      if (row.thread_op == ThreadOp::kBarrier) warp.phase = tally->row_number + 1;
+      if (row.thread_op == ThreadOp::kFlushCache) cache_.flush();
+      if (row.thread_op == ThreadOp::kFlushLine)
+        for (const uint64_t address : addresses) cache_.flush(address / kLineBytes);
+      if (row.size_bytes && stalls(warp, *tally, access(row, addresses, turn))) return true;
     }
     return false;
   }
@@ -125,12 +150,22 @@ class Replay {
     return found;
   }
 
+  // A batch waits once, for as long as its slowest load.
+  static bool stalls(Warp& warp, const Tally& tally, bool is_late) {
+    ThreadSiteRow& row = *tally.row;
+    Batch& batch = warp.batches[tally.number];
+    row.entries += batch.stretch != warp.stretch;
+    if (batch.stretch != warp.stretch || batch.issues == row.unrolled_turns) batch = {warp.stretch};
+    row.overlapped += batch.issues++ > 0;
+    return is_late && !std::exchange(batch.has_waited, true) && ++row.waits;
+  }
+
   uint32_t& longest(const Tally& tally) {
     if (longest_.size() <= tally.number) longest_.resize(tally.number + 1);
     return longest_[tally.number];
   }
 
-  // True if the warp has to wait.
+  // True if its data has to come from L2.
   bool access(ThreadSiteRow& row, const Lanes& addresses, uint32_t turn) {
     const bool in_gm = row.memory == Memory::kGm, is_atomic = row.thread_op >= ThreadOp::kAtomic;
     const uint64_t least =
@@ -183,6 +218,7 @@ void replay(const std::vector<Trace>& traces, size_t tally_count, uint64_t dcach
     warp.next[thread % kLanes] = traces[thread].data();
     warp.end[thread % kLanes] = traces[thread].data() + traces[thread].size();
     warp.issues.resize(tally_count);
+    warp.batches.resize(tally_count);
   }
   Replay replay(dcache_bytes);
   for (uint32_t turn = 1, running = true; std::exchange(running, false); ++turn)
