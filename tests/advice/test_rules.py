@@ -16,7 +16,6 @@ from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
 from npulens.program import GainBasis, Kind, Severity
 from npulens.sim import schedule_program
-from npulens.sim.schedule import Stall
 
 KERNELS = Kernels(
     "".join(Path(__file__).with_name(f"{side}_kernels.asc").read_text() for side in ("vector", "cube"))
@@ -192,7 +191,7 @@ def test_a_finding_names_the_line_and_the_change(name, line, words, basis):
     assert words in finding.message and finding.gain_basis is basis
 
 
-def test_early_wait_names_the_flag_and_only_waits_that_another_pipe_held():
+def test_early_wait_names_the_flag_and_no_wait_that_awaits_no_work():
     flawed = PAIRS["early-wait"][0]
     finding = found(flawed, "early-wait")
     assert finding.message.startswith("Flag MTE3_V holds V") and finding.gain_basis is GainBasis.SIMULATED
@@ -200,7 +199,8 @@ def test_early_wait_names_the_flag_and_only_waits_that_another_pipe_held():
     evidence, schedule = scheduled(flawed)
     case = Case(trial_of(Run(evidence, schedule)))
     named = pipeline._needless_waits(case, case.kinds == Kind.WAIT)
-    assert named.any() and (schedule.instructions["stall"][named] == Stall.FLAG).all()
+    first_copy = (case.kinds == Kind.TRANSFER).argmax()  # The sets ahead of it signal nothing.
+    assert named.any() and (schedule.instructions["cause"][named] > first_copy).all()
 
 
 def test_a_tile_that_would_not_fit_is_not_advised():

@@ -7,6 +7,7 @@ from rich.console import Console
 
 from npulens.chips import load_chip
 from npulens.profile import Core, Counter, HotLine, Limits, Profile, Source
+from npulens.profile.critical_path import Cause, CriticalPath, PathPart
 from npulens.program import CoreKind, Finding, Frame, KernelKind, Pipe, Severity, Stack
 from npulens.report.result import Comparison, Launch, Pair, Result
 from npulens.report.terminal import print_result
@@ -105,3 +106,32 @@ def test_check_counts_the_findings_that_it_lists(capsys):
     print_check(Result((Launch(PROFILE, findings),)))
     said = capsys.readouterr().out
     assert said.count("[race]") == 1 and "1 error, 0 warnings" in said
+
+
+def test_a_finding_in_a_helper_names_its_callers():
+    stack = Stack((Frame("sync.h", 9), Frame("add.asc", 20), Frame("add.asc", 30)))
+    result = Result((Launch(PROFILE, (Finding("race", Severity.ERROR, "Two writes.", stack),)),))
+    assert "sync.h:9\n  Two writes.\n  Called from add.asc:20, add.asc:30.\n" in printed(print_result, result)
+
+
+@pytest.mark.parametrize(("first_us", "verdict"), [(150, "balanced"), (400, "uneven, block 0")])
+def test_blocks_that_take_turns_are_judged_by_their_cores_whole_time(first_us, verdict):
+    """With ten of 100 us on each core, 50 us more is 5% of a core's time, and 300 us more is 23%."""
+    times = [first_us, *[100] * 479]
+    cores = (Core(at, CoreKind.VECTOR, 0, COUNTERS | {Counter.TIME_US: us}) for at, us in enumerate(times))
+    said = printed(
+        print_result, Result((Launch(replace(PROFILE, cores=tuple(cores), duration_us=1e4)),)), 200
+    )
+    assert f"each: {verdict}" in said and "on an average block" in said and "of a block's time" in said
+
+
+@pytest.mark.parametrize(("launch_us", "is_named"), [(505, True), (101, False)])
+def test_a_slow_start_is_named_as_the_limit(launch_us, is_named):
+    path = CriticalPath(
+        (PathPart(Cause.LAUNCH, "", launch_us), PathPart(Cause.WORKING, "V", 1010 - launch_us))
+    )
+    said = printed(
+        print_result, Result((Launch(replace(PROFILE, duration_us=1010, critical_path=path)),)), 200
+    )
+    assert ("latency bound: starting the task and its blocks takes 50% of" in said) == is_named
+    assert "outside the cores" not in said

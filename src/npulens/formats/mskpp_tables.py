@@ -66,7 +66,7 @@ def write_pipe_table(
     )
     rows = []
     for name, statistic in {TOTAL: total, **pipes}.items():
-        row = {"Pipe": as_text(name), **_cells(statistic)}
+        row = {"Pipe": name, **_cells(statistic)}
         for number, times in enumerate(measured):
             time_us = _measured_us(times, name, core_kinds)
             row[f"ProfDuration(us)_{number}"] = round(time_us, 4) or None

@@ -54,11 +54,18 @@ class Balance:
     mean_us: float
     slowest_us: float
     slowest: Core
+    turns: float
+    """Blocks for each physical core. Past 1, the figures are of blocks."""
 
     @property
     def excess(self) -> float:
         """The share of the slowest core's time that an even split would remove."""
-        return 1 - self.mean_us / self.slowest_us if self.slowest_us else 0.0
+        return self.excess_of(self.slowest_us)
+
+    def excess_of(self, time_us: float) -> float:
+        """The same for a core with a block of this time, whose other blocks are average."""
+        core_us = time_us + (self.turns - 1) * self.mean_us
+        return (time_us - self.mean_us) / core_us if core_us else 0.0
 
 
 @dataclass(frozen=True)
@@ -116,16 +123,19 @@ def balances(profile: Profile) -> tuple[Balance, ...]:
         if timed := [core for core in profile.cores if core.kind == kind and core.counters]:
             times = [core.counters[Counter.TIME_US] for core in timed]
             slowest = timed[times.index(max(times))]
-            found.append(Balance(kind, len(times), min(times), sum(times) / len(times), max(times), slowest))
+            turns = max(len(times) / profile.limits.core_count(kind), 1) if profile.limits else 1
+            found.append(
+                Balance(kind, len(times), min(times), sum(times) / len(times), max(times), slowest, turns)
+            )
     return tuple(found)
 
 
 def launch_us(profile: Profile) -> float | None:
     """The part of the duration outside the slowest core. Unknown if blocks may have queued for cores."""
-    limits, kinds = profile.limits, balances(profile)
-    if limits is None or profile.duration_us is None or not kinds or not profile.covers_launch:
+    kinds = balances(profile)
+    if profile.limits is None or profile.duration_us is None or not kinds or not profile.covers_launch:
         return None
-    if any(each.count > limits.core_count(each.kind) for each in kinds):
+    if any(each.turns > 1 for each in kinds):
         return None
     return max(0.0, profile.duration_us - max(each.slowest_us for each in kinds))
 

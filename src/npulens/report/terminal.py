@@ -32,6 +32,7 @@ _PIPED_WIDTH = 1000  # Whole lines, for grep.
 _BAR_WIDTH = 30
 _HOT_ROWS = 6
 _LINES_PER_CAUSE = 3
+_CALLERS = 3
 _DETAILED_KERNELS = 3
 _LISTED_KERNELS = 20
 _LISTED_FINDINGS = 20
@@ -164,7 +165,7 @@ def _facts(profile: Profile) -> Iterator[tuple[str, Text]]:
     if profile.source is not Source.MSKPP:
         for number, balance in enumerate(balances(profile)):
             yield "" if number else "Cores", Text(wording.balance(profile, balance))
-    outside_us = launch_us(profile)
+    outside_us = None if profile.critical_path else launch_us(profile)  # The path has its own row for it.
     if outside_us and profile.duration_us and outside_us > _NOTABLE_SHARE * profile.duration_us:
         share = outside_us / profile.duration_us
         yield (
@@ -190,7 +191,7 @@ def _pipe_bars(profile: Profile, block: str) -> Iterator[RenderableType]:
         rows.append(
             [Text(wording.pipe_name(load, both_kinds)), bar, Text(share), Text(microseconds(load.busy_us))]
         )
-    yield Text("\nPipes, on an average core", "bold")
+    yield Text(f"\nPipes, on an average {wording.timed_unit(profile)}", "bold")
     yield indented(grid(rows, "llrr"))
     if shares := wording.vector_shares(profile):
         yield indented(Text(shares, "dim"))
@@ -261,6 +262,8 @@ def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
             heading += Text(f"  {finding.count} times", "dim")
         yield heading
         yield from (indented(plain(line)) for line in finding.message.split("\n"))
+        if callers := finding.stack.frames[1:] if finding.stack else ():
+            yield indented(plain(f"Called from {', '.join(map(str, callers[:_CALLERS]))}.", "dim"))
         places = dict.fromkeys(str(stack.line) for stack in finding.related if stack.line)
         said = f"{heading.plain} {finding.message}"
         if others := [each for each in places if not re.search(rf"{re.escape(each)}\b", said)]:

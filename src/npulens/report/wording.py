@@ -42,6 +42,7 @@ _GAINS = {
     GainBasis.ESTIMATE: "saves about {:.0f}%, an estimate",
     GainBasis.BOUND: "saves at most {:.0f}%, a bound",
 }
+_SLOW_START = 1 / 3
 _SHARED_ROOFS = {"GM Read + Write": "HBM", "L2 Read + Write": "L2"}
 
 
@@ -105,6 +106,11 @@ def has_both_kinds(*profiles: Profile) -> bool:
     return len({core.kind for profile in profiles for core in profile.cores}) > 1
 
 
+def timed_unit(profile: Profile) -> str:
+    """What pipe times and hot lines are the average of. Where blocks take turns, that is not a core."""
+    return "block" if any(each.turns > 1 for each in balances(profile)) else "core"
+
+
 def pipe_name(load: PipeLoad, both_kinds: bool) -> str:
     """Among both kinds of core, with the kind that it belongs to."""
     on_both = both_kinds and load.pipe in (Pipe.S, Pipe.MTE2, Pipe.MTE3)
@@ -116,7 +122,11 @@ def bound_name(verdict: Verdict) -> str:
 
 
 def bound_reason(profile: Profile, verdict: Verdict) -> str:
-    reasons = [*_chip_reasons(profile, verdict), *_pipe_reasons(profile, verdict)]
+    reasons = [
+        *_launch_reasons(profile, verdict),
+        *_chip_reasons(profile, verdict),
+        *_pipe_reasons(profile, verdict),
+    ]
     return "; ".join(reasons) or "no roof is near"
 
 
@@ -132,11 +142,19 @@ def _chip_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
             yield "the work is spread unevenly over the cores"
 
 
+def _launch_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
+    if verdict.bound is Bound.LATENCY and profile.critical_path and profile.duration_us:
+        starting_us = sum(part.time_us for part in profile.critical_path.parts if part.cause is Cause.LAUNCH)
+        if (share := starting_us / profile.duration_us) > _SLOW_START:
+            yield f"starting the task and its blocks takes {share:.0%} of the duration"
+
+
 def _pipe_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
     busiest = verdict.busiest
     if busiest is None:
         return
-    pipe, share = pipe_name(busiest, has_both_kinds(profile)), f"{busiest.share:.0%} of the time"
+    whole = "a block's time" if timed_unit(profile) == "block" else "the time"
+    pipe, share = pipe_name(busiest, has_both_kinds(profile)), f"{busiest.share:.0%} of {whole}"
     if verdict.bound is not Bound.LATENCY:
         yield f"{pipe} is busy {share}"
     elif not busiest.saturated:

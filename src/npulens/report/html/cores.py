@@ -40,7 +40,7 @@ def _chart(profile: Profile, balance: Balance) -> CoreChart:
     ]
     step = math.ceil(len(times) / _MAX_BARS)
     slowest = (max(times[at : at + step], key=lambda each: each[0]) for at in range(0, len(times), step))
-    bars = [Bar(core, time_us, time_us * (1 - UNEVEN) > balance.mean_us) for time_us, core in slowest]
+    bars = [Bar(core, time_us, balance.excess_of(time_us) > UNEVEN) for time_us, core in slowest]
     whole_chip = profile.limits if profile.covers_launch else None
     unused = whole_chip.core_count(balance.kind) - len(times) if whole_chip else 0
     return CoreChart(balance, bars, step, min(max(unused, 0), _MAX_BARS))

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+import numpy as np
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from npulens.profile import HotLine
+from npulens.profile.timeline import Timeline
 from npulens.program import Finding, Frame
 from npulens.report.result import Launch
 from npulens.user_files import source_lines
@@ -43,11 +45,8 @@ class Listing:
 
 def listings_of(launch: Launch, fresh: bool) -> list[Listing]:
     """The files of the findings come first, then the hottest."""
-    timeline = launch.profile.timeline
     costs = {line.frame: line for line in launch.profile.lines}
-    running = dict.fromkeys(
-        frame for stack in (timeline.stacks if timeline else ()) for frame in stack.frames
-    )
+    running = dict.fromkeys(_running_frames(launch.profile.timeline))
     named: dict[Frame, list[Finding]] = {}
     for finding in launch.findings:
         for frame in {stack.line for stack in (finding.stack, *finding.related) if stack and stack.line}:
@@ -71,6 +70,13 @@ def listings_of(launch: Launch, fresh: bool) -> list[Listing]:
         if whole or any(each.cost or each.findings for excerpt in excerpts for each in excerpt):
             listings.append(Listing(file, excerpts, bool(whole)))
     return listings
+
+
+def _running_frames(timeline: Timeline | None) -> Iterator[Frame]:
+    """Not the lines inside a vector function or of threads, which have no slices of their own."""
+    if timeline:
+        for number in np.flatnonzero(np.bincount(timeline.slices["stack"])):
+            yield from timeline.stacks[number].frames
 
 
 def _file_text(path: Path, kept: Mapping[int, str]) -> dict[int, str]:

@@ -92,7 +92,8 @@ class Painter {
     this.fill("rule", 0, RULER_HEIGHT - 1, this.viewport.width, 1);
     for (const { x, text } of this.ticks()) {
       this.fill("faint", x, RULER_HEIGHT - 8, 1, 8);
-      this.write("muted", text, x + 4, RULER_HEIGHT / 2);
+      const fits = x + 4 + this.context.measureText(text).width <= this.viewport.width;
+      if (fits) this.write("muted", text, x + 4, RULER_HEIGHT / 2);
     }
   }
 
