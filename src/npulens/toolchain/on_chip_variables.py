@@ -20,6 +20,7 @@ MEMORY_OF_SPACE = {
     "__cc__": "kL0C",
     "__fbuf__": "kFb",
     "__biasbuf__": "kBt",
+    "__ssbuf__": "kSsbuf",
 }
 _SPECIFIERS = ("extern", "static", "volatile")
 _ALIGNERS = ("__attribute__", "alignas")

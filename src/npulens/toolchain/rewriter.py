@@ -27,6 +27,7 @@ from npulens.toolchain.preprocessed import Preprocessed
 from npulens.toolchain.probes import probes
 from npulens.toolchain.register_loops import register_loops
 from npulens.toolchain.specialisations import member_specialisations
+from npulens.toolchain.ssbuf import ssbuf_accesses
 from npulens.toolchain.vector_scopes import vector_scopes
 
 BUILT_IN_TYPES = {"__fp16": "half", "__bf16": "bfloat16_t"}
@@ -110,6 +111,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
     if unit.has_threads and role is not Role.HOST:
         for kernel in simt.hybrid_kernels(source, functions):
             edits.append(after(source, kernel.body[0], " ::npulens::probe::need_all_values();"))
+        edits += ssbuf_accesses(source, functions)
         threaded = simt.thread_functions(source, functions, unit.enable_simt)
         edits += [*simt.lockstep_edits(source, threaded), *probes(source, threaded, unit.unprobed)]
     return apply(source.text, edits)
@@ -223,13 +225,22 @@ def _loops(source: Preprocessed, function: DeviceFunction) -> Iterator[Edit]:
         if word == "while" and source.words[closing + 1] == ";":
             yield after(source, index + 1, f"{_OPEN_TURN}, {_TURN}, ")
             continue
-        if word == "while" and "=" not in head:  # A condition that declares a name takes no comma.
+        if word == "while" and not _declares(source, index + 2, closing):
             yield after(source, index + 1, f"{_OPEN_TURN}, ")
         turn = f"{_OPEN_TURN}, {_TURN}" if ";;" in "".join(head) else _TURN
         if source.words[closing + 1] == "{":
             yield after(source, closing + 1, f"{turn};")
         else:
             yield after(source, closing, f" if ({turn}, false) {{}} else ")
+
+
+def _declares(source: Preprocessed, first: int, stop: int) -> bool:
+    """A condition such as `int left = next()`, which takes no comma before it."""
+    words = source.words
+    return any(
+        outline.is_name(words[each]) and words[each + 1] == "=" and words[each + 2] != "="
+        for each in source.outside_brackets(first, stop)
+    )
 
 
 def _library_calls(source: Preprocessed, function: DeviceFunction, unit: Unit) -> Iterator[Edit]:

@@ -16,7 +16,7 @@ TYPE_WORDS = frozenset(
 )
 SPECIFIERS = frozenset(
     {"const", "volatile", "constexpr", "static", "extern", "register", "typename", "struct"}
-    | {"__gm__", "__ubuf__", "__restrict", "__restrict__"}
+    | {"__gm__", "__ubuf__", "__ssbuf__", "__restrict", "__restrict__"}
 )
 _CASTS = frozenset({"static_cast", "reinterpret_cast", "const_cast"})
 _UNEVALUATED = frozenset({"sizeof", "alignof", "__alignof__", "decltype", "noexcept", "__builtin_offsetof"})

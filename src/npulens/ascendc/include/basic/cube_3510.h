@@ -2,8 +2,7 @@
 #pragma once
 
 #include "basic/cube_load.h"
-
-#define __ssbuf__
+#include "basic/ssbuf.h"
 
 namespace AscendC {
 
@@ -82,7 +81,5 @@ void MmadMx(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTens
   npulens::mmad(npulens::typed_place(dst), npulens::typed_place(fm), npulens::typed_place(filter), params,
                 &start, npulens::Mode::kMx);
 }
-
-inline __ssbuf__ void* GetSsbufBaseAddr() { return npulens::on_chip(npulens::Memory::kSsbuf, 0); }
 
 }  // namespace AscendC

@@ -17,6 +17,9 @@ inline void asc_init() {
 
 inline void asc_sync() { pipe_barrier(PIPE_ALL); }
 inline void asc_sync_vec() { pipe_barrier(PIPE_ALL); }
+inline void asc_sync_pipe(pipe_t pipe) { pipe_barrier(pipe); }
+inline void asc_sync_notify(pipe_t source, pipe_t target, uint32_t event) { set_flag(source, target, event); }
+inline void asc_sync_wait(pipe_t source, pipe_t target, uint32_t event) { wait_flag(source, target, event); }
 
 namespace npulens::raw {
 // Nothing more is issued until the pipe has finished.
@@ -78,9 +81,6 @@ void asc_mark_stamp() {
 }
 #endif
 
-NPULENS_ALIAS(asc_sync_notify, set_flag)
-NPULENS_ALIAS(asc_sync_wait, wait_flag)
-NPULENS_ALIAS(asc_sync_pipe, pipe_barrier)
 NPULENS_ALIAS(asc_sync_data_barrier, dsb)
 NPULENS_ALIAS(asc_get_core_id, AscendC::GetBlockIdx)
 NPULENS_ALIAS(asc_get_block_idx, get_block_idx)

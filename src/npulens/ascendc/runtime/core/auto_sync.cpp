@@ -39,6 +39,7 @@ void insert_flag(Pipe source, Pipe target) {
 }
 
 void make_scalar_wait(Pipe pipe) {
+  finish_open_waits(pipe);
   close_scalar_run();
   insert_flag(pipe, Pipe::kS);
   clear(current_core->fiber->before_scalar[int(pipe)]);

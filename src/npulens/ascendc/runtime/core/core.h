@@ -7,6 +7,7 @@
 #include <chrono>
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -17,7 +18,17 @@
 
 namespace npulens {
 
-constexpr int kPipeCount = int(Pipe::kAll), kCrossCoreEvents = 16;
+constexpr int kPipeCount = int(Pipe::kAll);
+// Mapped past the end of each memory and allocation, for accesses that run a little over.
+constexpr uint64_t kPaddingBytes = 512;
+
+// Every core can read and write it, so one may poll for what another writes.
+constexpr bool is_shared(Memory memory) { return memory == Memory::kGm || memory == Memory::kSsbuf; }
+constexpr CoreKind other_than(CoreKind kind) {
+  return kind == CoreKind::kCube ? CoreKind::kVector : CoreKind::kCube;
+}
+constexpr const char* word_for(CoreKind kind) { return kind == CoreKind::kCube ? "cube" : "vector"; }
+constexpr const char* verb_for(Access access) { return access == Access::kRead ? "reads" : "writes"; }
 
 // The open run of element accesses from one place in the user's code.
 struct ScalarSite {
@@ -42,18 +53,30 @@ struct Unordered {
   Footprint reads, writes;
 };
 
-// A loop that may be waiting on flags in GM.
+// A loop that may be waiting on flags in shared memory.
 struct Poll {
-  bool looping = false, blocked = false, fresh = false;
+  bool looping = false, fresh = false;
   std::vector<Range> flags, last_flags;  // Read in this turn, and in the one before.
   uint32_t repeats = 0;
   size_t turn_start = 0, first_turn_start = 0;  // In the core's instructions.
 };
 
-struct GmWrite {
+struct SharedWrite {
   Range range;
   Link writer;
 };
+
+// A wait for another core that has not ended. See open_waits.cpp.
+struct OpenWait {
+  using Flag = std::tuple<Pipe, Pipe, uint32_t>;
+  uint32_t index, signal;  // In the core's instructions, and in its signals.
+  uint32_t pipes;          // A bit for each that it holds.
+  std::set<Flag> flags{};  // Those that are set behind it.
+  bool has_left_out_work = false, is_signalled = false;
+};
+
+// When no core can run, the waiting one that comes first in this order gives up.
+enum class Patience : uint8_t { kSpent, kOtherPipes, kPolling, kLeavingOut, kLast, kEndless };
 
 // What a core needs only while it runs.
 struct Fiber {
@@ -64,7 +87,9 @@ struct Fiber {
   Poll poll;
   RangeSet skipped;
   std::vector<std::shared_ptr<void>> state;
-  std::deque<CrossCoreScope> signals[kCrossCoreEvents];
+  std::map<uint32_t, std::deque<CrossCoreScope>> signals;  // The sets that have reached it, by flag.
+  std::vector<OpenWait> open_waits;
+  Patience patience = Patience::kEndless;
   int32_t attributed_stack = kNone;
   bool (*ready)(void*) = nullptr;
   void* ready_context = nullptr;
@@ -96,13 +121,15 @@ struct Launch {
   std::map<std::tuple<uint32_t, uint32_t, int32_t, Memory>, int32_t> buffer_rows;
   RangeSet stored;  // The extents of its writes to GM but the last, which is kept apart.
   Range last_stored{};
-  std::unordered_map<uint64_t, std::vector<GmWrite>> small_writes;  // By cache line.
-  std::map<const void*, std::vector<Link>> flag_writes;             // Of the flags in GM that the API polls.
+  std::unordered_map<uint64_t, std::vector<SharedWrite>> small_writes;  // By cache line.
+  std::map<const void*, std::vector<Link>> flag_writes;  // Of the flags in GM that the API polls.
   std::vector<WrittenRow> written_before;
   std::map<std::string, std::vector<uint8_t>> side_tables;
   std::map<const void*, std::shared_ptr<void>> state;
   // Sets that still wait for those of other cores, by scope, event, kind and block; counted by core.
   std::map<std::tuple<CrossCoreScope, uint32_t, CoreKind, uint32_t>, std::map<int32_t, uint32_t>> gathering;
+
+  Core* cores_of(uint32_t block) { return &cores[block * cores_per_block]; }
 };
 
 extern Launch* current_launch;
@@ -116,24 +143,52 @@ inline Core& this_core() {
 uint64_t setting(const char* variable, uint64_t otherwise);
 extern const bool timing_only;
 
-// memory.cpp
+// launch.cpp
+[[noreturn]] void fault_in_deadlock(const char* awaited);
+// Lets other cores run until `ready()`. False if they all came to a stop first.
+template <class Ready>
+bool block_while_others_run(Patience patience, Ready ready) {
+  Fiber& fiber = *current_core->fiber;
+  fiber.patience = patience;
+  block_until("", [&] { return fiber.patience == Patience::kSpent || ready(); });
+  fiber.patience = Patience::kEndless;
+  return ready();
+}
+
+// device_memory.cpp
+bool map_at(uint64_t address, uint64_t bytes);
+Range permitted_in_gm(Range range, Access access);
+std::vector<AllocationRow> live_allocations();
+extern RangeSet written_gm, skipped_gm;
+
+// on_chip_memory.cpp
 void prepare_on_chip_memory(const Core& core);
 // The stretch around `range` that the same access would not leave. A fault if `range` itself does.
 Range permitted_range(Memory memory, Range range, Access access);
 // The vector core whose UB a cube core's operand is in, or else the running core.
 Core& owner_of(Memory memory, uint64_t address);
-// What lies past the capacity: the end of UB that dav-3510 keeps for spills and the API, which a kernel that
-// needs neither can fill.
-uint64_t reserved_bytes(Memory memory);
-std::vector<AllocationRow> live_allocations();
-extern RangeSet written_gm, skipped_gm;
+// The capacity, and the end of UB that dav-3510 keeps for spills and the API, which a kernel that needs
+// neither can fill.
+uint64_t physical_bytes(Memory memory);
 
 // issue.cpp
 // Adds the instruction to the running core's record, and does nothing else.
 void append(Instruction instruction, const Operand* operands, size_t count, uint32_t stack);
 bool is_foreign(Pipe pipe);
 bool is_foreign(Memory memory);
-std::vector<uint64_t> return_addresses(const void* frame);
+
+// flags.cpp
+void require_one_pipe(Pipe pipe);
+
+// open_waits.cpp
+// The instruction just issued waits for this of the core's signals.
+void open_wait(uint32_t signal);
+// Before work on the pipe is computed. False if it is to be left out.
+bool reach_pipe(Pipe pipe);
+// The same, before any instruction.
+bool follow_open_waits(const Instruction& issued, size_t operand_count);
+// The scalar unit waits for the pipe, or for kAll.
+void finish_open_waits(Pipe pipe);
 
 // skipping.cpp
 bool is_performed(const Instruction& instruction, const Operand* operands, size_t count);
@@ -152,7 +207,7 @@ void close_scalar_run();
 void watch_read(Range range, Pipe pipe, Mode mode);
 // The core does something that a waiting loop would not.
 void stop_watching();
-void note_small_write(const GmWrite& write);
+void note_small_write(const SharedWrite& write);
 
 // recording.cpp
 bool is_recording(const LaunchConfig& config);

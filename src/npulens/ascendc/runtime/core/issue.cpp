@@ -1,4 +1,4 @@
-// Recording an instruction: its call stack, its operands and the tables that they point into.
+// Recording an instruction: whether this core runs it, its call stack and its operands.
 #include <cinttypes>
 
 #include "core.h"
@@ -26,6 +26,12 @@ inline void walk_frames(const void* frame, Visit visit) {
   }
 }
 
+std::vector<uint64_t> return_addresses(const void* frame) {
+  std::vector<uint64_t> addresses;
+  walk_frames(frame, [&](uint64_t address) { addresses.push_back(address); });
+  return addresses;
+}
+
 uint32_t last_byte_of(const MaskRow& mask) {
   for (int word = 3; word >= 0; --word)
     if (mask.words[word]) return word * 64 + 63 - __builtin_clzll(mask.words[word]);
@@ -50,9 +56,18 @@ bool is_skipped(const Instruction& instruction, const Operand* operands, size_t 
   if (running.kernel_kind != KernelKind::kMix && count)
     fault("wrong-core",
           "This call needs a %s core, but the kernel runs on %s cores only. Declare it __mix__(1, 2).",
-          running.kind == CoreKind::kCube ? "vector" : "cube",
-          running.kind == CoreKind::kCube ? "cube" : "vector");
+          word_for(other_than(running.kind)), word_for(running.kind));
   return true;
+}
+
+// By the instruction that is about to be recorded.
+void note_shared_write(const Operand& operand) {
+  const Range extent = extent_of(operand);
+  note_small_write({extent, {current_core->index, uint32_t(current_core->instructions.size())}});
+  if (operand.memory != Memory::kGm) return;
+  Launch& launch = *current_launch;
+  if (launch.last_stored.size()) launch.stored.add(launch.last_stored);
+  launch.last_stored = extent;
 }
 
 }  // namespace
@@ -64,8 +79,7 @@ bool is_foreign(Pipe pipe) {
 }
 
 bool is_foreign(Memory memory) {
-  return !is_coupled() && memory != Memory::kGm &&
-         (memory == Memory::kUb) == (running.kind == CoreKind::kCube);
+  return !is_coupled() && !is_shared(memory) && (memory == Memory::kUb) == (running.kind == CoreKind::kCube);
 }
 
 Range extent_of(const Operand& operand) {
@@ -96,12 +110,6 @@ Range extent_of(const Operand& operand) {
   return {operand.address + low, operand.address + high};
 }
 
-std::vector<uint64_t> return_addresses(const void* frame) {
-  std::vector<uint64_t> addresses;
-  walk_frames(frame, [&](uint64_t address) { addresses.push_back(address); });
-  return addresses;
-}
-
 __attribute__((noinline)) int32_t current_stack() {
   if (const int32_t given = this_core().fiber->attributed_stack; given != kNone) return given;
   Launch& launch = *current_launch;
@@ -118,23 +126,6 @@ __attribute__((noinline)) int32_t current_stack() {
 
 void attribute_to(int32_t stack) { this_core().fiber->attributed_stack = stack; }
 
-int32_t intern_mask(const MaskRow& mask) {
-  Launch& launch = *current_launch;
-  const auto& words = mask.words;
-  const auto [row, fresh] =
-      launch.mask_rows.try_emplace({words[0], words[1], words[2], words[3]}, launch.masks.size());
-  if (fresh) launch.masks.push_back(mask);
-  return row->second;
-}
-
-uint16_t intern_label(const char* text) {
-  this_core();
-  auto& labels = current_launch->labels;
-  const size_t row = std::find(labels.begin(), labels.end(), text) - labels.begin();
-  if (row == labels.size()) labels.push_back(text);
-  return row;
-}
-
 void append(Instruction instruction, const Operand* operands, size_t count, uint32_t stack) {
   Core& core = *current_core;
   operand_total = (current_launch->instruction_count ? operand_total : 0) + count;
@@ -149,16 +140,12 @@ void append(Instruction instruction, const Operand* operands, size_t count, uint
   instruction.operand_count = count;
   for (size_t i = 0; i < count; ++i) {
     Operand& operand = core.operands.emplace_back(operands[i]);
-    if (operand.memory != Memory::kGm) {
-      if (operand.memory == Memory::kUb && core.row.kind == CoreKind::kCube)
-        operand.sub_block = owner_of(operand.memory, operand.address).row.sub_block;
-      operand.address = uint32_t(operand.address);
-    } else if (operand.access != Access::kRead && operand.size_bytes) {
-      Launch& launch = *current_launch;
-      if (launch.last_stored.size()) launch.stored.add(launch.last_stored);
-      launch.last_stored = extent_of(operand);
-      note_small_write({launch.last_stored, {core.index, uint32_t(core.instructions.size())}});
-    }
+    if (operand.access != Access::kRead && is_shared(operand.memory) && operand.size_bytes)
+      note_shared_write(operand);
+    if (operand.memory == Memory::kGm) continue;
+    if (operand.memory == Memory::kUb && core.row.kind == CoreKind::kCube)
+      operand.sub_block = owner_of(operand.memory, operand.address).row.sub_block;
+    operand.address = uint32_t(operand.address);
   }
   core.instructions.push_back(instruction);
 }
@@ -169,6 +156,7 @@ bool issue(const Instruction& instruction, const Operand* operands, size_t count
     const auto forward = count && operands->memory == Memory::kL1 ? core_state<ServingCube>().issue : nullptr;
     return forward && instruction.pipe == Pipe::kMte2 && forward(instruction, operands, count);
   }
+  const bool is_held = !fiber.open_waits.empty() && !follow_open_waits(instruction, count);
   if (simt::detached_blocks && (instruction.pipe == Pipe::kV || instruction.pipe == Pipe::kAll))
     simt::finish_detached();
   const bool scalar = instruction.pipe == Pipe::kS;
@@ -184,7 +172,7 @@ bool issue(const Instruction& instruction, const Operand* operands, size_t count
   if (!fiber.sites.empty()) close_scalar_run();
   if (count && !scalar) order_before(instruction.pipe, operands, count);
   append(instruction, operands, count, current_stack());
-  return !timing_only || scalar || is_performed(instruction, operands, count);
+  return !is_held && (!timing_only || scalar || is_performed(instruction, operands, count));
 }
 
 Link last_issued() {
@@ -192,18 +180,6 @@ Link last_issued() {
   close_scalar_run();
   const Core& core = this_core();
   return core.instructions.empty() ? Link{} : Link{core.index, uint32_t(core.instructions.size() - 1)};
-}
-
-void* core_state(int& slot, void* (*make)(), void (*destroy)(void*)) {
-  static int slot_count = 0;
-  if (slot == kNone) slot = slot_count++;
-  auto& state = this_core().fiber->state;
-  if (state.size() <= size_t(slot)) state.resize(slot_count);
-  if (!state[slot]) {
-    std::shared_ptr<void> made(make(), destroy);  // Making one may make others.
-    state[slot] = std::move(made);
-  }
-  return state[slot].get();
 }
 
 }  // namespace npulens

@@ -48,6 +48,7 @@ Range stack_for(const Core& core) {
 void run_core() {
   entries[int(running.kind)](kernel_arguments);
   if (simt::detached_blocks) simt::finish_detached();
+  finish_open_waits(Pipe::kAll);
   close_scalar_run();
   current_core->instructions.shrink_to_fit();
   current_core->operands.shrink_to_fit();
@@ -98,19 +99,18 @@ class Dispatcher {
   }
 
  private:
-  Core* cores_of(int32_t block) { return &launch_.cores[block * launch_.cores_per_block]; }
-
   // Runs the slot's cores once each, and goes on to further blocks while they end.
   bool advance(uint32_t slot) {
     for (bool moved = false;; blocks_[slot] = kNone) {
       if (blocks_[slot] == kNone) {
         if (next_block_ == launch_.config.block_dim) return moved;
         blocks_[slot] = next_block_++;
-        for (uint32_t i = 0; i < launch_.cores_per_block; ++i) start(cores_of(blocks_[slot])[i], slot);
+        for (uint32_t i = 0; i < launch_.cores_per_block; ++i)
+          start(launch_.cores_of(blocks_[slot])[i], slot);
       }
       bool alive = false;
       for (uint32_t i = 0; i < launch_.cores_per_block; ++i) {
-        Core& core = cores_of(blocks_[slot])[i];
+        Core& core = launch_.cores_of(blocks_[slot])[i];
         if (core.fiber && (!core.fiber->ready || core.fiber->ready(core.fiber->ready_context))) {
           resume(core);
           if (failure) return true;
@@ -122,15 +122,13 @@ class Dispatcher {
     }
   }
 
-  // A core that only seemed to be polling goes on. Otherwise the first waiting core reports the deadlock.
+  // The least patient core goes on. If all would wait for ever, the first reports the deadlock.
   void break_standstill() {
-    Core* waiting = nullptr;
-    for (Core& core : launch_.cores) {
-      if (!core.fiber) continue;
-      if (std::exchange(core.fiber->poll.blocked, false)) return;
-      if (!waiting) waiting = &core;
-    }
-    resume(*waiting);
+    Core* first = nullptr;
+    for (Core& core : launch_.cores)
+      if (core.fiber && (!first || core.fiber->patience < first->fiber->patience)) first = &core;
+    if (first->fiber->patience == Patience::kEndless) return resume(*first);
+    first->fiber->patience = Patience::kSpent;
   }
 
   Launch& launch_;
@@ -197,6 +195,11 @@ std::optional<Failure> take_failure() { return std::exchange(failure, std::nullo
 
 static void yield() { swapcontext(&this_core().fiber->context, &dispatcher); }
 
+void fault_in_deadlock(const char* what) {
+  fault("deadlock", "Block %u's %s core waits here for %s, but every other core has ended or is waiting too.",
+        running.block, word_for(running.kind), what);
+}
+
 void block_until(const char* what, bool (*ready)(void*), void* context) {
   Fiber& fiber = *this_core().fiber;
   if (ready(context)) return;
@@ -205,10 +208,7 @@ void block_until(const char* what, bool (*ready)(void*), void* context) {
   fiber.ready_context = context;
   yield();
   fiber.ready = nullptr;
-  if (!ready(context))
-    fault("deadlock",
-          "Block %u's %s core waits here for %s, but every other core has ended or is waiting too.",
-          running.block, running.kind == CoreKind::kCube ? "cube" : "vector", what);
+  if (!ready(context)) fault_in_deadlock(what);
 }
 
 void pause_loop() {

@@ -1,4 +1,4 @@
-// A loop with no count that only reads flags in GM until another core changes them:
+// A loop with no count that only reads flags in GM or the SSBuffer until another core changes them:
 //
 //   while (ReadGmByPassDCache(flag) != 1) {}
 //
@@ -32,11 +32,7 @@ std::string contents_of(const std::vector<Range>& ranges) {
 // True if another core changed one; false if the others have all ended or are waiting too.
 bool wait_for_change(const std::vector<Range>& ranges) {
   const std::string before = contents_of(ranges);
-  Poll& poll = current_core->fiber->poll;
-  poll.blocked = true;
-  block_until("a value in GM", [&] { return !poll.blocked || contents_of(ranges) != before; });
-  poll.blocked = false;
-  return contents_of(ranges) != before;
+  return block_while_others_run(Patience::kPolling, [&] { return contents_of(ranges) != before; });
 }
 
 void take_back_to(size_t instruction_count) {
@@ -69,7 +65,8 @@ void watch_turn() {
     take_back_to(poll.first_turn_start);
     poll.flags.clear();
   } else if (poll.repeats == kTurnsToGiveUp && poll.fresh) {
-    fault("deadlock", "This loop polls GM for ever: every other core has ended or is waiting too.");
+    fault("deadlock", "This loop polls %s for ever: every other core has ended or is waiting too.",
+          name_of(memory_of((void*)poll.flags[0].begin)));
   }
   poll.last_flags = std::move(poll.flags);
   poll.flags.clear();
@@ -95,17 +92,17 @@ void watch_read(Range range, Pipe pipe, Mode mode) {
   const auto& writes = current_launch->small_writes;
   const auto line = writes.find(range.begin / kCacheLineBytes);
   if (line == writes.end()) return;
-  for (const GmWrite& write : line->second)
+  for (const SharedWrite& write : line->second)
     if (write.writer.core != core.index && write.range.overlaps(range)) wait_for(pipe, write.writer);
 }
 
-void note_small_write(const GmWrite& write) {
+void note_small_write(const SharedWrite& write) {
   if (write.range.size() > kLargestFlagBytes) return;
   for (uint64_t line = write.range.begin / kCacheLineBytes; line * kCacheLineBytes < write.range.end;
        ++line) {
     auto& writes = current_launch->small_writes[line];
     if (writes.size() == kMostFlags) writes.clear();
-    const auto own = std::find_if(writes.begin(), writes.end(), [&](const GmWrite& each) {
+    const auto own = std::find_if(writes.begin(), writes.end(), [&](const SharedWrite& each) {
       return each.writer.core == write.writer.core && write.range.holds(each.range);
     });
     (own == writes.end() ? writes.emplace_back() : *own) = write;

@@ -72,8 +72,7 @@ uint32_t take(Arena& arena, Memory memory, uint64_t bytes, const char* api) {
   const uint32_t address = arena.next;
   if (is_foreign(memory) && bytes > arena.end - address) return arena.start;
   const bool whole = &arena == &pipe_arena(memory);
-  if (bytes > arena.end - address && whole &&
-      address + bytes <= chip().capacity_bytes(memory) + reserved_bytes(memory))
+  if (bytes > arena.end - address && whole && address + bytes <= physical_bytes(memory))
     arena.end = address + bytes;
   if (bytes > arena.end - address) {
     fault("capacity",

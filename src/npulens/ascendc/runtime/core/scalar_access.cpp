@@ -141,7 +141,7 @@ void scalar_access(const void* pointer, uint32_t bytes, int32_t buffer, Access a
   const void* const caller = __builtin_return_address(0);
   const Range range{uint64_t(pointer), uint64_t(pointer) + bytes};
   Fiber& fiber = *this_core().fiber;
-  if (fiber.poll.looping && memory_of(pointer) == Memory::kGm)
+  if (fiber.poll.looping && is_shared(memory_of(pointer)))
     access == Access::kWrite ? stop_watching() : watch_read(range, Pipe::kS, mode);
   for (ScalarSite& site : fiber.sites)
     if (site.caller == caller && site.buffer == buffer && site.window.holds(range) && site.count < UINT32_MAX)

@@ -30,7 +30,7 @@ RangeSet& skipped_in(Memory memory) {
   if (memory == Memory::kGm) return skipped_gm;
   // A vector core may write the L1 of its block's cube core.
   Core& core = this_core();
-  Core& first = current_launch->cores[core.row.block * current_launch->cores_per_block];
+  Core& first = *current_launch->cores_of(core.row.block);
   return (memory != Memory::kUb && first.fiber ? first : core).fiber->skipped;
 }
 
@@ -64,8 +64,7 @@ void require_values(const Operand& operand) {
 void refuse_skipped_values() {
   fault("needs-values",
         "This uses a value that --timing-only has skipped, and it may steer an address or a branch. Run "
-        "without "
-        "--timing-only.");
+        "without --timing-only.");
 }
 
 }  // namespace npulens

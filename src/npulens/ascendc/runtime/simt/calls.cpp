@@ -171,6 +171,7 @@ void call_function(dim3 shape, Body body) {
     if (running.kernel_kind == KernelKind::kMix) return;
     fault("wrong-core", "Threads need a vector core, but the kernel runs on cube cores only.");
   }
+  if (!Block::thread && !reach_pipe(Pipe::kV)) return;
   const uint32_t each = running.vectors_per_block;
   CoreThreads& core =
       begin(false, shape, body, {running.block * each + running.sub_block, 0, 0}, running.block_dim * each);

@@ -84,8 +84,7 @@ void ByteSet::take(Range range, std::vector<Range>& runs) {
 }
 
 void UbFootprint::begin(uint64_t operation) {
-  const uint64_t base = uint64_t(on_chip(Memory::kUb, 0)),
-                 bytes = chip().capacity_bytes(Memory::kUb) + reserved_bytes(Memory::kUb);
+  const uint64_t base = uint64_t(on_chip(Memory::kUb, 0)), bytes = physical_bytes(Memory::kUb);
   ub_ = {base, base + bytes};
   loaded_.make_room(bytes);
   stored_.make_room(bytes);
@@ -158,9 +157,24 @@ void UbFootprint::store(const UbAccess& access, const Accessor& storer) {
     for (uint64_t block = range.begin / kBlockBytes; block * kBlockBytes < range.end; ++block)
       last_stores_[block] = storer;
     home.has_skipped_store |= storer.skipped;
+    if (access.bytes > kBlockBytes) follow_stream(range, home, storer.stack);
     if (timing_only && !storer.skipped)
       skipped_in(Memory::kUb).remove({ub_.begin + range.begin, ub_.begin + range.end});
   });
+}
+
+void UbFootprint::follow_stream(Range range, const Home& home, uint32_t stack) {
+  const Stream started{stack, range.end, size_t(&home - homes_.data())};
+  for (Stream& stream : streams_) {
+    if (stream.stack != stack) continue;
+    Home& first = homes_[stream.home];
+    if (stream.end != range.begin || first.buffer == kNone) return void(stream = started);
+    stream.end = range.end;
+    first.touched.end = std::max(first.touched.end, range.end);
+    first.has_skipped_store |= home.has_skipped_store;
+    return;
+  }
+  streams_.push_back(started);
 }
 
 // Only the load's first block is looked at, since the rest may be lanes that nothing uses.
@@ -191,6 +205,9 @@ void UbFootprint::drop_tails(const Home& home) {
 
 void UbFootprint::issue_as(Instruction call) {
   for (const Home& home : homes_) drop_tails(home);
+  // A buffer that was overrun takes those bytes before the next one can.
+  std::stable_partition(homes_.begin(), homes_.end(),
+                        [](const Home& home) { return home.touched.end > home.range.end; });
   std::vector<Operand> operands;
   std::vector<Range> runs, skipped;
   for (const Access access : {Access::kWrite, Access::kRead}) {
@@ -205,6 +222,7 @@ void UbFootprint::issue_as(Instruction call) {
     }
   }
   homes_.clear();
+  streams_.clear();
   if (!timing_only) return void(issue(call, operands.data(), operands.size()));
   // What was skipped is known store by store, which is finer than `issue` can tell.
   RangeSet known = skipped_in(Memory::kUb);

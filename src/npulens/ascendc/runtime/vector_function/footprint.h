@@ -4,6 +4,9 @@
 // lies behind a tensor, a load counts only up to the end of the buffer in which it starts. And if the call
 // has masked off the last lanes of a register, as many are left out at the end of each run of loaded
 // registers.
+//
+// A store belongs to the buffer in which it starts, unless it carries on from the last by the same line: a
+// loop that runs off the end of a buffer is still meant for that one.
 #pragma once
 
 #include <algorithm>
@@ -59,9 +62,17 @@ class UbFootprint {
     uint64_t reach = 0;           // The end of its furthest load, which may lie beyond it.
   };
 
+  // Where a line's latest whole register was stored.
+  struct Stream {
+    uint32_t stack;
+    uint64_t end;
+    size_t home;
+  };
+
   template <class Visit>
   void for_each_piece(const UbAccess& access, Visit visit);
   Home& home_of(uint64_t address);
+  void follow_stream(Range range, const Home& home, uint32_t stack);
   void check_order(Range range, const Accessor& loader);
   void drop_tails(const Home& home);
 
@@ -70,6 +81,7 @@ class UbFootprint {
   ByteSet streamed_;  // Loaded as whole registers. It joins `loaded_` at the end.
   uint64_t tail_bytes_ = 0;
   std::vector<Home> homes_;
+  std::vector<Stream> streams_;
   std::vector<Accessor> last_stores_;  // By block.
   uint64_t ordered_until_ = 0;
 };

@@ -167,6 +167,7 @@ void note_loop_test(uint32_t loop, bool goes_on, int32_t counter) {
 }
 
 VectorFunction::VectorFunction() {
+  if (!recorder.depth) reach_pipe(Pipe::kV);
   if (recorder.depth++) return;
   recorder.stack = current_stack();
   recorder.foreign = is_foreign(Pipe::kV);
