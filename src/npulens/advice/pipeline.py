@@ -20,7 +20,7 @@ from npulens.advice.edits.tiles import Tiling
 from npulens.advice.rule import NO_GAIN, QUIET_PERCENT, Gain, Rule, Suggestion
 from npulens.phrases import amount, listed
 from npulens.profile.critical_path import Cause
-from npulens.program import NONE, Access, Kind, Memory, Opcode, Origin, Pipe, Priority, Stack
+from npulens.program import NONE, Access, Kind, Memory, Mode, Opcode, Origin, Pipe, Priority, Stack
 from npulens.program.distinct import distinct_rows
 
 _DATA_MEMORIES = (Memory.UB, Memory.L1, Memory.L0A, Memory.L0B, Memory.L0C)
@@ -197,21 +197,29 @@ def early_wait(case: Case) -> Iterator[Suggestion]:
     if gain.percent - spare < QUIET_PERCENT or not held.any():
         return
     row = case.rows[next(case.costliest_sites(held))[0]]
-    flag = (
-        f"Flag {Pipe(row['peer_pipe']).name}_{Pipe(row['pipe']).name}"
-        if row["opcode"] == Opcode.WAIT_FLAG
-        else "A flag"
-    )
-    by_queue = row["origin"] == Origin.QUEUE
+    subject, change = _early_wait_words(row)
     yield Suggestion(
         gain,
-        f"{flag} holds {Pipe(row['pipe']).name} for work that its next instruction does not depend on.",
+        f"{subject} holds {Pipe(row['pipe']).name} for work that its next instruction does not depend on.",
+        change,
+        case.stacks(held),
+    )
+
+
+def _early_wait_words(wait: np.void) -> tuple[str, str]:
+    if wait["mode"] & Mode.MUTEX:
+        return (
+            f"Mutex {wait['event']}",
+            "Give each buffer a mutex of its own, and hold it only while using that.",
+        )
+    pipes = f"{Pipe(wait['peer_pipe']).name}_{Pipe(wait['pipe']).name}"
+    return (
+        f"Flag {pipes}" if wait["opcode"] == Opcode.WAIT_FLAG else "A flag",
         "Call EnQue and FreeTensor straight after the last use of a tensor, and AllocTensor and DeQue "
         "just before the first."
-        if by_queue
+        if wait["origin"] == Origin.QUEUE
         else "Set each flag straight after the last use of its buffer, "
         "and wait just before the next use of that same buffer.",
-        case.stacks(held),
     )
 
 

@@ -128,7 +128,7 @@ def l2_tiling(case: Case) -> Iterator[Suggestion]:
     if missed_bytes <= max(1.5 * footprint.sum(), whole.chip.l2_bytes) or not cached.any():
         return
     # With reuse inside slices that fit, each byte comes from HBM once, as if the L2 had no end.
-    bound_percent = case.percent(causes=(Cause.BANDWIDTH, Cause.FLAG)) + case.percent(
+    bound_percent = case.percent(causes=(Cause.BANDWIDTH, Cause.FLAG, Cause.MUTEX)) + case.percent(
         case.transfers.instruction, (Cause.WORKING,)
     )
     if bound_percent < QUIET_PERCENT:

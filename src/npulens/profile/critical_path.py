@@ -16,14 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.chips import Chip
-from npulens.program import KIND_OF, NONE, Frame, Kind, Opcode, Pipe, Program
+from npulens.program import KIND_OF, NONE, Frame, Kind, Mode, Opcode, Pipe, Program
 from npulens.sim.schedule import Schedule, Stall
 
 
 class Cause(str, Enum):
     WORKING = "working"
     FLAG = "flag"  # A flag's own delay, and the latency of the work that it waits for.
-    BARRIER = "barrier"  # The same of a barrier.
+    MUTEX = "mutex"  # The same of a mutex,
+    BARRIER = "barrier"  # and of a barrier.
     BANDWIDTH = "bandwidth"  # Other traffic on HBM and L2.
     BANK_CONFLICT = "bank-conflict"
     QUEUE_FULL = "queue-full"  # Issuing what a full instruction queue had held back.
@@ -34,7 +35,7 @@ class Cause(str, Enum):
 class PathPart:
     cause: Cause
     detail: str
-    """The pipe, such as MTE2; for a flag its two pipes, such as MTE2_V, or `cross-core`."""
+    """The pipe, such as MTE2; for a flag or a mutex its two pipes, such as MTE2_V, or `cross-core`."""
     time_us: float
     frame: Frame | None = None
 
@@ -104,8 +105,17 @@ def critical_steps(program: Program, schedule: Schedule, chip: Chip) -> NDArray[
     steps = np.zeros(len(nodes), STEP)
     steps["instruction"], steps["cycles"] = index, -np.diff(edges)
     steps["cause"] = np.select(
-        [is_flag, is_barrier, starts_block, issues & after_full_queue],
-        [_NUMBER[cause] for cause in (Cause.FLAG, Cause.BARRIER, Cause.LAUNCH, Cause.QUEUE_FULL)],
+        [
+            is_flag & ((rows["mode"] & Mode.MUTEX) != 0),
+            is_flag,
+            is_barrier,
+            starts_block,
+            issues & after_full_queue,
+        ],
+        [
+            _NUMBER[cause]
+            for cause in (Cause.MUTEX, Cause.FLAG, Cause.BARRIER, Cause.LAUNCH, Cause.QUEUE_FULL)
+        ],
         _NUMBER[Cause.WORKING],
     )
     steps["detail"] = np.where(is_flag, _flag_details(program, index), np.where(running, pipe, Pipe.S))

@@ -29,6 +29,7 @@ _ORIGINS = {
 _CAUSES = {
     Cause.WORKING: "{} working",
     Cause.FLAG: "waiting on flag {}",
+    Cause.MUTEX: "waiting on a mutex from {}",
     Cause.BARRIER: "waiting at a barrier on {}",
     Cause.BANDWIDTH: "{} waiting for HBM and L2 bandwidth",
     Cause.BANK_CONFLICT: "UB bank conflicts",
@@ -83,7 +84,8 @@ def origin(profile: Profile) -> str:
 
 def cause(part: PathPart) -> str:
     """Such as `waiting on flag MTE2_V`."""
-    return _CAUSES[part.cause].format(_PIPE_WORDS.get(part.detail, part.detail))
+    detail = part.detail.replace("_", " to ") if part.cause is Cause.MUTEX else part.detail
+    return _CAUSES[part.cause].format(_PIPE_WORDS.get(detail, detail))
 
 
 def gain(finding: Finding) -> str:

@@ -1,7 +1,7 @@
 """The error for a program that can never finish."""
 
 from npulens.errors import KernelError
-from npulens.program import Opcode, Pipe, Program
+from npulens.program import Mode, Opcode, Pipe, Program
 
 MAX_LINES = 6
 
@@ -34,5 +34,6 @@ def _describe(program: Program, index: int) -> str:
         Opcode.WAIT_FLAG: f"flag {Pipe(row['peer_pipe']).name}_{pipe} with id {row['event']}",
         Opcode.WAIT_CROSS_CORE: f"cross-core flag {row['event']}",
     }.get(row["opcode"], "another core")
+    awaited = f"mutex {row['event']}" if row["mode"] & Mode.MUTEX else awaited
     call = stack.api or program.name_of(index)
     return f"{stack.line or program.kernel}: {call} holds {pipe}, waiting for {awaited}."
