@@ -88,8 +88,7 @@ def shared_lines(evidence: Evidence) -> Iterator[Finding]:
     place[evidence.trace.order] = np.arange(len(evidence.trace.order))
     swap = place[writer[clash]] > place[writer[clash + 1]]
     first, second = writer[clash + swap], writer[clash + ~swap]
-    by_second = np.argsort(second, kind="stable")
-    racing = by_second[~evidence.ordering.trace(first[by_second], second[by_second]).met]
+    racing = np.flatnonzero(~evidence.precedes(first, second))
     for row, count in evidence.once_per_line(first[racing], second[racing]):
         one, other, start = (
             int(first[racing[row]]),

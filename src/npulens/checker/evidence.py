@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from npulens.checker.dependences import Dependences, find_dependences
 from npulens.checker.ordering import Ordering, Rows, Trace
+from npulens.checker.spelling import Spelling, spelling_of
 from npulens.chips import Chip
 from npulens.program import Access, CoreKind, Memory, Mode, Opcode, Pipe, Program
 from npulens.program.distinct import distinct_rows
@@ -16,6 +17,7 @@ from npulens.program.pairing import Pairing, pair_flags
 from npulens.program.regions import Integers, counting, extents_of
 
 Indices = NDArray[np.integer]
+Mask = NDArray[np.bool_]
 
 IN_FLIGHT = 16
 """An instruction has finished once this many more have started on its pipe."""
@@ -29,7 +31,7 @@ class Hazards:
 
     earlier: Rows
     later: Rows
-    ordered: NDArray[np.bool_]
+    ordered: Mask
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,21 @@ class Evidence:
         return owner
 
     @cached_property
+    def opcode_of(self) -> NDArray[np.uint8]:
+        """Each operand's instruction's."""
+        opcodes: NDArray[np.uint8] = self.program.instructions["opcode"][self.owner]
+        return opcodes
+
+    @cached_property
+    def is_exact(self) -> Mask:
+        """By operand: it is data that the instruction really touches."""
+        exact = ((self.program.instructions["mode"] & Mode.INDEXED) == 0)[self.owner]
+        touches: Mask = (
+            exact & (self.opcode_of != Opcode.DCACHE_FLUSH) & (self.program.operands["size_bytes"] > 0)
+        )
+        return touches
+
+    @cached_property
     def extents(self) -> tuple[Integers, Integers]:
         return extents_of(self.program.operands, self.program.masks)
 
@@ -65,6 +82,12 @@ class Evidence:
     @cached_property
     def trace(self) -> Trace:
         return self.ordering.trace()
+
+    def precedes(self, first: Indices, second: Indices) -> Mask:
+        """For each pair of instructions: the first is certain to have finished when the second starts."""
+        order, met = np.argsort(second, kind="stable"), np.empty(len(second), np.bool_)
+        met[order] = self.ordering.trace(first[order].astype(np.int32), second[order].astype(np.int32)).met
+        return met
 
     @cached_property
     def dependences(self) -> Dependences:
@@ -86,7 +109,7 @@ class Evidence:
         earlier, later = earlier[exposed], later[exposed]
         return Hazards(earlier, later, self.ordering.trace(self.owner[earlier], self.owner[later]).met)
 
-    def _is_ordered_by_hardware(self, earlier: Rows, later: Rows) -> NDArray[np.bool_]:
+    def _is_ordered_by_hardware(self, earlier: Rows, later: Rows) -> Mask:
         rows, first, second = self.program.instructions, self.owner[earlier], self.owner[later]
         # Gathering from a column of its own is several times quicker than from wide rows.
         pipes, has_operands = np.ascontiguousarray(rows["pipe"]), rows["operand_count"] > 0
@@ -101,7 +124,7 @@ class Evidence:
         cube = np.flatnonzero(pipe == Pipe.M)
         down, across = (-(-rows[side][first[cube]].astype(np.int64) // 16) for side in "mn")
         in_pipe[cube] |= down * across >= ORDERED_FRACTALS
-        ordered: NDArray[np.bool_] = in_pipe & (pipes[first] == pipe)
+        ordered: Mask = in_pipe & (pipes[first] == pipe)
         flagged = np.flatnonzero(has_unit_flag[first] & has_unit_flag[second])
         ordered[flagged] |= self.program.operands["memory"][later[flagged]] == Memory.L0C
         ordered &= self.core_of[first] == self.core_of[second]
@@ -123,9 +146,24 @@ class Evidence:
         first, number = distinct_rows(*map(self.lines, instructions))
         return iter(sorted(zip(first.tolist(), np.bincount(number).tolist(), strict=True)))
 
+    def worst_per_line(self, is_severe: Mask, *instructions: Indices) -> Iterator[tuple[int, int]]:
+        """As `once_per_line`, but a severe row speaks for its lines, and those come first."""
+        order = np.argsort(~is_severe, kind="stable")
+        rows = self.once_per_line(*(each[order] for each in instructions))
+        return ((int(order[row]), count) for row, count in rows)
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return spelling_of(self.program)
+
+    def verb(self, operand: int) -> str:
+        return "read" if self.program.operands["access"][operand] == Access.READ else "write"
+
     def call(self, instruction: int) -> str:
         if self.program.instructions["opcode"][instruction] == Opcode.SIMT_VF:
             return "SIMT code"
+        if Memory.SSBUF in self.program.operands_of(instruction)["memory"]:
+            return "Scalar code"
         return self.program.stack_of(instruction).api or self.program.name_of(instruction)
 
     def place(self, instruction: int) -> str:

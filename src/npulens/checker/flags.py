@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npulens.checker.evidence import Evidence
+from npulens.checker.evidence import Evidence, Mask
 from npulens.program import NONE, Finding, Kind, Mode, Opcode, Origin, Pipe, Severity
 
 EVENT_IDS = 8
@@ -27,7 +27,7 @@ def deadlock(evidence: Evidence) -> Iterator[Finding]:
             "Give each wait a set on every path to it: check the first and last turns of loops.",
         ]
     else:
-        lines = ["These wait for each other: the set that each needs is issued behind the next."]
+        lines = ["These wait for each other: what would end each is issued behind the next."]
         lines += [f"{evidence.place(wait)}: {_waiting(evidence, wait)}." for wait in roots[:_MOST_NAMED]]
     waits = np.r_[roots, blocked]
     distinct = [int(waits[row]) for row, _ in evidence.once_per_line(waits)]
@@ -76,8 +76,8 @@ def _flag(evidence: Evidence, index: int) -> str:
     return names.get(row["opcode"], f"cross-core flag {row['event']}")
 
 
-def _is_mutex(evidence: Evidence) -> np.ndarray:
-    found: np.ndarray = (evidence.program.instructions["mode"] & Mode.MUTEX) != 0
+def _is_mutex(evidence: Evidence) -> Mask:
+    found: Mask = (evidence.program.instructions["mode"] & Mode.MUTEX) != 0
     return found
 
 

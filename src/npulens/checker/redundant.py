@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from npulens.checker.evidence import Evidence
+from npulens.checker.spelling import FLAG_CALLS, spelling_of_call
 from npulens.program import NONE, Finding, Opcode, Origin, Pipe, Severity
 
 MOST_CANDIDATES = 64
 
-_USER_CALLS = ("", "SetFlag", "WaitFlag", "PipeBarrier", "set_flag", "wait_flag", "pipe_barrier")
+_USER_CALLS = ("", *FLAG_CALLS)
 """Synchronisation inside any other call is not the user's to remove."""
 
 
@@ -78,7 +79,8 @@ def _finding(evidence: Evidence, instructions: NDArray[np.intp]) -> Finding:
     first, *others = (int(instructions[row]) for row, _ in evidence.once_per_line(instructions))
     row = program.instructions[first]
     if row["opcode"] == Opcode.BARRIER:
-        subject, remedy, count = f"PipeBarrier<PIPE_{evidence.pipe(first)}>", "it", len(instructions)
+        barrier = spelling_of_call(program.stack_of(first).api).barrier.removesuffix("()")
+        subject, remedy, count = barrier.format(pipe=evidence.pipe(first)), "it", len(instructions)
     else:
         pipes = [Pipe(row["pipe"]).name, Pipe(row["peer_pipe"]).name]
         subject = "Flag " + "_".join(pipes if row["opcode"] == Opcode.SET_FLAG else reversed(pipes))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npulens.checker.evidence import Evidence
+from npulens.checker.evidence import Evidence, Mask
 from npulens.program import Finding, Memory, Opcode, Program, Severity
 from npulens.program.thread_faults import ThreadFault
 
@@ -16,11 +16,11 @@ _RACES = (ThreadFault.WARP_RACE, ThreadFault.BLOCK_RACE, ThreadFault.LANE_RACE)
 _ORDERING_CORES = (Opcode.WAIT_CROSS_CORE, Opcode.WAIT_FOR)
 
 
-def is_judged_by_thread(program: Program, fault: ThreadFault) -> np.ndarray:
+def is_judged_by_thread(program: Program, fault: ThreadFault) -> Mask:
     """By instruction: whether it is a block of threads whose footprint can say no more of that fault."""
     seen = program.thread_faults["fault"]
     is_judged = fault in seen or ThreadFault.UNWATCHED not in seen
-    found: np.ndarray = (program.instructions["opcode"] == Opcode.SIMT_VF) & is_judged
+    found: Mask = (program.instructions["opcode"] == Opcode.SIMT_VF) & is_judged
     return found
 
 

@@ -8,26 +8,25 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from npulens.checker.evidence import Evidence, Indices
+from npulens.checker.evidence import Evidence, Indices, Mask
 from npulens.program import BLOCK_BYTES, Access, Finding, Memory, Mode, Opcode, Severity
 
 _MOST_STEPS = 32
 
 
 def uninitialized_on_chip(evidence: Evidence) -> Iterator[Finding]:
-    operands, owner = evidence.program.operands, evidence.owner
+    operands, owner, (begin, end) = evidence.program.operands, evidence.owner, evidence.extents
     unwritten_bytes = evidence.dependences.unwritten_bytes
     reads = np.flatnonzero(unwritten_bytes)
-    reads = reads[~_may_be_written_unseen(evidence, reads)]
-    whole = unwritten_bytes[reads] >= np.minimum(operands["size_bytes"][reads], _span_bytes(evidence, reads))
+    reads = reads[~_may_be_written_unseen(evidence, reads) & ~_has_overtaken_its_data(evidence, reads)]
+    whole = unwritten_bytes[reads] >= np.minimum(operands["size_bytes"][reads], end[reads] - begin[reads])
     in_ub = operands["memory"][reads] == Memory.UB
     stored = _reach_gm(evidence, reads) & in_ub & (whole | (unwritten_bytes[reads] >= 2 * BLOCK_BYTES))
     notable = np.flatnonzero(whole | stored)
-    notable = notable[np.argsort(~(whole & stored)[notable], kind="stable")]
-    for row, count in evidence.once_per_line(owner[reads[notable]]):
+    for row, count in evidence.worst_per_line((whole & stored)[notable], owner[reads[notable]]):
         each = notable[row]
         read, index = reads[each], int(owner[reads[each]])
-        where = evidence.bytes_at(operands["memory"][read], *(int(edge[read]) for edge in evidence.extents))
+        where = evidence.bytes_at(operands["memory"][read], int(begin[read]), int(end[read]))
         part = "all" if whole[each] else unwritten_bytes[read]
         message = (
             f"{evidence.call(index)} reads {where}, {part} of which were never written"
@@ -38,13 +37,7 @@ def uninitialized_on_chip(evidence: Evidence) -> Iterator[Finding]:
         yield Finding("uninitialized", severity, message, evidence.program.stack_of(index), count=count)
 
 
-def _span_bytes(evidence: Evidence, reads: Indices) -> np.ndarray:
-    begin, end = evidence.extents
-    size_bytes: np.ndarray = end[reads] - begin[reads]
-    return size_bytes
-
-
-def _may_be_written_unseen(evidence: Evidence, reads: Indices) -> np.ndarray:
+def _may_be_written_unseen(evidence: Evidence, reads: Indices) -> Mask:
     """Through a plain pointer, or through `tensor(i)` with the value that was there."""
     program, (begin, end) = evidence.program, evidence.extents
     mode = program.instructions["mode"][evidence.owner]
@@ -54,14 +47,24 @@ def _may_be_written_unseen(evidence: Evidence, reads: Indices) -> np.ndarray:
         ranges.add(
             (buffer["memory"], int(buffer["address"]), int(buffer["address"]) + int(buffer["size_bytes"]))
         )
-    unseen: np.ndarray = (mode[reads] & (Mode.INDEXED | Mode.SIGNAL)) != 0
+    unseen: Mask = (mode[reads] & (Mode.INDEXED | Mode.SIGNAL)) != 0
     memory, begin, end = program.operands["memory"][reads], begin[reads], end[reads]
     for where, low, high in ranges if len(reads) else ():
         unseen |= (memory == where) & (begin < high) & (low < end)
     return unseen
 
 
-def _reach_gm(evidence: Evidence, reads: Indices) -> np.ndarray:
+def _has_overtaken_its_data(evidence: Evidence, reads: Indices) -> Mask:
+    """Another core does write what the line reads, and the race with it is the finding."""
+    if not len(reads):
+        return np.zeros(0, np.bool_)
+    hazards, owner, core_of = evidence.hazards, evidence.owner, evidence.core_of
+    earlier, later = hazards.earlier[~hazards.ordered], hazards.later[~hazards.ordered]
+    overtakes = np.isin(earlier, reads) & (core_of[owner[earlier]] != core_of[owner[later]])
+    return np.isin(evidence.lines(owner[reads]), evidence.lines(owner[earlier[overtakes]]))
+
+
+def _reach_gm(evidence: Evidence, reads: Indices) -> Mask:
     """Whether each read reaches a store, through instructions that each take all of the last result."""
     operands, owner = evidence.program.operands, evidence.owner
     stores = np.zeros(len(evidence.program), np.bool_)
@@ -85,9 +88,7 @@ def uninitialized_in_gm(evidence: Evidence) -> Iterator[Finding]:
     operands, starts = program.operands, np.sort(program.allocations["address"])
     if not len(starts):
         return
-    in_gm = np.flatnonzero(
-        (operands["memory"] == Memory.GM) & (program.instructions["opcode"][owner] != Opcode.DCACHE_FLUSH)
-    )
+    in_gm = np.flatnonzero((operands["memory"] == Memory.GM) & (evidence.opcode_of != Opcode.DCACHE_FLUSH))
     allocation = np.searchsorted(starts, operands["address"][in_gm], side="right") - 1
     plain_write = operands["access"][in_gm] == Access.WRITE
     plain_write |= (program.instructions["mode"][owner[in_gm]] & Mode.MAY_WRITE) != 0

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from npulens.checker.evidence import Evidence
+from npulens.checker.spelling import spelling_of_call
 from npulens.program import Finding, Severity
 
 _OVERTAKING_WINDOWS = 2
@@ -25,6 +26,6 @@ def missing_barriers(evidence: Evidence) -> Iterator[Finding]:
         message = (
             f"{load.api or 'This'} loads byte {row['address']} of UB, which {store.line} stored "
             f"{row['distance']} operations earlier from another register. The vector unit runs out of order, "
-            f"so {risk}. Put LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>() between them."
+            f"so {risk}. Put {spelling_of_call(load.api).store_barrier} between them."
         )
         yield Finding("race", Severity.ERROR if is_near else Severity.WARNING, message, load, (store,))

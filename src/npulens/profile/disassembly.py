@@ -100,8 +100,9 @@ def _detail(program: Program, index: int) -> str:
     if opcode is Opcode.SIMT_VF:
         return f"Threads:{program.thread_blocks[row['m']]['thread_count']},"
     if opcode is Opcode.SIMD_VF:
-        line = program.stack_of(index).line
-        name = f"Function:{line.function}," if line else ""
+        stack = program.stack_of(index)
+        is_named = stack.api not in ("", "asc_vf_call", "VF_CALL")
+        name = f"Function:{stack.api if is_named else stack.line.function}," if stack.line else ""
         return f"{name}Ops:{operations_text(program, row['m'])},"
     if opcode in (Opcode.SET_CROSS_CORE, Opcode.WAIT_CROSS_CORE):
         return f"PIPE:{own},SCOPE:{CrossCoreScope(row['count']).name},FLAGID:{row['event']},"

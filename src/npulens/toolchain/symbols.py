@@ -20,7 +20,7 @@ _CLOSURE = "lambda"
 _NOT_CALLS = (_CLOSURE, "enter_kernel")
 """An inlined call that has no symbol of its own goes by the name of the kernel's closure or its entry."""
 _VECTOR_SCOPE = "VectorFunction"
-"""What the rewriter puts first in a vector function. The user knows it by the function's own name."""
+"""What the rewriter puts first in a vector function. It stands for the call of that function."""
 
 
 class Address(NamedTuple):
@@ -52,13 +52,17 @@ class Symbols:
             users[-1] = replace(users[-1], function=kernel)
         api = frames[own[0] - 1].function if own[0] else ""
         api = "" if api in _NOT_CALLS else api
-        return Stack(tuple(users), users[0].function if api == _VECTOR_SCOPE else api)
+        if api == _VECTOR_SCOPE:
+            return Stack(tuple(users[1:] or users), users[0].function)
+        return Stack(tuple(users), api)
 
 
 def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
     """For each offset, the function that holds it and those that it was inlined into."""
     tool = find_tool("addr2line", "llvm-addr2line", package="binutils")
-    status, output = run_tool([tool, "-afiC", "-e", module], feed="".join(f"{each:#x}\n" for each in offsets))
+    # Asked once, GNU's gives an inlined function that has no symbol the name of the one around it.
+    twice = "".join(f"{each:#x}\n" * 2 for each in offsets)
+    status, output = run_tool([tool, "-afiC", "-e", module], feed=twice)
     found: list[list[Frame]] = []
     function = None
     for line in [] if status else output.splitlines():
@@ -73,7 +77,7 @@ def _look_up(module: str, offsets: list[int]) -> list[list[Frame]]:
             file, number = (os.path.normpath(place[1]), int(place[2])) if place else ("??", 0)
             found[-1].append(Frame(file, number, function))
             function = None
-    return found
+    return found[1::2]
 
 
 def _bare_name(signature: str) -> str:
