@@ -20,6 +20,13 @@ class Factors {
     if (sharing_ == Sharing::kRow) held_ = widened(f_.load_one(array_ + row));
   }
 
+  // From here on, only these columns are asked for.
+  void start_columns(uint32_t first) {
+    if (!array_) return;
+    held_ = widened(f_.load(array_ + first));
+    sharing_ = Sharing::kTensor;
+  }
+
   Lanes at(uint32_t column) const {
     const uint32_t columns = how_.shape.columns;
     switch (sharing_) {
@@ -44,7 +51,7 @@ class Factors {
   Strips& f_;
   const Array array_;
   const Rescaling& how_;
-  const Sharing sharing_;
+  Sharing sharing_;
   Lanes held_;
   uint32_t row_ = 0;
 };
@@ -61,25 +68,32 @@ Rounding rounding_to(DType dtype, Rounding asked) {
 void rescale(Array target, Array source, const Rescaling& how) {
   if (how.sharing >= Sharing::kPartOfRow && !how.group)
     fault("bad-argument", "%s by groups needs a groupSize above 0.", how.api);
-  const auto [rows, columns] =
-      how.sharing == Sharing::kTensor ? Extents{1, how.shape.rows * how.shape.columns} : how.shape;
+  const uint32_t rows = how.sharing == Sharing::kTensor ? 1 : how.shape.rows;
+  const uint32_t columns = how.shape.columns * (how.sharing == Sharing::kTensor ? how.shape.rows : 1);
   const Rounding rounding = rounding_to(target.dtype, how.rounding);
   const bool narrows = bits_in(target.dtype) <= 8;
   const bool has_offset = how.offset.is_given && bits_in(target.dtype) != 4 &&
                           (is_integer(source.dtype) || bits_in(source.dtype) != 4);
   Strips f(sizeof(float));
   Factors scales(f, how.scale, how), offsets(f, has_offset ? how.offset : Factor(), how);
-  f.repeat(rows, [&, columns = columns](uint32_t row) {
-    scales.start_row(row), offsets.start_row(row);
-    f.over(columns, [&](uint32_t column) {
-      const uint32_t at = row * columns + column;
-      Lanes x = f.load(source + at).as(DType::kFp32);
-      if (has_offset && !narrows) x = x + offsets.at(column);
-      x = x * scales.at(column);
-      if (has_offset && narrows) x = x + offsets.at(column);
-      f.store(target + at,
-              how.hybrid && target.dtype == DType::kHif8 ? x.as(target.dtype, rounding, true) : x, rounding);
+  const auto convert = [&](uint32_t row, uint32_t column) {
+    const uint32_t at = row * columns + column;
+    Lanes x = f.load(source + at).as(DType::kFp32);
+    if (has_offset && !narrows) x = x + offsets.at(column);
+    x = x * scales.at(column);
+    if (has_offset && narrows) x = x + offsets.at(column);
+    f.store(target + at, how.hybrid && target.dtype == DType::kHif8 ? x.as(target.dtype, rounding, true) : x,
+            rounding);
+  };
+  // Down the columns, their factors stay in registers. In place, that order would overwrite unread rows.
+  if (how.sharing == Sharing::kColumn && rows > 1 && target.place.data != source.place.data)
+    return f.over(columns, [&](uint32_t column) {
+      scales.start_columns(column), offsets.start_columns(column);
+      f.repeat(rows, [&](uint32_t row) { convert(row, column); });
     });
+  f.repeat(rows, [&](uint32_t row) {
+    scales.start_row(row), offsets.start_row(row);
+    f.over(columns, [&](uint32_t column) { convert(row, column); });
   });
 }
 
