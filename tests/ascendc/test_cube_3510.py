@@ -32,7 +32,15 @@ QUANTISED = {
 HIFLOAT8 = "product<hifloat8_t, hifloat8_t, float>"
 KERNELS = Kernels(
     Path(__file__).with_name("cube_3510_kernels.asc").read_text(),
-    [*PRODUCTS, *SCALED, *QUANTISED, HIFLOAT8, "into_ub<PIPE_MTE3>", "into_ub<PIPE_V>"],
+    [
+        *PRODUCTS,
+        *SCALED,
+        *QUANTISED,
+        HIFLOAT8,
+        "quantised<hifloat8_t>",
+        "into_ub<PIPE_MTE3>",
+        "into_ub<PIPE_V>",
+    ],
     ["--npu-arch=dav-3510"],
 )
 AS_STORED, BY_LOAD, BY_COPY, BY_3D = range(4)
@@ -136,6 +144,29 @@ def test_small_rows_are_padded_to_four_elements():
 def test_the_c_api_multiplies():
     a, b = matrix(32, 32, dtype=np.int8), matrix(32, 64, dtype=np.int8)
     assert (run("with_pointers", a, b, result=(np.int32, (64, 32)))["c"] == exact(a, b).T).all()
+
+
+def test_the_bit_mode_forms_multiply():
+    assert (run("in_bit_mode", A, B, result=(np.float32, (32, 64)))["c"] == C).all()
+
+
+def test_a_copy_into_l1_pads_rows_and_loops_over_planes():
+    x = matrix(6, 10)
+    ran = run("padded_planes", x, result=(np.float16, (6, 16)))
+    assert (ran["c"] == np.pad(x, ((0, 0), (2, 4)), constant_values=7)).all()
+    assert not findings(ran)
+
+
+def test_hybrid_rounding_differs_from_the_nearest_only_far_from_one():
+    def codes(mode, value):
+        a, b = np.eye(32, dtype=np.float16), np.full((64, 32), value, np.float16)
+        word = int(np.float32(1).view(np.uint32))
+        return set(run("quantised<hifloat8_t>", a, b, mode, word, result=(np.uint8, (32, 64)))["c"].ravel())
+
+    nearest, hybrid = 11, 13
+    assert codes(hybrid, 1.03125) == codes(nearest, 1)
+    # From 16 to 32 the steps are 4. The bits dropped from 17 exceed its last bits, which are zeros.
+    assert codes(hybrid, 17) == codes(nearest, 20) != codes(nearest, 17)
 
 
 ABSENT = [

@@ -10,7 +10,7 @@ from small_matrices import exact, matrix, mx_scales, scaled_by, stored, tiling
 
 from npulens.checker import Evidence, faults_in
 from npulens.chips import load_chip
-from npulens.program import Memory, Opcode
+from npulens.program import Access, Memory, Opcode
 
 SOC = "Ascend950PR_9589"
 PRODUCTS = {
@@ -28,9 +28,11 @@ SPLITS = {
     "tiles<half, SplitMMatmulPolicy>": (np.float16, 0),
     "tiles<half, SplitNMatmulPolicy>": (np.float16, 1),
 }
+TWO_BANKS = "product<half, float, ND, kInTwoBanks>"
+FROM_UB = {"from_ub<half, float>": (np.float16, np.float32), "from_ub<int8_t, int32_t>": (np.int8, np.int32)}
 KERNELS = Kernels(
     Path(__file__).with_name("matmul_3510_kernels.asc").read_text(),
-    [*PRODUCTS, *SCALED, *SPLITS, COLUMNS, GEMV, FP8_WITH_RELU, WHOLE],
+    [*PRODUCTS, *SCALED, *SPLITS, *FROM_UB, COLUMNS, GEMV, FP8_WITH_RELU, WHOLE, TWO_BANKS],
     ["--npu-arch=dav-3510"],
 )
 
@@ -121,3 +123,49 @@ def test_a_split_policy_gives_each_vector_core_half_of_each_tile(name):
     ran, tiles = run_tiles(name, dtype, 16 * 64)
     assert (ran["c"] == np.reshape(np.split(tiles, 2, axis + 1), (2, 4, -1))).all()
     assert (ran.program.instructions["opcode"] == Opcode.MMAD).sum() == 4
+
+
+def bytes_written_to(memory, program):
+    operands = program.operands
+    return operands["size_bytes"][(operands["memory"] == memory) & (operands["access"] != Access.READ)].sum()
+
+
+def run_from_ub(name, m, n, k, transposes, own_l1_bytes=32):
+    dtype, result = FROM_UB[name]
+    a, b, bias = matrix(4, m, k, dtype=dtype), matrix(k, n, dtype=dtype), matrix(n, dtype=result)
+    stored_a = np.ascontiguousarray(a.swapaxes(1, 2) if transposes & 1 else a)
+    inputs = stored_a, stored(b.T if transposes & 2 else b), bias, tiling(m, n, k), transposes, own_l1_bytes
+    ran = KERNELS.run(name, dict(enumerate(inputs)), {"c": (result, (2, m, n))}, soc=SOC)
+    assert (ran["c"] == exact(a, b).reshape(2, 2, m, n).sum(1) + bias).all()
+    return ran.program
+
+
+@pytest.mark.parametrize("transposes", range(4))
+@pytest.mark.parametrize("name", FROM_UB)
+def test_inputs_in_ub_go_straight_to_l1(name, transposes):
+    m, n, k = 27, 50, 150
+    program = run_from_ub(name, m, n, k, transposes)
+    assert not faults_in(Evidence(program, load_chip(SOC)))
+    assert bytes_written_to(Memory.GM, program) == 2 * m * n * 4
+
+
+def test_inputs_in_ub_go_through_gm_when_l1_has_no_room():
+    m, n, k = 16, 16, 1024
+    program = run_from_ub("from_ub<half, float>", m, n, k, 0, own_l1_bytes=200 << 10)
+    assert bytes_written_to(Memory.GM, program) > 4 * m * k * 2
+
+
+def test_a_batch_goes_straight_to_ub():
+    a, b = matrix(6, 40, 48), matrix(48, 72)
+    ran = run("batch_to_ub", a, b, tiling(40, 72, 48), result=(np.float32, (6, 40, 72)))
+    assert (ran["c"] == exact(a, b)).all()
+    assert bytes_written_to(Memory.GM, ran.program) == ran["c"].nbytes
+
+
+def test_the_bank_option_puts_the_two_buffers_of_an_input_in_different_halves_of_l1():
+    a, b = matrix(32, 256), matrix(256, 64)
+    ran = run(TWO_BANKS, a, b, tiling(32, 64, 256, (32, 64, 64)), 0, 0, result=(np.float32, (32, 64)))
+    assert (ran["c"] == exact(a, b)).all()
+    operands = ran.program.operands
+    written = operands[(operands["memory"] == Memory.L1) & (operands["access"] == Access.WRITE)]
+    assert (written["address"] >> 18).tolist() == [0, 0, 1, 1] * 2

@@ -5,6 +5,7 @@
 
 #if __NPU_ARCH__ == 3510
 #include "basic/cube_3510.h"
+#include "basic/cube_bit_mode.h"
 #endif
 
 namespace AscendC {

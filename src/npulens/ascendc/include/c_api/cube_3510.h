@@ -1,7 +1,7 @@
 // The C API's calls on the cube core that dav-3510 adds, or takes other arguments for.
 #pragma once
 
-#include "c_api/synced.h"
+#include "c_api/ub_transfer.h"
 
 // The second stage of Fixpipe, of which only the first value is supported.
 // clang-format off
@@ -41,6 +41,11 @@ inline void c_load_blocks(L1 dst, Gm src, uint32_t bursts, uint32_t length, uint
 }
 inline void c_load_blocks(L1, Gm, uint32_t, uint32_t, uint16_t, uint16_t, uint16_t, uint8_t, uint8_t) {
   unsupported("the 2D form of asc_copy_gm2l1");
+}
+
+inline CopyLoops& set_l1_loops() {
+  set_register();
+  return core_state<TransferRegisters>().l1_loads;
 }
 
 inline void c_load_squares(L0B dst, L1 src, uint16_t start, uint8_t repeats, uint16_t src_stride,
@@ -118,6 +123,7 @@ void c_store_to_ub(Ub dst, L0C src, uint16_t n, uint16_t m, uint32_t dst_stride,
 }  // namespace npulens::raw
 
 NPULENS_C_CALL(asc_copy_gm2l1, c_load_blocks)
+NPULENS_C_CALL(asc_copy_gm2l1_align, load_padded<::npulens::raw::L1>)
 NPULENS_C_CALL(asc_copy_gm2l1_nd2nz, c_load_as_nz<false>)
 NPULENS_C_CALL(asc_copy_gm2l1_dn2nz, c_load_as_nz<true>)
 NPULENS_C_CALL(asc_copy_l12fb, c_load_to_fb)
@@ -131,6 +137,9 @@ NPULENS_C_CALL(asc_mmad_mx, multiply<::npulens::DType::kNone, ::npulens::Mode::k
 NPULENS_C_CALL(asc_copy_l0c2gm, c_store<::npulens::raw::Gm>)
 NPULENS_C_CALL(asc_copy_l0c2l1, c_store<::npulens::raw::L1>)
 NPULENS_C_CALL(asc_copy_l0c2ub, c_store_to_ub)
+
+NPULENS_LOOPS(gm2l1, npulens::raw::set_l1_loops())
+NPULENS_ALIAS(asc_set_gm2l1_pad, asc_set_gm2ub_pad)
 
 inline void asc_set_gm2l1_nz_para(uint64_t config) {
   npulens::set_register();

@@ -39,14 +39,19 @@ inline bool is_compact(uint16_t bursts, uint32_t bytes, uint32_t ub_stride) {
   return true;
 }
 
-inline void load_bursts(Ub dst, Gm src, uint16_t bursts, uint32_t bytes, uint8_t left, uint8_t right,
-                        bool pads_with_constant, L2Policy l2, uint64_t src_stride, uint32_t dst_stride) {
+template <class Target>
+void load_padded(Target dst, Gm src, uint32_t bursts, uint32_t bytes, uint8_t left, uint8_t right,
+                 bool pads_with_constant, L2Policy l2, uint64_t src_stride, uint32_t dst_stride) {
   const uint32_t size = ceil_div(bits_in(src.dtype), 8);
   Padding padding{left * size, right * size, size, false, 0};
   padding.filler = pads_with_constant ? Filler::kValue : Filler::kFirstElement;
   padding.compact = is_compact(bursts, bytes, dst_stride);
   copy_padded(dst.place, l2.applied_to(src.place), src.dtype,
               {bursts, bytes, int64_t(src_stride), dst_stride}, padding);
+}
+inline void load_bursts(Ub dst, Gm src, uint16_t bursts, uint32_t bytes, uint8_t left, uint8_t right,
+                        bool pads_with_constant, L2Policy l2, uint64_t src_stride, uint32_t dst_stride) {
+  load_padded(dst, src, bursts, bytes, left, right, pads_with_constant, l2, src_stride, dst_stride);
 }
 inline void load_bursts(Ub dst, Gm src, uint16_t bursts, uint32_t bytes, uint64_t src_stride,
                         uint32_t dst_stride) {
@@ -92,22 +97,20 @@ NPULENS_C_CALL(asc_ndim_copy_gm2ub, load_dimensions)
 
 inline void asc_set_gm2ub_pad(uint32_t value) { AscendC::SetPadValue(value); }
 
-#define NPULENS_LOOP_STRIDE(name, loop, into_ub)                    \
+#define NPULENS_LOOP_STRIDE(name, loop, registers)                  \
   inline void name(uint64_t src_stride, uint64_t dst_stride) {      \
-    npulens::CopyLoop& set = npulens::set_copy_loops(into_ub).loop; \
+    npulens::CopyLoop& set = registers.loop;                        \
     set.source_stride = src_stride, set.target_stride = dst_stride; \
   }
-#define NPULENS_LOOPS(path, into_ub)                                       \
+#define NPULENS_LOOPS(path, registers)                                     \
   inline void asc_set_##path##_loop_size(uint32_t inner, uint32_t outer) { \
-    npulens::CopyLoops& loops = npulens::set_copy_loops(into_ub);          \
+    npulens::CopyLoops& loops = registers;                                 \
     loops.inner.count = inner, loops.outer.count = outer;                  \
   }                                                                        \
-  NPULENS_LOOP_STRIDE(asc_set_##path##_loop1_stride, inner, into_ub)       \
-  NPULENS_LOOP_STRIDE(asc_set_##path##_loop2_stride, outer, into_ub)
-NPULENS_LOOPS(gm2ub, true)
-NPULENS_LOOPS(ub2gm, false)
-#undef NPULENS_LOOPS
-#undef NPULENS_LOOP_STRIDE
+  NPULENS_LOOP_STRIDE(asc_set_##path##_loop1_stride, inner, registers)     \
+  NPULENS_LOOP_STRIDE(asc_set_##path##_loop2_stride, outer, registers)
+NPULENS_LOOPS(gm2ub, npulens::set_copy_loops(true))
+NPULENS_LOOPS(ub2gm, npulens::set_copy_loops(false))
 
 #define NPULENS_DIMENSION(i)                                                            \
   inline void asc_set_ndim_loop##i##_stride(uint64_t dst_stride, uint64_t src_stride) { \

@@ -133,8 +133,8 @@ ResultMove result_move(AscendC::CO2Layout layout, const AscendC::FixpipeParamsV2
 ResultMove result_move(const AscendC::DataCopyCO12DstParams& params, DType target);
 
 enum class Scaling { kNone, kScalar, kPerColumn };
-// A fault if no mode turns `source` into `target` like that.
-QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling);
+// A fault if no mode turns `source` into `target` like that. Only HiFloat8 has hybrid rounding.
+QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling, bool is_hybrid = false);
 
 // Per-column quantisation takes its words from FB, where the registers point.
 void fixpipe(TypedPlace target, TypedPlace source, const ResultMove& move);

@@ -25,6 +25,6 @@ void load_image(const MatrixView& target, const MatrixView& source, const uint8_
                 const Filter& filter, const ColumnWindow& window, Load3dOptions options);
 // Out of L0C. The views give the shape and the strides of `move`, and `scaling` its mode.
 void store_matrix(const MatrixView& target, const MatrixView& source, ResultMove move, Scaling scaling,
-                  Place quant_words);
+                  bool is_hybrid, Place quant_words);
 
 }  // namespace npulens

@@ -12,7 +12,7 @@ struct CopyLoop {
   uint32_t count = 1;
   int64_t source_stride = 0, target_stride = 0;
 };
-// dav-3510's loop mode: two loops around the bursts of every copy between GM and UB.
+// dav-3510's loop mode: two loops around the bursts of every copy between GM and UB, or from GM to L1.
 struct CopyLoops {
   CopyLoop inner, outer;
 };
@@ -21,7 +21,7 @@ struct TransferRegisters {
   AtomicOp atomic_op = AtomicOp::kNone;
   DType atomic_dtype = DType::kFp32;
   uint64_t pad_bits = 0;
-  CopyLoops loads, stores;
+  CopyLoops loads, stores, l1_loads;
 };
 
 inline CopyLoops& set_copy_loops(bool into_ub) {

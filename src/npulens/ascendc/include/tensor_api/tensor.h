@@ -120,17 +120,17 @@ void Copy(const Atom<Path, Trait, Params>& atom, const Dst& dst, const Src& src,
   const Params& params = atom.params;
   if constexpr (std::is_same_v<typename Path::Source, Location::L0C>) {
     using npulens::Scaling;
-    if (Trait::value.roundMode == RoundMode::HYBRID) npulens::unsupported("a Copy with hybrid rounding");
+    constexpr bool is_hybrid = Trait::value.roundMode == RoundMode::HYBRID;
     npulens::ResultMove move{};
     move.relu = Trait::value.enableRelu, move.splits_channels = Trait::value.enableChannelSplit;
     move.split = npulens::Split(Trait::value.dualDstCtl);
     move.unit_flag = params.unitFlag, move.sub_block = params.subBlockId;
     if constexpr (std::is_integral_v<Quant>) move.quant_word = quant;
     if constexpr (std::is_class_v<Quant>)
-      npulens::store_matrix(target, source, move, Scaling::kPerColumn, quant.Data().place);
+      npulens::store_matrix(target, source, move, Scaling::kPerColumn, is_hybrid, quant.Data().place);
     else
       npulens::store_matrix(target, source, move,
-                            std::is_integral_v<Quant> ? Scaling::kScalar : Scaling::kNone, {});
+                            std::is_integral_v<Quant> ? Scaling::kScalar : Scaling::kNone, is_hybrid, {});
   } else if constexpr (std::is_base_of_v<npulens::Filter, Params>) {
     SetLoadDataPaddingValue(params.padValue);
     npulens::load_image(

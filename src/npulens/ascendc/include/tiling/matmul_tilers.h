@@ -104,8 +104,12 @@ class MatmulApiTilingBase {
     request_.scaled = type == MatrixMadType::MXMODE;
     return request_.scaled && request_.space.socVersion != platform_ascendc::SocVersion::ASCEND950 ? -1 : 0;
   }
-  // Banks of L1 are not modelled, so there is nothing to gain.
-  bool EnableL1BankConflictOptimise() { return false; }
+  // Whether the last tiling has two buffers of each input, which can then lie in different banks.
+  bool EnableL1BankConflictOptimise() const {
+    return request_.space.socVersion == platform_ascendc::SocVersion::ASCEND950 && !request_.scaled &&
+           result_ && result_->depthA1 == 2 * result_->stepM * result_->stepKa &&
+           result_->depthB1 == 2 * result_->stepN * result_->stepKb;
+  }
   int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }  // Reserved.
 
   int64_t GetTiling(::TCubeTiling& tiling, const char* file = __builtin_FILE(), int line = __builtin_LINE());

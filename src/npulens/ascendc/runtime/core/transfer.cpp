@@ -25,16 +25,18 @@ void combine(T* target, const T* source, size_t count, AtomicOp op) {
 CopyLoops loops_around(Place target, Place source) {
   const Memory from = source.memory(), to = target.memory();
   if (from == Memory::kGm && to == Memory::kUb) return core_state<TransferRegisters>().loads;
+  if (from == Memory::kGm && to == Memory::kL1) return core_state<TransferRegisters>().l1_loads;
   return from == Memory::kUb && to == Memory::kGm ? core_state<TransferRegisters>().stores : CopyLoops{};
 }
 
 bool issue_looped(const Instruction& copy, const Operand& written, const Operand& read, Place target,
                   Place source, const CopyLoops& loops) {
   for (const CopyLoop& loop : {loops.inner, loops.outer}) {
-    const int64_t in_ub = target.memory() == Memory::kUb ? loop.target_stride : loop.source_stride;
-    if (loop.count > 1 && in_ub % kBlockBytes)
-      fault("misaligned", "A loop of this copy steps %lld bytes through UB, which is not a multiple of %u.",
-            (long long)in_ub, kBlockBytes);
+    const bool is_load = source.memory() == Memory::kGm;
+    const int64_t on_chip_bytes = is_load ? loop.target_stride : loop.source_stride;
+    if (loop.count > 1 && on_chip_bytes % kBlockBytes)
+      fault("misaligned", "A loop of this copy steps %lld bytes through %s, which is not a multiple of %u.",
+            (long long)on_chip_bytes, name_of((is_load ? target : source).memory()), kBlockBytes);
   }
   std::vector<Operand> regions;
   const auto add = [&](Place place, const Operand& bursts, int64_t CopyLoop::* stride) {

@@ -1,5 +1,8 @@
 #include "cube/conversions.h"
+
 #include "core/dtypes.h"
+#include "npulens/rounding.h"
+#include "npulens/small_floats.h"
 
 namespace npulens {
 namespace {
@@ -18,6 +21,10 @@ half dequantise(int32_t sum, QuantWord word) {
 template <class Sum, class Result>
 Result scale(Sum sum, QuantWord word) {
   return word.scaled(sum);
+}
+uint8_t scale_with_hybrid_rounding(float sum, QuantWord word) {
+  const float value = word.scaled(sum);
+  return small_float_code(DType::kHif8, value, hybrid_rounding(value, DType::kFp32));
 }
 template <class Sum>
 uint8_t quantise(Sum sum, QuantWord word) {
@@ -38,28 +45,29 @@ constexpr Conversion conversion(QuantMode_t mode, const char* name, bool is_per_
   return {mode, name, dtype_of<Sum>(), dtype_of<Result>(), is_per_column, convert_rows<Sum, convert>};
 }
 
+// A mode with one scale, and its twin with one for each column.
+#define NPULENS_BOTH(mode, Sum, Result, ...)         \
+  conversion<Sum, Result, __VA_ARGS__>(mode, #mode), \
+      conversion<Sum, Result, __VA_ARGS__>(V##mode, "V" #mode, true)
+#define NPULENS_SCALED(mode, Sum, Result) NPULENS_BOTH(mode, Sum, Result, scale<Sum, Result>)
 constexpr Conversion kConversions[] = {
     conversion<float, float, keep<float>>(NoQuant, "NoQuant"),
     conversion<int32_t, int32_t, keep<int32_t>>(NoQuant, "NoQuant"),
     conversion<float, half, cast<half>>(F322F16, "F322F16"),
     conversion<float, bfloat16_t, cast<bfloat16_t>>(F322BF16, "F322BF16"),
-    conversion<int32_t, half, dequantise>(DEQF16, "DEQF16"),
-    conversion<int32_t, half, dequantise>(VDEQF16, "VDEQF16", true),
-    conversion<float, int8_t, quantise<float>>(QF322B8_PRE, "QF322B8_PRE"),
-    conversion<float, int8_t, quantise<float>>(VQF322B8_PRE, "VQF322B8_PRE", true),
-    conversion<int32_t, int8_t, quantise<int32_t>>(REQ8, "REQ8"),
-    conversion<int32_t, int8_t, quantise<int32_t>>(VREQ8, "VREQ8", true),
-#define NPULENS_SCALED(mode, Sum, Result)                   \
-  conversion<Sum, Result, scale<Sum, Result>>(mode, #mode), \
-      conversion<Sum, Result, scale<Sum, Result>>(V##mode, "V" #mode, true)
+    NPULENS_BOTH(DEQF16, int32_t, half, dequantise),
+    NPULENS_BOTH(QF322B8_PRE, float, int8_t, quantise<float>),
+    NPULENS_BOTH(REQ8, int32_t, int8_t, quantise<int32_t>),
     NPULENS_SCALED(QF322FP8_PRE, float, fp8_e4m3fn_t),
     NPULENS_SCALED(QF322HIF8_PRE, float, hifloat8_t),
+    NPULENS_BOTH(QF322HIF8_PRE_HYBRID, float, hifloat8_t, scale_with_hybrid_rounding),
     NPULENS_SCALED(QS322BF16_PRE, int32_t, bfloat16_t),
     NPULENS_SCALED(QF322F16_PRE, float, half),
     NPULENS_SCALED(QF322BF16_PRE, float, bfloat16_t),
     NPULENS_SCALED(QF322F32_PRE, float, float),
-#undef NPULENS_SCALED
 };
+#undef NPULENS_SCALED
+#undef NPULENS_BOTH
 
 bool can_turn(const Conversion& conversion, DType target, DType source) {
   return conversion.source == source &&
@@ -69,7 +77,9 @@ bool can_turn(const Conversion& conversion, DType target, DType source) {
 
 }  // namespace
 
-QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling) {
+QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling, bool is_hybrid) {
+  if (is_hybrid && target == DType::kHif8 && scaling != Scaling::kNone)
+    return scaling == Scaling::kScalar ? QF322HIF8_PRE_HYBRID : VQF322HIF8_PRE_HYBRID;
   bool is_possible = false;
   for (const Conversion& each : kConversions) {
     if (!can_turn(each, target, source)) continue;
@@ -87,8 +97,6 @@ QuantMode_t quant_mode_for(DType target, DType source, Scaling scaling) {
 }
 
 const Conversion& conversion_of(DType target, DType source, QuantMode_t mode) {
-  if (mode == QF322HIF8_PRE_HYBRID || mode == VQF322HIF8_PRE_HYBRID)
-    unsupported("Fixpipe with hybrid rounding");
   const Conversion* fitting = nullptr;
   for (const Conversion& each : kConversions) {
     if (!can_turn(each, target, source)) continue;

@@ -1,14 +1,12 @@
 // Between L0C and UB, on the vector pipe of a coupled core.
 #include <cstring>
 
-#include "npulens/cube.h"
+#include "cube/fractal.h"
 
 namespace npulens {
 namespace {
 
-constexpr uint32_t kSide = 16, kFractalElements = kSide * kSide;
-
-uint32_t bytes_of(DType dtype, uint32_t elements) { return kDTypeBits[int(dtype)] / 8 * elements; }
+constexpr uint32_t kFractalElements = kFractalRows * kFractalRows;
 
 template <class To, class From>
 void convert(uint8_t* target, const uint8_t* source, uint32_t elements, bool relu) {
@@ -44,7 +42,7 @@ void copy_results(TypedPlace target, TypedPlace source, const AscendC::DataCopyP
 }
 
 void broadcast_rows(Place target, Place source, DType dtype, const AscendC::DataCopyParams& params) {
-  const uint32_t row_bytes = bytes_of(dtype, kSide), fractal_bytes = kSide * row_bytes;
+  const uint32_t row_bytes = bytes_of(dtype, kFractalRows), fractal_bytes = kFractalRows * row_bytes;
   require_place("BroadCastVecToMM's destination", target, Memory::kL0C, fractal_bytes);
   require_place("BroadCastVecToMM's source", source, Memory::kUb);
   const Operand to = region(target, Access::kWrite, params.blockLen * fractal_bytes, params.blockCount,
@@ -53,9 +51,9 @@ void broadcast_rows(Place target, Place source, DType dtype, const AscendC::Data
                               params.blockLen * row_bytes + params.srcStride * kBlockBytes);
   if (!to.size_bytes || !issue(instruction(Opcode::kCopy, Pipe::kV, dtype), {to, from})) return;
   for (int64_t burst = 0; burst < params.blockCount; ++burst)
-    for (uint32_t row = 0; row < params.blockLen * kSide; ++row)
+    for (uint32_t row = 0; row < params.blockLen * kFractalRows; ++row)
       std::memcpy(target.data + burst * to.burst_stride + row * row_bytes,
-                  source.data + burst * from.burst_stride + row / kSide * row_bytes, row_bytes);
+                  source.data + burst * from.burst_stride + row / kFractalRows * row_bytes, row_bytes);
 }
 
 }  // namespace npulens

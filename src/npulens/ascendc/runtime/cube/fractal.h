@@ -9,8 +9,12 @@
 namespace npulens {
 
 constexpr uint32_t kFractalRows = 16, kFractalBytes = kFractalRows * kBlockBytes;
-constexpr uint32_t kAccumulatorRowBytes = 16 * 4, kAccumulatorBytes = kFractalRows * kAccumulatorRowBytes;
+constexpr uint32_t kAccumulatorBytes = 4, kAccumulatorRowBytes = 16 * kAccumulatorBytes;
+constexpr uint32_t kAccumulatorFractalBytes = kFractalRows * kAccumulatorRowBytes;
+// Along K in an MX product: the values of one scale, the scales in a row of their fractal, and their values.
+constexpr uint32_t kScaledElements = 32, kScalesPerRow = 2, kScaledRun = kScalesPerRow * kScaledElements;
 
+inline uint64_t bytes_of(DType dtype, uint64_t elements) { return ceil_div(elements * bits_in(dtype), 8); }
 // C0: the elements in one row of a fractal.
 inline uint32_t elements_per_block(DType dtype) { return 8 * kBlockBytes / bits_in(dtype); }
 

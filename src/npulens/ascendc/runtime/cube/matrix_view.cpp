@@ -153,7 +153,7 @@ void load_image(const MatrixView& target, const MatrixView& source, const uint8_
 }
 
 void store_matrix(const MatrixView& target_view, const MatrixView& source_view, ResultMove move,
-                  Scaling scaling, Place quant_words) {
+                  Scaling scaling, bool is_hybrid, Place quant_words) {
   using AscendC::CO2Layout;
   Stored target = stored(target_view), source = stored(source_view);
   if (!source.is_nz || source.transposed || (target.is_nz && target.transposed))
@@ -169,7 +169,7 @@ void store_matrix(const MatrixView& target_view, const MatrixView& source_view, 
   move.matrices = source.count;
   move.source_matrix_stride = source.stride_bytes / kAccumulatorRowBytes,
   move.target_matrix_stride = target.stride_bytes / element_bytes;
-  move.quant_mode = quant_mode_for(target.dtype, source.dtype, scaling);
+  move.quant_mode = quant_mode_for(target.dtype, source.dtype, scaling, is_hybrid);
   // Only the row-major and column-major forms take a batch at once.
   for (uint32_t i = 0; i < (target.is_nz ? source.count : 1); ++i)
     fixpipe({target.matrix(i), target.dtype}, {source.matrix(i), source.dtype}, quant_words, move);

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "matmul/results.h"
+
 namespace npulens::matmul {
 namespace {
 
@@ -28,6 +30,17 @@ uint32_t l0_buffers_for(Memory memory, uint64_t block_bytes, int32_t wanted, con
   return wanted != 1 && 2 * block_bytes <= capacity ? 2 : 1;
 }
 
+uint32_t padded_base_columns(const Job& job) { return InputView(job, Side::kB).padded(job.tiling.baseN); }
+
+// In L1, for one tile.
+uint32_t bias_bytes(const Job& job) {
+  if (!job.bias.place.data) return 0;
+  return round_up(bytes_of(job.kind->bias.dtype, padded_base_columns(job)), kBiasBurstBytes);
+}
+uint32_t quant_vector_bytes(const Job& job) {
+  return job.quant_vector.place.data ? padded_base_columns(job) * sizeof(uint64_t) : 0;
+}
+
 // With enableKdimReorderLoad, cores that share an input start at different chunks of it.
 uint32_t first_k_step(const Job& job, const Tile& tile) {
   if (!job.config().enableKdimReorderLoad) return 0;
@@ -43,25 +56,40 @@ void Engine::Region::reserve(SharedSpace& space, uint64_t wanted, const char* re
   if (wanted > bytes) address = space.reserve(wanted, remedy), bytes = wanted;
 }
 
-void Engine::plan(const Job& job, Side side, Stream& stream) {
-  OnChip& shared = on_chip_state();
+Engine::Stream Engine::shape_of(const Job& job, Side side) {
+  Stream stream{side, 1, 1};
+  if (side >= Side::kScalesA && !job.kind->is_scaled()) return stream;
   const InputView input(job, side);
   const uint32_t k_steps = job.k_step_count();
-  stream.side = side;
-  stream.tiles = stream.k_steps = 1;
-  stream.kept_slots = 0;
-  uint32_t slots = input.depth;
+  stream.slot_count = input.depth;
   if (input.loads_runs) {
     stream.k_steps = std::min(input.step_k, k_steps);
     if (input.step_k >= k_steps && input.padded(input.base) == input.base)
       stream.tiles = std::min<uint32_t>(input.step, ceil_div(input.length, input.base));
-    slots = std::clamp(input.depth / (input.step * input.step_k), 1u, 2u);
-  } else if (k_steps > slots && slots > 2) {
-    stream.kept_slots = slots - 2;
+    stream.slot_count = std::clamp(input.depth / (input.step * input.step_k), 1u, 2u);
+  } else if (k_steps > input.depth && input.depth > 2) {
+    stream.kept_slots = input.depth - 2;
   }
-  stream.slot_bytes =
-      input.in_l1() ? 0 : input.padded_bytes(stream.tiles * input.base, stream.k_steps * input.base_k);
-  stream.slot_count = slots;
+  if (!input.in_l1())
+    stream.slot_bytes = input.padded_bytes(stream.tiles * input.base, stream.k_steps * input.base_k);
+  return stream;
+}
+
+uint64_t Engine::l1_bytes(const Job& job) {
+  uint64_t bytes = bias_bytes(job) + quant_vector_bytes(job);
+  for (const Side side : {Side::kA, Side::kB, Side::kScalesA, Side::kScalesB}) {
+    const Stream stream = shape_of(job, side);
+    bytes += uint64_t{stream.slot_bytes} * stream.slot_count;
+  }
+  return bytes;
+}
+
+void Engine::plan(const Job& job, Side side, Stream& stream) {
+  OnChip& shared = on_chip_state();
+  const InputView input(job, side);
+  const uint32_t next_slot = stream.next_slot;
+  stream = shape_of(job, side);
+  stream.next_slot = next_slot;
   stream.l0_buffers = l0_buffers_for(input.l0, input.padded_bytes(input.base, input.base_k), input.l0_buffers,
                                      side == Side::kA ? "baseM or baseK" : "baseN or baseK");
 
@@ -71,29 +99,40 @@ void Engine::plan(const Job& job, Side side, Stream& stream) {
   if (input.kind.shared) offer = {this, offered ? nullptr : input.place.data, stream.generation};
 }
 
+// With enableL1BankConflictOptimise an input's second slot is half of L1 after its first, in the other bank.
+void Engine::lay_out_l1(const Job& job) {
+  SharedSpace& space = on_chip_state().l1_space;
+  Stream* const streams[] = {&a_, &b_, &a_scales_, &b_scales_};
+  const uint32_t half = chip().capacity_bytes(Memory::kL1) / 2;
+  uint64_t first_slots = 0;
+  for (const Stream* stream : streams) first_slots += stream->slot_bytes;
+  const bool in_two_banks = job.config().enableL1BankConflictOptimise && job.loads_runs() &&
+                            first_slots + bias_bytes(job) + quant_vector_bytes(job) <= half &&
+                            (half + first_slots <= l1_.bytes || space.can_hold(half + first_slots));
+  l1_.reserve(space, in_two_banks ? half + first_slots : l1_bytes(job),
+              "Lower depthA1 or depthB1, or use a smaller base block.");
+  uint32_t next = l1_.address;
+  for (Stream* stream : streams) {
+    stream->address = next;
+    stream->slot_stride = in_two_banks ? half : stream->slot_bytes;
+    next += stream->slot_bytes * (in_two_banks ? 1 : stream->slot_count);
+  }
+  bias_address_ = next;
+  scales_address_ = next + bias_bytes(job);
+}
+
 void Engine::begin(const Job& job) {
   OnChip& shared = on_chip_state();
   const TCubeTiling& t = job.tiling;
   plan(job, Side::kA, a_);
   plan(job, Side::kB, b_);
   if (job.kind->is_scaled()) plan(job, Side::kScalesA, a_scales_), plan(job, Side::kScalesB, b_scales_);
-  Stream* const streams[] = {&a_, &b_, &a_scales_, &b_scales_};
-  const uint32_t columns = InputView(job, Side::kB).padded(t.baseN);
-  uint64_t input_bytes = 0;
-  for (const Stream* stream : streams) input_bytes += uint64_t{stream->slot_bytes} * stream->slot_count;
-  const uint32_t bias_bytes =
-      job.bias.data ? round_up(bytes_of(job.kind->bias.dtype, columns), kBiasBurstBytes) : 0;
-  const uint32_t scale_bytes = job.quant_vector.data ? columns * sizeof(uint64_t) : 0;
-  l1_.reserve(shared.l1_space, input_bytes + bias_bytes + scale_bytes,
-              "Lower depthA1 or depthB1, or use a smaller base block.");
-  bias_address_ = l1_.address;
-  for (Stream* stream : streams)
-    stream->address = std::exchange(bias_address_, bias_address_ + stream->slot_bytes * stream->slot_count);
-  scales_address_ = bias_address_ + bias_bytes;
+  lay_out_l1(job);
 
+  const uint32_t columns = padded_base_columns(job);
   l0c_tile_bytes_ = rows_in_l0c(job, t.baseM) * columns * kAccumulatorBytes;
   l0c_buffers_ = l0_buffers_for(Memory::kL0C, l0c_tile_bytes_, t.dbL0C == 2 ? 2 : 1, "baseM or baseN");
-  if (job.bias.data) l0_buffers_for(Memory::kBt, columns * kAccumulatorBytes, 1, "baseN");
+  if (job.bias.place.data) l0_buffers_for(Memory::kBt, columns * kAccumulatorBytes, 1, "baseN");
   if (job.kind->c.memory != Memory::kL0C)
     l0c_.reserve(shared.l0c_space, l0c_tile_bytes_ * l0c_buffers_, "Use a smaller baseM or baseN.");
 }
@@ -106,7 +145,7 @@ Block* Engine::bring_to_l1(const Job& job, Stream& stream, uint32_t tile, uint32
   if (Block* resident = l1.find(tag)) return resident;
   const uint32_t ring = stream.slot_count - stream.kept_slots;
   const uint32_t slot = tag.k < stream.kept_slots ? tag.k : stream.kept_slots + stream.next_slot++ % ring;
-  Block& block = l1.claim(stream.address + slot * stream.slot_bytes, stream.slot_bytes, tag);
+  Block& block = l1.claim(stream.address + slot * stream.slot_stride, stream.slot_bytes, tag);
   const InputView input(job, stream.side);
   copy_to_l1(job, input, input.chunk(l1.place_of(block), tag.outer, stream.tiles, tag.k, stream.k_steps));
   ++loads;
@@ -119,7 +158,7 @@ void Engine::load(const Job& job, const Stream& stream, Place l0, uint32_t tile,
   Block* const block = stream.block;
   const Chunk chunk =
       block ? input.chunk(l1.place_of(*block), block->tag.outer, stream.tiles, block->tag.k, stream.k_steps)
-            : input.whole_in_l1();
+            : input.whole_at(input.place);
   load_to_l0(input, l0, chunk, Job::part(tile, input.base, input.length),
              Job::part(k_step, input.base_k, input.k_length));
   if (block) l1.note_read(*block);
@@ -172,7 +211,7 @@ void Engine::preload(const Job& job, const Tile& tile, uint32_t& loads) {
 void Engine::bring_bias(const Job& job, Span columns) {
   OnChip& shared = on_chip_state();
   const DType dtype = job.kind->bias.dtype;
-  Place row = job.bias + bytes_of(dtype, columns.first);
+  Place row = job.bias.place + bytes_of(dtype, columns.first);
   Block* block = nullptr;
   if (row.memory() != Memory::kL1) {
     block = &shared.l1.claim(bias_address_, scales_address_ - bias_address_);
@@ -186,8 +225,8 @@ void Engine::bring_bias(const Job& job, Span columns) {
 }
 
 Place Engine::bring_scales(const Job& job, Span columns) {
-  if (!job.quant_vector.data) return {};
-  const Place source = job.quant_vector + columns.first * sizeof(uint64_t);
+  if (!job.quant_vector.place.data) return {};
+  const Place source = job.quant_vector.place + columns.first * sizeof(uint64_t);
   if (source.memory() == Memory::kL1) return source;
   OnChip& shared = on_chip_state();
   const uint32_t bytes = round_up(columns.count, kFractalRows) * sizeof(uint64_t);
@@ -240,10 +279,10 @@ void Engine::compute(const Job& job, const Tile& tile, bool accumulates, bool fe
     b_scales_.block = bring_to_l1(job, b_scales_, tile.column, k_step, loads);
     for (const Block* block : {a_.block, b_.block, a_scales_.block, b_scales_.block})
       if (block) shared.l1.await_filled(*block);
-    const bool biased = first && !accumulates && job.bias.data && tile.k_steps.first == 0;
+    const bool biased = first && !accumulates && job.bias.place.data && tile.k_steps.first == 0;
     if (biased) bring_bias(job, columns);
     if (first) preload(job, tile, loads);
-    library_call(costs.step + loads * costs.load);
+    library_call(costs.step * (job.kind->is_scaled() ? 2 : 1) + loads * costs.load);
 
     const Place a = bring_to_l0(job, a_, a_scales_, tile.row, k_step);
     const Place b = bring_to_l0(job, b_, b_scales_, tile.column, k_step);

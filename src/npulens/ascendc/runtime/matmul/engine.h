@@ -34,6 +34,9 @@ struct OnChip {
 
 class Engine {
  public:
+  // What the buffers of this job take.
+  static uint64_t l1_bytes(const Job& job);
+
   // Forgets what L1 and L0 hold of earlier inputs, and lays out buffers for these.
   void begin(const Job& job);
   // Leaves the tile in L0C. With `fetch_follows`, Fixpipe may trail the last Mmad by unit flags.
@@ -49,7 +52,7 @@ class Engine {
   struct Stream {
     Side side;
     uint32_t tiles, k_steps;
-    uint32_t address, slot_bytes, slot_count, next_slot;
+    uint32_t address, slot_bytes, slot_stride, slot_count, next_slot;
     uint32_t kept_slots;  // The first base blocks of a K that does not fit stay in slots of their own.
     uint32_t l0_buffers;
     uint64_t generation;
@@ -60,7 +63,9 @@ class Engine {
     void reserve(SharedSpace& space, uint64_t wanted, const char* remedy);
   };
 
+  static Stream shape_of(const Job& job, Side side);
   void plan(const Job& job, Side side, Stream& stream);
+  void lay_out_l1(const Job& job);
   Block* bring_to_l1(const Job& job, Stream& stream, uint32_t tile, uint32_t k_step, uint32_t& loads);
   void load(const Job& job, const Stream& stream, Place l0, uint32_t tile, uint32_t k_step);
   Place bring_to_l0(const Job& job, const Stream& stream, const Stream& scales, uint32_t tile,

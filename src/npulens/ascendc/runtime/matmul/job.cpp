@@ -59,14 +59,14 @@ void validate(const Kind& kind, const Problem& problem) {
   const DType dtype = kind.a.dtype;
   if (dtype == DType::kInt4 && problem.a.transposed)
     fault("bad-argument", "Matmul cannot transpose an A of int4b_t.");
-  const uint32_t wide = std::max(kFractalRows, fractal_columns(dtype));
+  const uint32_t wide = std::max(kFractalRows, elements_per_block(dtype));
   const bool k_is_inner = !problem.a.transposed && problem.b.transposed;
   // A base block that covers its whole axis has no neighbour to misalign.
   const auto unit = [&](const MatrixKind& matrix, bool is_inner) {
     return is_inner && matrix.format == CubeFormat::NZ ? wide : kFractalRows;
   };
   const uint32_t k_unit =
-      kind.is_scaled() ? kScaledRun : (k_is_inner ? fractal_columns(dtype) : wide) * (kind.sparse ? 2 : 1);
+      kind.is_scaled() ? kScaledRun : (k_is_inner ? elements_per_block(dtype) : wide) * (kind.sparse ? 2 : 1);
   if (t.baseM < t.singleCoreM) require_multiple("baseM", t.baseM, unit(kind.a, problem.a.transposed), dtype);
   if (t.baseN < t.singleCoreN) require_multiple("baseN", t.baseN, unit(kind.b, !problem.b.transposed), dtype);
   if (t.baseK < t.singleCoreK) require_multiple("baseK", t.baseK, k_unit, dtype);
@@ -75,14 +75,14 @@ void validate(const Kind& kind, const Problem& problem) {
 uint32_t pitch_of(const MatrixKind& matrix, uint32_t rows, uint32_t columns) {
   if (matrix.format == CubeFormat::NZ) return round_up(rows, kFractalRows);
   if (matrix.format == CubeFormat::COLUMN_MAJOR) return rows;
-  if (matrix.format == CubeFormat::ND_ALIGN) return round_up(columns, fractal_columns(matrix.dtype));
+  if (matrix.format == CubeFormat::ND_ALIGN) return round_up(columns, elements_per_block(matrix.dtype));
   return columns;
 }
 
 // On dav-3510, UB holds just this core's share of an input, in rows of whole blocks.
 uint32_t pitch_in_ub(const MatrixKind& matrix, uint32_t rows, uint32_t columns, bool transposed) {
   if (transposed) std::swap(rows, columns);
-  return pitch_of(matrix, rows, round_up(columns, fractal_columns(matrix.dtype)));
+  return pitch_of(matrix, rows, round_up(columns, elements_per_block(matrix.dtype)));
 }
 
 // The axes of a batched matrix: B, S, N, G and D of the tiler's Set*Layout.
@@ -108,7 +108,7 @@ uint64_t locate(const MatrixKind& matrix, const Axes& axes, uint64_t member_elem
 uint64_t elements_of(const MatrixKind& matrix, uint32_t rows, uint32_t columns) {
   if (matrix.format == CubeFormat::COLUMN_MAJOR) return uint64_t{rows} * columns;
   if (matrix.format != CubeFormat::NZ) return uint64_t{rows} * pitch_of(matrix, rows, columns);
-  return round_up(rows, kFractalRows) * round_up(columns, fractal_columns(matrix.dtype));
+  return round_up(rows, kFractalRows) * round_up(columns, elements_per_block(matrix.dtype));
 }
 
 }  // namespace
@@ -156,6 +156,12 @@ std::vector<Tile> Job::tiles() const {
   return result;
 }
 
+// A C with no G axis is the sum over that axis.
+uint32_t Job::summed_members(uint32_t count) const {
+  if (tiling.CLayoutInfoG != 1) return 1;
+  return std::clamp<uint32_t>(std::max(tiling.ALayoutInfoG, tiling.BLayoutInfoG), 1, count);
+}
+
 Job Job::batch_member(const Batches& batches, uint32_t index, Output& output) const {
   const TCubeTiling& t = tiling;
   if (kind->is_scaled()) unsupported("a batch of Matmul products with scales");
@@ -177,15 +183,13 @@ Job Job::batch_member(const Batches& batches, uint32_t index, Output& output) co
   move_input(kind->b, axes(t.BLayoutInfoB, t.BLayoutInfoS, t.BLayoutInfoN, t.BLayoutInfoG, t.BLayoutInfoD),
              member.b, member.b_pitch, k, n, batches.b_count, batches.b_stride);
 
-  // A C with no G axis is the sum over that axis.
-  const uint32_t summed =
-      t.CLayoutInfoG == 1 ? std::clamp<uint32_t>(std::max(t.ALayoutInfoG, t.BLayoutInfoG), 1, count) : 1;
-  const uint32_t own = index / summed;
+  const uint32_t summed = summed_members(count), own = index / summed;
   member.c_pitch = pitch_of(kind->c, m, n);
   const Axes c_axes = axes(t.CLayoutInfoB, t.CLayoutInfoS1, t.CLayoutInfoN, t.CLayoutInfoG, t.CLayoutInfoS2);
   output.place = output.place + bytes_of(kind->c.dtype, locate(kind->c, c_axes, elements_of(kind->c, m, n),
                                                                own, member.c_pitch));
-  if (bias.data && config().isBiasBatch) member.bias = bias + bytes_of(kind->bias.dtype, uint64_t{own} * n);
+  if (bias.place.data && config().isBiasBatch)
+    member.bias.place = bias.place + bytes_of(kind->bias.dtype, uint64_t{own} * n);
   if (index % summed) output.atomic = uint8_t(AtomicOp::kAdd), member.bias = {};
   return member;
 }

@@ -3,23 +3,20 @@
 
 #include <vector>
 
+#include "cube/fractal.h"
 #include "highlevel/matmul/object.h"
 
 namespace npulens::matmul {
-
-constexpr uint32_t kFractalRows = 16, kFractalBytes = 512, kAccumulatorBytes = 4;
-constexpr uint32_t kScaledRun = 64;  // Values along K for each pair of MX scales.
-
-inline uint64_t bytes_of(DType dtype, uint64_t elements) { return ceil_div(elements * bits_in(dtype), 8); }
-// Elements in one 32-byte row of a fractal.
-inline uint32_t fractal_columns(DType dtype) { return kBlockBytes * 8 / bits_in(dtype); }
 
 // The library's own scalar work, in small calls. docs/matmul.md says which board figures these come from.
 struct Bookkeeping {
   uint32_t init, tile, step, load;
 };
 constexpr Bookkeeping kWithRuntimeTiling{600, 100, 38, 20}, kWithConstantTiling{280, 60, 21, 11};
-constexpr uint32_t kSetterCalls = 4, kPostCalls = 30, kReceiveCalls = 150, kServerStartCalls = 1000;
+constexpr uint32_t kSetterCalls = 4, kPostCalls = 30, kServerStartCalls = 1000;
+// A request in GM costs its reader two trips to L2 more than one in the SSBuffer: to fetch it, and to clear
+// it.
+constexpr uint32_t kReceiveFromGmCalls = 150, kReceiveFromSsbufferCalls = 80;
 
 // Elements `first` to `first + count` of one axis.
 struct Span {
@@ -48,9 +45,17 @@ struct Job : Problem {
   // The pitch of a C matrix of this size that lies by itself.
   uint32_t packed_pitch(uint32_t rows, uint32_t columns) const;
   uint64_t packed_bytes(uint32_t rows, uint32_t columns) const;
+  uint64_t packed_bytes(const Tile& tile) const {
+    return packed_bytes(rows(tile).count, columns(tile).count);
+  }
+  // The same for this core's whole share of C.
+  uint32_t share_pitch() const { return packed_pitch(tiling.singleCoreM, tiling.singleCoreN); }
+  uint64_t share_bytes() const { return packed_bytes(tiling.singleCoreM, tiling.singleCoreN); }
 
   // In the order that Iterate visits them.
   std::vector<Tile> tiles() const;
+  // Of so many members of a batch, how many add up to one C.
+  uint32_t summed_members(uint32_t count) const;
   // Member `index` of a batched product, with `output` moved to its part of C.
   Job batch_member(const Batches& batches, uint32_t index, Output& output) const;
 

@@ -3,23 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "highlevel/matmul/callbacks.h"
-#include "npulens/cube.h"
-
 namespace npulens::matmul {
 namespace {
 
 // A sparse B keeps half its values, with a two-bit index for each: 8 bytes for 64 values of K.
 constexpr uint32_t kSparseGroupK = 64, kSparseGroupBytes = 8;
-
-// What a callback issues belongs to its own lines.
-template <class Call>
-void call_back(Call call) {
-  const int32_t stack = current_stack();
-  attribute_to(kNone);
-  call();
-  attribute_to(stack);
-}
 
 void copy_rows(Place l1, Place gm, DType dtype, uint32_t rows, uint32_t columns, uint32_t gm_pitch,
                uint32_t l1_pitch, bool is_column_major = false) {
@@ -30,10 +18,23 @@ void copy_rows(Place l1, Place gm, DType dtype, uint32_t rows, uint32_t columns,
   copy_nd_to_nz(l1, gm, dtype, shape);
 }
 
+// The path from UB changes no layout, so it takes a copy for each column of blocks, or for each row if fewer.
+void copy_blocks_as_nz(Place l1, Place ub, DType dtype, uint32_t rows, uint32_t columns, uint32_t ub_pitch,
+                       uint32_t l1_pitch) {
+  CopyLoop bursts{rows, int64_t(bytes_of(dtype, ub_pitch)), kBlockBytes};
+  CopyLoop copies{uint32_t(ceil_div(columns, elements_per_block(dtype))), kBlockBytes,
+                  l1_pitch * kBlockBytes};
+  if (bursts.count < copies.count) std::swap(bursts, copies);
+  for (uint32_t i = 0; i < copies.count; ++i)
+    copy(l1 + i * copies.target_stride, ub + i * copies.source_stride, dtype,
+         {bursts.count, kBlockBytes, bursts.source_stride, bursts.target_stride});
+}
+
 // An MX product runs on to a multiple of 64 along K, so what the copy leaves of that must be zeros.
 void clear_k_tail(const InputView& input, const Chunk& chunk) {
+  if (chunk.k.count % kScaledRun == 0) return;
   const DType dtype = input.kind.dtype;
-  const uint32_t width = fractal_columns(dtype), padded = input.padded_k(chunk.k.count);
+  const uint32_t width = elements_per_block(dtype), padded = input.padded_k(chunk.k.count);
   if (input.k_is_inner) {
     const uint32_t copied = ceil_div(chunk.k.count, width);
     fill(chunk.place + copied * chunk.pitch * kBlockBytes, dtype, 1, (padded / width - copied) * chunk.pitch,
@@ -84,74 +85,31 @@ void load_squares(const InputView& input, Place l0, Place corner, uint32_t pitch
   }
 }
 
-QuantMode_t conversion_for(const Job& job) {
-  const DType input = job.kind->a.dtype, from = accumulator_of(input), to = job.kind->c.dtype;
-  // Where a scale is not needed, only products of eight-bit floats take one.
-  const bool ignores_scale = from == DType::kInt32 ? to == from : bits_in(input) != 8 && bits_in(to) > 8;
-  const Scaling given = job.quant_vector.data  ? Scaling::kPerColumn
-                        : job.has_quant_scalar ? Scaling::kScalar
-                                               : Scaling::kNone;
-  return quant_mode_for(to, from, ignores_scale ? Scaling::kNone : given);
-}
-
-// One Fixpipe serves both vector cores, unless it converts.
-void store_halves(TypedPlace target, TypedPlace sums, Place scales, ResultMove move) {
-  if (move.quant_mode == NoQuant) return fixpipe(target, sums, move);
-  const bool by_rows = std::exchange(move.split, Split::kNone) == Split::kRows;
-  (by_rows ? move.rows : move.columns) /= 2;
-  const uint32_t skipped = by_rows ? move.rows * kFractalRows : move.columns * move.source_stride;
-  for (move.sub_block = 0; move.sub_block < 2; ++move.sub_block) {
-    fixpipe(target, sums, scales, move);
-    sums.place = sums.place + skipped * kAccumulatorBytes;
-    if (scales.data && !by_rows) scales = scales + move.columns * sizeof(uint64_t);
-  }
-}
-
-const Input& input_of(const Job& job, Side side) {
-  const Input* const inputs[] = {&job.a, &job.b, &job.a_scales, &job.b_scales};
-  return *inputs[int(side)];
-}
-
 const MatrixKind& kind_of(const Kind& kind, Side side) {
   const MatrixKind* const kinds[] = {&kind.a, &kind.b, &kind.a_scales, &kind.b_scales};
   return *kinds[int(side)];
 }
 
-AscendC::CO2Layout layout_of(CubeFormat format) {
-  if (format == CubeFormat::COLUMN_MAJOR) return AscendC::CO2Layout::COLUMN_MAJOR;
-  return format == CubeFormat::NZ ? AscendC::CO2Layout::NZ : AscendC::CO2Layout::ROW_MAJOR;
-}
-
-uint32_t c_fractal_columns(const Job& job) {
-  const uint32_t natural = fractal_columns(job.kind->c.dtype);
-  return job.config().isEnableChannelSplit ? natural : std::max(natural, kFractalRows);
-}
-
-void set_atomic(AtomicOp op, DType dtype) {
-  set_register();
-  TransferRegisters& registers = core_state<TransferRegisters>();
-  registers.atomic_op = op, registers.atomic_dtype = dtype;
-}
-
 }  // namespace
 
-InputView::InputView(const Job& job, Side side) : Input(input_of(job, side)), kind(kind_of(*job.kind, side)) {
+InputView::InputView(const Job& job, Side side) : Input(job.input(side)), kind(kind_of(*job.kind, side)) {
   const TCubeTiling& t = job.tiling;
   const bool is_a = side == Side::kA || side == Side::kScalesA;
   l0 = is_a ? Memory::kL0A : Memory::kL0B;
   k_is_inner = is_a != transposed;
   sparse = !is_a && job.kind->sparse;
   pitch = is_a ? job.a_pitch : job.b_pitch;
-  square = std::max(kFractalRows, fractal_columns(kind.dtype));
+  square = std::max(kFractalRows, elements_per_block(kind.dtype));
   length = is_a ? t.singleCoreM : t.singleCoreN, k_length = t.singleCoreK;
   base = is_a ? t.baseM : t.baseN, base_k = t.baseK;
   step = is_a ? t.stepM : t.stepN, step_k = is_a ? t.stepKa : t.stepKb;
   depth = is_a ? t.depthA1 : t.depthB1;
   l0_buffers = is_a ? t.dbL0A : t.dbL0B;
   holds_scales = side >= Side::kScalesA;
+  own_copy = holds_scales ? nullptr : is_a ? job.kind->copy_a : job.kind->copy_b;
   is_column_major = kind.format == CubeFormat::COLUMN_MAJOR;
   loads_runs = job.loads_runs() && !sparse;
-  k_unit = job.kind->is_scaled() ? kScaledRun : k_is_inner ? fractal_columns(kind.dtype) : square;
+  k_unit = job.kind->is_scaled() ? kScaledRun : k_is_inner ? elements_per_block(kind.dtype) : square;
   if (holds_scales) count_in_scales(job);
 }
 
@@ -195,15 +153,15 @@ Chunk InputView::chunk(Place l1, uint32_t index, uint32_t tiles, uint32_t k_inde
 
 void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk) {
   const bool is_a = input.l0 == Memory::kL0A;
-  if (const CopyIn own = is_a ? job.kind->copy_a : job.kind->copy_b; own && !input.holds_scales) {
+  if (input.own_copy) {
     const AscendC::LocalTensor<int8_t> l1(chunk.place, input.padded_bytes(chunk.outer.count, chunk.k.count),
                                           is_a ? AscendC::TPosition::A1 : AscendC::TPosition::B1);
     Span rows{chunk.outer.first / input.base, chunk.outer.count},
         columns{chunk.k.first / input.base_k, chunk.k.count};
     if (!is_a) std::swap(rows, columns);
     return call_back([&] {
-      own(l1, input.place.data, rows.first, columns.first, rows.count, columns.count, job.user_info,
-          job.user_data);
+      input.own_copy(l1, input.place.data, rows.first, columns.first, rows.count, columns.count,
+                     job.user_info, job.user_data);
     });
   }
   const DType dtype = input.kind.dtype;
@@ -214,12 +172,14 @@ void copy_to_l1(const Job& job, const InputView& input, const Chunk& chunk) {
     copy_rows(chunk.place, input.place + bytes_of(dtype, uint64_t{columns.first} * input.pitch + rows.first),
               dtype, rows.count, columns.count, input.pitch, chunk.pitch, true);
   } else if (input.kind.format == CubeFormat::NZ) {
-    const uint32_t width = fractal_columns(dtype);
+    const uint32_t width = elements_per_block(dtype);
     const Place corner =
         input.place + (uint64_t{columns.first / width} * input.pitch + rows.first) * kBlockBytes;
     copy(chunk.place, corner, dtype,
          {uint32_t(ceil_div(columns.count, width)), rows.count * kBlockBytes,
           int64_t{input.pitch} * kBlockBytes, chunk.pitch * kBlockBytes});
+  } else if (input.place.memory() == Memory::kUb) {
+    copy_blocks_as_nz(chunk.place, input.place, dtype, rows.count, columns.count, input.pitch, chunk.pitch);
   } else {
     const auto row_start = [&](uint64_t row) {
       return input.place + bytes_of(dtype, (rows.first + row) * input.pitch + columns.first);
@@ -252,7 +212,7 @@ void copy_row_to_l1(Place l1, Place gm, DType dtype, uint32_t elements) {
 
 void load_to_l0(const InputView& input, Place l0, const Chunk& chunk, Span outer, Span k) {
   const DType dtype = input.kind.dtype;
-  const uint32_t width = fractal_columns(dtype);
+  const uint32_t width = elements_per_block(dtype);
   outer.first -= chunk.outer.first, k.first -= chunk.k.first;
   const Span rows = input.k_is_inner ? outer : k, columns = input.k_is_inner ? k : outer;
   const Place column = chunk.place + columns.first / width * chunk.pitch * kBlockBytes;
@@ -309,68 +269,6 @@ void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n,
        job.kind->sparse        ? Mode::kSparse
        : job.kind->is_scaled() ? Mode::kMx
                                : Mode::kNone);
-}
-
-uint64_t offset_in_c(const Job& job, uint32_t pitch, uint32_t row, uint32_t column) {
-  const bool nz = job.kind->c.format == CubeFormat::NZ;
-  if (job.kind->c.format == CubeFormat::COLUMN_MAJOR) std::swap(row, column);
-  return bytes_of(job.kind->c.dtype, nz ? uint64_t{column} * pitch + row * c_fractal_columns(job)
-                                        : uint64_t{row} * pitch + column);
-}
-
-void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales,
-                bool unit_flagged) {
-  const DType dtype = job.kind->c.dtype;
-  Span rows = job.rows(tile), columns = job.columns(tile);
-  const bool nz = job.kind->c.format == CubeFormat::NZ;
-  const uint32_t padded_rows = rows_in_l0c(job, rows.count), fractals = ceil_div(columns.count, kFractalRows);
-  const Split split = job.kind->split;
-  const uint32_t row_parts = split == Split::kRows ? 2 : 1, column_parts = split == Split::kColumns ? 2 : 1;
-  if (split != Split::kNone && output.place.memory() != Memory::kUb)
-    fault("bad-argument", "The SplitM and SplitN policies need C in UB.");
-  rows.count = round_up(rows.count, row_parts);
-  if (split == Split::kColumns) columns.count = round_up(columns.count, 2 * kFractalRows);
-  const bool packed = output.sequential || split != Split::kNone;
-  const uint32_t pitch =
-      packed ? job.packed_pitch(rows.count / row_parts, columns.count / column_parts) : job.c_pitch;
-  const Place target =
-      packed ? output.place : output.place + offset_in_c(job, pitch, rows.first, columns.first);
-  const uint32_t stride = nz ? pitch * c_fractal_columns(job) : pitch;
-  if (output.atomic > uint8_t(AtomicOp::kMin))
-    fault("bad-argument", "enAtomic is %u, but must be from 0 to 3.", output.atomic);
-  if (output.atomic) set_atomic(AtomicOp(output.atomic), dtype);
-  if (job.kind->copy_out) {
-    constexpr uint32_t kBlocksPerRow = kFractalRows * kAccumulatorBytes / kBlockBytes;
-    const AscendC::DataCopyOutParams params{uint16_t(fractals),
-                                            uint16_t(rows.count * kBlocksPerRow),
-                                            uint16_t((padded_rows - rows.count) * kBlocksPerRow),
-                                            nz ? stride / fractal_columns(dtype) : stride,
-                                            uint16_t(columns.count),
-                                            unit_flagged,
-                                            job.quant_scalar,
-                                            uint64_t(scales.data)};
-    const AscendC::LocalTensor<int8_t> sums(l0c, padded_rows * fractals * kFractalRows * kAccumulatorBytes,
-                                            AscendC::TPosition::CO1);
-    call_back([&] { job.kind->copy_out(target.data, sums, &params, job.user_info, job.user_data); });
-  } else {
-    // NZ has room for the padding of a last, short fractal, and gets it.
-    const uint32_t unit = nz ? std::min(c_fractal_columns(job), kFractalRows) : 1;
-    ResultMove move{layout_of(job.kind->c.format),
-                    rows.count,
-                    uint32_t(round_up(columns.count, unit)),
-                    padded_rows,
-                    stride,
-                    conversion_for(job),
-                    job.quant_scalar,
-                    job.config().enableRelu,
-                    uint8_t(unit_flagged ? UnitFlag::kLast : UnitFlag::kOff),
-                    nz && job.config().isEnableChannelSplit};
-    move.split = split, move.sub_block = output.sub_block;
-    const TypedPlace sums{l0c, accumulator_of(job.kind->a.dtype)};
-    split == Split::kNone ? fixpipe({target, dtype}, sums, scales, move)
-                          : store_halves({target, dtype}, sums, scales, move);
-  }
-  if (output.atomic) set_atomic(AtomicOp::kNone, dtype);
 }
 
 }  // namespace npulens::matmul

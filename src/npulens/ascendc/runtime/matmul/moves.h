@@ -1,4 +1,4 @@
-// The basic instructions that move and multiply one piece of a Job. Nothing here synchronises.
+// The basic instructions that bring one piece of a Job to L0 and multiply it. Nothing here synchronises.
 #pragma once
 
 #include "matmul/job.h"
@@ -6,8 +6,6 @@
 namespace npulens::matmul {
 
 constexpr uint32_t kBiasBurstBytes = 64;
-
-enum class Side { kA, kB, kScalesA, kScalesB };
 
 // Part of an input in L1: an NZ matrix of the input as it is stored. `outer` is along M for A, N for B.
 struct Chunk {
@@ -30,9 +28,10 @@ struct InputView : Input {
   }
   // Chunk (`index`, `k_index`) of those that are `tiles` by `k_steps` base blocks.
   Chunk chunk(Place l1, uint32_t index, uint32_t tiles, uint32_t k_index, uint32_t k_steps) const;
-  Chunk whole_in_l1() const { return chunk_of(place, {0, length}, {0, k_length}); }
+  Chunk whole_at(Place l1) const { return chunk_of(l1, {0, length}, {0, k_length}); }
 
   const MatrixKind& kind;
+  CopyIn own_copy;  // The kernel's, if it has one.
   Memory l0;
   bool k_is_inner, sparse, holds_scales, is_column_major;
   bool loads_runs;  // A chunk may be several base blocks.
@@ -43,6 +42,15 @@ struct InputView : Input {
   void count_in_scales(const Job& job);
   Chunk chunk_of(Place l1, Span outer, Span k) const;
 };
+
+// What a callback issues belongs to its own lines.
+template <class Call>
+void call_back(Call call) {
+  const int32_t stack = current_stack();
+  attribute_to(kNone);
+  call();
+  attribute_to(stack);
+}
 
 inline DType accumulator_of(DType input) {
   return input == DType::kInt8 || input == DType::kInt4 ? DType::kInt32 : DType::kFp32;
@@ -60,10 +68,5 @@ enum class Start { kZero, kBias, kAccumulator };
 enum class UnitFlag : uint8_t { kOff = 0, kOn = 2, kLast = 3 };
 void multiply(const Job& job, Place c, Place a, Place b, uint32_t m, uint32_t n, uint32_t k, Start start,
               UnitFlag unit_flag);
-
-// In bytes from the start of a C matrix with this pitch.
-uint64_t offset_in_c(const Job& job, uint32_t pitch, uint32_t row, uint32_t column);
-void store_tile(const Job& job, const Tile& tile, const Output& output, Place l0c, Place scales,
-                bool unit_flagged);
 
 }  // namespace npulens::matmul

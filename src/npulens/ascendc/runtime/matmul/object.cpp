@@ -1,13 +1,12 @@
 // The caller's side of a Matmul object. It keeps the place in the walk over C, and hands work to the Engine:
 // at once on a cube core, or as a request from a vector core.
 #include <algorithm>
-#include <map>
 #include <memory>
 #include <utility>
 
 #include "matmul/engine.h"
 #include "matmul/service.h"
-#include "npulens/transfer.h"
+#include "matmul/ub_exchange.h"
 
 namespace npulens::matmul {
 namespace {
@@ -24,17 +23,6 @@ struct Remote {
   std::deque<Link> replies;
 };
 
-// GM through which UB and the cube core exchange data: C and each input have a piece.
-Place staging(uint32_t object, uint32_t piece) {
-  static std::map<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, void*> pieces;
-  void*& memory = pieces[{running.block, running.sub_block, object, piece}];
-  if (!memory) memory = device_allocate(chip().capacity_bytes(Memory::kUb));
-  if (!memory) fault("limit", "There is no device memory left for Matmul's workspace.");
-  return memory;
-}
-
-bool reaches_ub() { return is_coupled() || is_dav_3510(); }
-
 // With a split policy both vector cores make each call, and the first one's does the work.
 Turn turn_for(const Kind& kind, Turn otherwise) {
   return kind.split == Split::kNone ? otherwise : Turn::kPaired;
@@ -45,31 +33,6 @@ struct ObjectCount {
   uint32_t value = 0;
 };
 
-// The library's copies have no queue around them, so they order themselves against the vector pipe.
-void copy_to_ub(Place ub, Place gm, DType dtype, const Bursts& bursts) {
-  order(Pipe::kV, Pipe::kMte2);
-  copy(ub, gm, dtype, bursts, bursts.bytes % kBlockBytes ? Mode::kPadded : Mode::kNone);
-  order(Pipe::kMte2, Pipe::kV);
-  order(Pipe::kMte2, Pipe::kMte3);
-}
-
-void copy_to_ub(Place ub, Place gm, DType dtype, uint64_t bytes) {
-  copy_to_ub(ub, gm, dtype, {1, uint32_t(bytes), 0, 0});
-}
-
-// Brings a tile that lies packed in GM to its place in a UB tensor that holds this core's whole share of C.
-void scatter_to_ub(const Job& job, const Tile& tile, Place ub, Place gm) {
-  const DType dtype = job.kind->c.dtype;
-  const Span rows = job.rows(tile), columns = job.columns(tile);
-  const uint32_t pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
-  const bool nz = job.kind->c.format == CubeFormat::NZ;
-  const uint32_t scale = nz ? kFractalRows : 1, length = job.packed_pitch(rows.count, columns.count) * scale;
-  const uint32_t bytes = bytes_of(dtype, length),
-                 count = nz ? ceil_div(columns.count, kFractalRows) : rows.count;
-  copy_to_ub(ub + offset_in_c(job, pitch, rows.first, columns.first), gm, dtype,
-             {count, bytes, bytes, int64_t(bytes_of(dtype, pitch * scale))});
-}
-
 }  // namespace
 
 struct State {
@@ -78,6 +41,7 @@ struct State {
       false;  // With enableMixDualMaster, both kinds of core run the calls and meet in IterateAll.
   const uint32_t number = core_state<ObjectCount>().value++;  // Also its cross-core flag.
   std::shared_ptr<Remote> remote = std::make_shared<Remote>();
+  UbInputs ub_inputs{number};
   uint32_t replies_due = 0;
   uint32_t waits_promised = 0;  // Calls that a WaitIterateAll or its like has yet to follow.
   bool has_unawaited_work = false;
@@ -137,6 +101,14 @@ struct State {
   void await_all() {
     while (replies_due) await_one();
     has_unawaited_work = false;
+  }
+
+  // Fixpipe gives the reply, and need not have followed the loads of an earlier Iterate.
+  void await_inputs_read() {
+    if (!has_unawaited_work) return;
+    on_cube(
+        Reply::kAwaited, [](Remote&) { order(Pipe::kMte1, Pipe::kFix); },
+        last_turn == Turn::kKeepsCube ? Turn::kKeepsCube : Turn::kAny);
   }
 
   void require_client(const char* what) const {
@@ -210,28 +182,26 @@ void Object::SetTail(int m, int n, int k) {
   restart();
 }
 
-void Object::set_input(Operand operand, Place place, uint64_t bytes, bool transposed) {
+void Object::set_input(Side side, Place place, uint64_t bytes, bool transposed) {
   if (place.memory() == Memory::kUb && state().role != Role::kIdle) {
     State& s = state();
     s.require_client("An input in UB");
-    // The cube core may still be reading the last input from the staging area.
-    const Turn turn = s.last_turn == Turn::kKeepsCube ? Turn::kKeepsCube : Turn::kAny;
-    if (s.has_unawaited_work) s.on_cube(Reply::kAwaited, [](Remote&) {}, turn);
-    const Place gm = staging(s.number, 1 + uint32_t(operand));
-    order(Pipe::kV, Pipe::kMte3);
-    order(Pipe::kMte2, Pipe::kMte3);
-    copy(gm, place, DType::kUint8, {1, uint32_t(round_up(bytes, kBlockBytes)), 0, 0});
-    order(Pipe::kMte3, Pipe::kV);
-    order(Pipe::kMte3, Pipe::kMte2);
-    place = gm;
+    if (kind_.uses_ssbuffer) {
+      s.ub_inputs.note(side, bytes);
+    } else {
+      s.await_inputs_read();
+      place = s.ub_inputs.send_through_gm(side, place, bytes);
+    }
   }
-  if (operand == Operand::kA) problem_.a = {place, transposed};
-  if (operand == Operand::kB) problem_.b = {place, transposed};
-  if (operand == Operand::kScalesA) problem_.a_scales = {place, transposed};
-  if (operand == Operand::kScalesB) problem_.b_scales = {place, transposed};
-  if (operand == Operand::kBias) problem_.bias = place;
-  if (operand == Operand::kQuantVector) problem_.quant_vector = place;
+  problem_.input(side) = {place, transposed};
   restart();
+}
+
+Job Object::start_job(bool is_batch) {
+  Job job(kind_, problem_);
+  State& s = state();
+  if (kind_.uses_ssbuffer) s.ub_inputs.send(job, is_batch, [&] { s.await_inputs_read(); });
+  return job;
 }
 
 uint8_t Object::receiver() { return state().role == Role::kClient ? running.sub_block : sub_block_; }
@@ -258,7 +228,7 @@ bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
     unsupported("Iterate with ScheduleType::OUTER_PRODUCT");
   const bool starts = std::exchange(s.restarts, false);
   if (starts) {
-    s.job = std::make_shared<Job>(kind_, problem_);
+    s.job = std::make_shared<Job>(start_job());
     s.tiles = s.job->tiles();
     s.iterated = s.fetched = 0;
     s.buffered = !sync && s.role == Role::kClient && workspace_.data && kind_.c.memory == Memory::kUb &&
@@ -286,7 +256,7 @@ bool Object::iterate(bool sync, bool accumulates, Place accumulator) {
         cube.engine.compute(*job, each, accumulates, true);
         cube.engine.fetch(*job, each, {next, 0, true});
         cube.replies.push_back(mark_results());
-        next = next + job->packed_bytes(job->rows(each).count, job->columns(each).count);
+        next = next + job->packed_bytes(each);
       }
     });
     s.buffered_next = workspace_;
@@ -304,8 +274,7 @@ Place Object::next_buffered_tile() {
     fault("deadlock", "GetTensorC waits for ever: all %zu tiles have been fetched.", s.tiles.size());
   const Tile& tile = s.tiles[s.fetched++];
   s.await_one();
-  return std::exchange(s.buffered_next, s.buffered_next + s.job->packed_bytes(s.job->rows(tile).count,
-                                                                              s.job->columns(tile).count));
+  return std::exchange(s.buffered_next, s.buffered_next + s.job->packed_bytes(tile));
 }
 
 void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
@@ -314,14 +283,11 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
   if (!s.job || !s.iterated) fault("bad-argument", "GetTensorC has no tile to fetch. Call Iterate first.");
   const DType dtype = kind_.c.dtype;
   const bool to_ub = output.place.memory() == Memory::kUb;
-  if ((to_ub || also_to_ub.data) && !reaches_ub()) s.require_client("An output in UB");
-  const auto bytes_in_tile = [&](const Tile& tile) {
-    return s.job->packed_bytes(s.job->rows(tile).count, s.job->columns(tile).count);
-  };
+  if ((to_ub || also_to_ub.data) && !fixpipe_reaches_ub()) s.require_client("An output in UB");
   if (s.buffered) {
     if (!to_ub) unsupported("GetTensorC into GM after Iterate<false> with a workspace");
     const Place tile = next_buffered_tile();
-    return copy_to_ub(output.place, tile, dtype, bytes_in_tile(s.tiles[s.fetched - 1]));
+    return copy_to_ub(output.place, tile, dtype, s.job->packed_bytes(s.tiles[s.fetched - 1]));
   }
   // After one Iterate<false>, each GetTensorC<false> asks for the next tile.
   if (reply != Reply::kAwaited && s.fetched == s.iterated && !iterate(false, false))
@@ -329,9 +295,9 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
   s.fetched = s.iterated;
   const Tile tile = s.tiles[s.iterated - 1];
   const Place ub = to_ub ? output.place : also_to_ub;
-  if (ub.data && reaches_ub()) {
+  if (ub.data && fixpipe_reaches_ub()) {
     Job in_ub = *s.job;
-    in_ub.c_pitch = in_ub.packed_pitch(in_ub.tiling.singleCoreM, in_ub.tiling.singleCoreN);
+    in_ub.c_pitch = in_ub.share_pitch();
     const Output part{ub, 0, output.sequential || !to_ub || reply != Reply::kAwaited, receiver()};
     return s.fill_ub(
         Reply::kAwaited,
@@ -341,14 +307,14 @@ void Object::fetch_tile(Reply reply, const Output& output, Place also_to_ub) {
         },
         turn_for(kind_, Turn::kAny));
   }
-  const Place staged = ub.data ? staging(s.number, 0) : Place{};
+  const Place staged = ub.data ? staged_results(s.number) : Place{};
   s.on_cube(ub.data ? Reply::kAwaited : reply, [=, job = s.job](Remote& cube) {
     if (!to_ub) cube.engine.fetch(*job, tile, output);
     if (staged.data) cube.engine.fetch(*job, tile, {staged, 0, true});
   });
   if (!ub.data) return;
   if (output.sequential || !to_ub || reply != Reply::kAwaited)
-    return copy_to_ub(ub, staged, dtype, bytes_in_tile(tile));
+    return copy_to_ub(ub, staged, dtype, s.job->packed_bytes(tile));
   scatter_to_ub(*s.job, tile, ub, staged);
 }
 
@@ -362,11 +328,11 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
   s.restarts = true;
   const bool paired = kind_.a.shared && kind_.b.shared;
   const Turn turn = paired ? Turn::kPaired : Turn::kAny;
-  const bool straight_to_ub = output.place.memory() == Memory::kUb && reaches_ub();
+  const bool straight_to_ub = output.place.memory() == Memory::kUb && fixpipe_reaches_ub();
   if (!computes || (paired && running.sub_block))
     return straight_to_ub ? s.fill_ub(reply, [](Remote&) {}, turn) : s.on_cube(reply, [](Remote&) {}, turn);
 
-  Job job(kind_, problem_);
+  Job job = start_job();
   if (output.place.memory() == Memory::kL1) {
     if (kind_.c.format != CubeFormat::NZ)
       fault("bad-argument", "A Matmul's C in TSCM must have the format NZ.");
@@ -377,8 +343,7 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
       order(Pipe::kFix, Pipe::kMte1);
     });
   }
-  if (output.place.memory() == Memory::kUb)
-    job.c_pitch = job.packed_pitch(job.tiling.singleCoreM, job.tiling.singleCoreN);
+  if (output.place.memory() == Memory::kUb) job.c_pitch = job.share_pitch();
   if (straight_to_ub) {
     if (kind_.split != Split::kNone && job.tiles().size() > 1)
       unsupported("IterateAll of several base blocks with the SplitM or SplitN policy");
@@ -386,10 +351,9 @@ void Object::iterate_all(Reply reply, const Output& output, bool computes) {
     s.fill_ub(reply, [=](Remote& cube) { cube.engine.run(job, share); }, turn);
   } else if (output.place.memory() == Memory::kUb) {
     s.require_client("An output in UB");
-    const Place staged = staging(s.number, 0);
+    const Place staged = staged_results(s.number);
     s.on_cube(Reply::kAwaited, [=](Remote& cube) { cube.engine.run(job, {staged}); });
-    return copy_to_ub(output.place, staged, kind_.c.dtype,
-                      job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+    return copy_to_ub(output.place, staged, kind_.c.dtype, job.share_bytes());
   } else {
     s.on_cube(reply, [=](Remote& cube) { cube.engine.run(job, output); }, turn);
   }
@@ -406,17 +370,19 @@ void Object::iterate_batches(Reply reply, const Output& output, const Batches& b
           batches.a_count, batches.b_count);
   if (!output.place.data)
     fault("bad-argument", "IterateNBatch writes to the workspace. Call SetWorkspace first.");
-  const bool to_ub = output.place.memory() == Memory::kUb && !is_coupled();
-  if (to_ub) s.require_client("An output in UB");
-  const Job job(kind_, problem_);
-  const Output target{to_ub ? staging(s.number, 0) : output.place, output.atomic};
+  const Job job = start_job(true);
+  const bool to_ub = output.place.memory() == Memory::kUb;
+  // Members that are summed need atomic stores, which only GM takes.
+  const bool is_staged = to_ub && !is_coupled() && (!is_dav_3510() || job.summed_members(count) > 1);
+  if (is_staged) s.require_client("An output in UB");
+  const Output target{is_staged ? staged_results(s.number) : output.place, output.atomic, false, receiver()};
   const Batches all{batches.a_count * rounds, batches.b_count * rounds, batches.a_stride, batches.b_stride};
   // GetBatchTensorC collects the rounds one by one.
   const bool reply_each_round = kind_.fixed.cfg.isNBatch && reply == Reply::kNone && s.role == Role::kClient;
   if (reply_each_round) s.replies_due += rounds;
   s.restarts = true;
   s.rounds_fetched = 0;
-  s.on_cube(to_ub ? Reply::kAwaited : reply, [=](Remote& cube) {
+  const auto work = [=](Remote& cube) {
     for (uint32_t index = 0; index < count * rounds; ++index) {
       Output part = target;
       const Job member = job.batch_member(all, index, part);
@@ -424,10 +390,11 @@ void Object::iterate_batches(Reply reply, const Output& output, const Batches& b
       cube.engine.run(member, part, accumulates);
       if (reply_each_round && (index + 1) % count == 0) cube.replies.push_back(mark_results());
     }
-  });
-  if (to_ub)
-    copy_to_ub(output.place, target.place, kind_.c.dtype,
-               count * job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN));
+  };
+  if (!to_ub) return s.on_cube(reply, work);
+  if (!is_staged) return s.fill_ub(Reply::kAwaited, work, Turn::kAny);
+  s.on_cube(Reply::kAwaited, work);
+  copy_to_ub(output.place, target.place, kind_.c.dtype, count * job.share_bytes());
 }
 
 Place Object::next_batch_round(const Batches& batches, Place also_to_ub) {
@@ -438,8 +405,7 @@ Place Object::next_batch_round(const Batches& batches, Place also_to_ub) {
     fault("deadlock", "GetBatchTensorC waits for ever: IterateNBatch<false> has no round left.");
   s.await_one();
   const Job job(kind_, problem_);
-  const uint64_t bytes = std::max(batches.a_count, batches.b_count) *
-                         job.packed_bytes(job.tiling.singleCoreM, job.tiling.singleCoreN);
+  const uint64_t bytes = std::max(batches.a_count, batches.b_count) * job.share_bytes();
   const Place round = workspace_ + s.rounds_fetched++ * bytes;
   if (also_to_ub.data) copy_to_ub(also_to_ub, round, kind_.c.dtype, bytes);
   return round;

@@ -1,5 +1,7 @@
 #include "matmul/scoreboard.h"
 
+#include <algorithm>
+
 #include "npulens/queues.h"
 
 namespace npulens::matmul {
@@ -43,20 +45,22 @@ Block& Scoreboard::claim(uint32_t address, uint32_t bytes, const Tag& tag, bool 
   return blocks_.emplace_back(Block{address, bytes, tag, filled.ticket(), 0, unit_flagged});
 }
 
+uint32_t SharedSpace::largest_bytes() const {
+  const Arena& arena = pipe_arena(memory_);
+  if (start_ == end_ || arena.next < end_) return arena.end - arena.next;
+  return arena.next == end_ ? arena.end - start_ : std::max(arena.end - arena.next, end_ - start_);
+}
+
 uint32_t SharedSpace::reserve(uint64_t bytes, const char* remedy) {
   Arena& arena = pipe_arena(memory_);
   const uint32_t alignment = memory_ == Memory::kL0C ? 1024 : kBlockBytes;
   if (start_ == end_ || arena.next < end_) start_ = end_ = arena.next = round_up(arena.next, alignment);
   const bool last_taken = arena.next == end_;
+  if (!can_hold(bytes))
+    fault("capacity", "Matmul needs %lu bytes of %s, but %u of the %lu that %s has are free. %s", bytes,
+          name_of(memory_), largest_bytes(), chip().capacity_bytes(memory_), chip().name, remedy);
   uint64_t address = round_up(arena.next, alignment);
-  if (address + bytes > arena.end) {
-    const uint32_t limit = last_taken ? arena.end : end_;
-    if (start_ + bytes > limit) {
-      fault("capacity", "Matmul needs %lu bytes of %s, but %u of the %lu that %s has are free. %s", bytes,
-            name_of(memory_), limit - start_, chip().capacity_bytes(memory_), chip().name, remedy);
-    }
-    address = start_;
-  }
+  if (address + bytes > arena.end) address = start_;
   if (address + bytes > arena.next) arena.next = address + bytes;
   if (last_taken) end_ = arena.next;
   return address;

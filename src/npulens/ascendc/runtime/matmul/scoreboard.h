@@ -72,9 +72,12 @@ class Scoreboard {
 class SharedSpace {
  public:
   explicit SharedSpace(Memory memory) : memory_(memory) {}
+  bool can_hold(uint64_t bytes) const { return bytes <= largest_bytes(); }
   uint32_t reserve(uint64_t bytes, const char* remedy);
 
  private:
+  uint32_t largest_bytes() const;
+
   Memory memory_;
   uint32_t start_ = 0, end_ = 0;
 };

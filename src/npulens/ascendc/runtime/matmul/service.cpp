@@ -25,7 +25,12 @@ struct Request {
 
 struct Mailbox {
   std::deque<Request> from[2];
+  bool has_asked[2] = {};
   Arena* l1 = nullptr;  // The cube core's, while it serves.
+  struct Loan {
+    uint32_t address = 0, bytes_each = 0;
+  };
+  std::map<uint32_t, Loan> loans;  // Of that L1, by object.
 };
 
 Mailbox& mailbox() {
@@ -35,6 +40,8 @@ Mailbox& mailbox() {
 
 class Server {
  public:
+  explicit Server(uint32_t receive_calls) : receive_calls_(receive_calls) {}
+
   void run() {
     library_call(kServerStartCalls);
     box_.l1 = &pipe_arena(Memory::kL1);
@@ -51,7 +58,7 @@ class Server {
       }
     }
     core_state<OnChip>().drain();
-    box_.l1 = nullptr;
+    box_ = {};
   }
 
  private:
@@ -76,11 +83,12 @@ class Server {
     if (!request.work) return;
     attribute_to(request.stack);
     wait_for(Pipe::kS, request.posted);
-    library_call(kReceiveCalls);
+    library_call(receive_calls_);
     request.work();
     attribute_to(kNone);
   }
 
+  const uint32_t receive_calls_;
   Mailbox& box_ = mailbox();
   const uint32_t client_count_ = running.vectors_per_block;
   bool present_[2] = {};
@@ -105,7 +113,22 @@ bool issue_on_cube(const Instruction& instruction, const Operand* operands, size
 void post(std::function<void()> work, Turn turn) {
   library_call(kPostCalls);
   barrier(Pipe::kMte3);
+  mailbox().has_asked[running.sub_block] = true;
   mailbox().from[running.sub_block].push_back({std::move(work), turn, last_issued(), current_stack()});
+}
+
+Place borrow_l1(uint32_t object, uint64_t bytes, uint64_t bytes_to_leave) {
+  Arena& arena = *mailbox().l1;
+  Mailbox::Loan& loan = mailbox().loans[object];
+  if (bytes > loan.bytes_each) {
+    const uint64_t all_bytes = bytes * running.vectors_per_block;
+    // The other vector core may have yet to take the same TSCM buffers as this one.
+    if (running.vectors_per_block > 1 && !mailbox().has_asked[running.sub_block ^ 1])
+      bytes_to_leave += arena.next - arena.start;
+    if (all_bytes + bytes_to_leave > arena.end - arena.next) return {};
+    loan = {take(arena, Memory::kL1, all_bytes, "Matmul"), uint32_t(bytes)};
+  }
+  return on_chip(Memory::kL1, loan.address + running.sub_block * loan.bytes_each);
 }
 
 Link mark_results() {
@@ -116,7 +139,7 @@ Link mark_results() {
 bool Service::enrol() {
   if (!open_) return false;
   if (running.kind == CoreKind::kCube) {
-    Server().run();
+    Server(uses_ssbuffer_ ? kReceiveFromSsbufferCalls : kReceiveFromGmCalls).run();
     return true;
   }
   const Mailbox& box = mailbox();

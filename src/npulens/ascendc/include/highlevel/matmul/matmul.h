@@ -33,6 +33,12 @@ NPULENS_POLICY(SplitNMatmulPolicy, kNone, kColumns)
 
 namespace npulens::matmul {
 
+#if __NPU_ARCH__ == 3510 && ENABLE_CV_COMM_VIA_SSBUF
+constexpr bool kUsesSsbuffer = true;
+#else
+constexpr bool kUsesSsbuffer = false;
+#endif
+
 template <class Type>
 constexpr MatrixKind kind_of() {
   return {memory_at(Type::pos), Type::format, dtype_of<typename Type::T>(), Type::layout, Type::ibShare};
@@ -87,6 +93,7 @@ class Matmul : public npulens::matmul::Object {
   using DstT = typename C_TYPE::T;
   using BiasT = typename BIAS_TYPE::T;
   using Reply = npulens::matmul::Reply;
+  using Side = npulens::matmul::Side;
   using Policy = MATMUL_POLICY<MM_CFG, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CB>;
   static_assert(
       npulens::matmul::can_multiply<A_TYPE, B_TYPE>(),
@@ -105,7 +112,8 @@ class Matmul : public npulens::matmul::Object {
                                                Policy::kSplit,
                                                MM_CB::DataCopyOutPtr,
                                                MM_CB::CopyA1Ptr,
-                                               MM_CB::CopyB1Ptr};
+                                               MM_CB::CopyB1Ptr,
+                                               npulens::matmul::kUsesSsbuffer};
 
  public:
   Matmul() : Object(kKind) {}
@@ -113,27 +121,27 @@ class Matmul : public npulens::matmul::Object {
   // `Tensor` is GlobalTensor or LocalTensor throughout.
   template <template <class> class Tensor>
   void SetTensorA(const Tensor<SrcAT>& a, bool isTranspose = false) {
-    set(Operand::kA, a, isTranspose);
+    set(Side::kA, a, isTranspose);
   }
   template <template <class> class Tensor>
   void SetTensorB(const Tensor<SrcBT>& b, bool isTranspose = false) {
-    set(Operand::kB, b, isTranspose);
+    set(Side::kB, b, isTranspose);
   }
   template <template <class> class Tensor>
   void SetTensorScaleA(const Tensor<fp8_e8m0_t>& scales, bool isTranspose = false) {
-    set(Operand::kScalesA, scales, isTranspose);
+    set(Side::kScalesA, scales, isTranspose);
   }
   template <template <class> class Tensor>
   void SetTensorScaleB(const Tensor<fp8_e8m0_t>& scales, bool isTranspose = true) {
-    set(Operand::kScalesB, scales, isTranspose);
+    set(Side::kScalesB, scales, isTranspose);
   }
   template <template <class> class Tensor>
   void SetBias(const Tensor<BiasT>& bias) {
-    set(Operand::kBias, bias);
+    set(Side::kBias, bias);
   }
   template <template <class> class Tensor>
   void SetQuantVector(const Tensor<uint64_t>& scales) {
-    set(Operand::kQuantVector, scales);
+    set(Side::kQuantVector, scales);
   }
   void SetSparseIndex(const GlobalTensor<uint8_t>& index) { problem_.sparse_index = index.place(); }
 
@@ -216,8 +224,8 @@ class Matmul : public npulens::matmul::Object {
 
  private:
   template <class Tensor>
-  void set(Operand operand, const Tensor& tensor, bool transposed = false) {
-    set_input(operand, tensor.place(), npulens::bytes_in<typename Tensor::PrimType>(tensor.GetSize()),
+  void set(Side side, const Tensor& tensor, bool transposed = false) {
+    set_input(side, tensor.place(), npulens::bytes_in<typename Tensor::PrimType>(tensor.GetSize()),
               transposed);
   }
   static GlobalTensor<DstT> global(npulens::Place place) {

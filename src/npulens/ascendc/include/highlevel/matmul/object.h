@@ -28,6 +28,7 @@ struct Kind {
   Split split;
   CopyOut copy_out;
   CopyIn copy_a, copy_b;
+  bool uses_ssbuffer;  // The cores of a block talk through it, and UB is copied straight to L1.
 
   bool is_scaled() const { return a_scales.dtype != DType::kNone; }
 };
@@ -37,16 +38,25 @@ struct Input {
   bool transposed = false;
 };
 
+enum class Side { kA, kB, kScalesA, kScalesB, kBias, kQuantVector };
+constexpr int kSideCount = 6;
+
 // What the setters say.
 struct Problem {
   TCubeTiling tiling;
   int32_t c_columns = 0;  // Where C's rows are not N long.
-  Input a, b, a_scales, b_scales;
-  Place bias, sparse_index, quant_vector;
+  Input a, b, a_scales, b_scales, bias, quant_vector;
+  Place sparse_index;
   uint64_t quant_scalar = 0;
   bool has_quant_scalar = false;
   bool hf32 = false, hf32_rounds_away = false;
   uint64_t user_info = 0, user_data = 0;
+
+  const Input& input(Side side) const {
+    const Input* const inputs[kSideCount] = {&a, &b, &a_scales, &b_scales, &bias, &quant_vector};
+    return *inputs[int(side)];
+  }
+  Input& input(Side side) { return const_cast<Input&>(static_cast<const Problem&>(*this).input(side)); }
 };
 
 struct Output {
@@ -64,6 +74,7 @@ struct Batches {
 // How the vector core learns that a call has finished.
 enum class Reply { kAwaited, kLater, kNone };
 
+struct Job;
 struct State;
 
 class Object {
@@ -75,6 +86,7 @@ class Object {
   // From here on the vector cores make this object's calls, and the cube core runs them.
   void become_served();
   bool has_two_masters() const { return kind_.fixed.cfg.enableMixDualMaster; }
+  bool uses_ssbuffer() const { return kind_.uses_ssbuffer; }
 
   void Init(const TCubeTiling* tiling, const void* pipe = nullptr);
   void End();
@@ -102,8 +114,7 @@ class Object {
   void WaitGetTensorC();
 
  protected:
-  enum class Operand { kA, kB, kBias, kQuantVector, kScalesA, kScalesB };
-  void set_input(Operand operand, Place place, uint64_t bytes, bool transposed = false);
+  void set_input(Side side, Place place, uint64_t bytes, bool transposed = false);
 
   // `accumulator` is the caller's own L0C tensor, or empty.
   bool iterate(bool sync, bool accumulates, Place accumulator = {});
@@ -121,6 +132,8 @@ class Object {
  private:
   State& state();
   void restart();
+  // The product that the setters describe, with its inputs where the cube core can read them.
+  Job start_job(bool is_batch = false);
   // The vector core in whose UB results land.
   uint8_t receiver();
   void await_reply(const char* call);
@@ -155,10 +168,11 @@ class Service {
     if (!wanted_) return;
     object.become_served();
     open_ = !object.has_two_masters();
+    uses_ssbuffer_ = object.uses_ssbuffer();
   }
 
   const bool wanted_;
-  bool open_ = false;
+  bool open_ = false, uses_ssbuffer_ = false;
 };
 
 }  // namespace npulens::matmul
