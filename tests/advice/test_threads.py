@@ -90,6 +90,16 @@ def test_runs_that_hide_more_latency_than_few_warps_can_are_left_alone():
     assert runs_us < grid_us and "uncoalesced" not in advice
 
 
+def test_a_chain_of_loads_is_not_dealt_out_to_more_threads():
+    advice = outcome(Launch("chase", blocks=32, threads=64))[1]
+    assert not any("of 1024 threads" in each.message or "of 512" in each.message for each in advice.values())
+    assert "unroll-loads" not in advice
+
+
+def test_threads_that_meet_at_barriers_are_not_split_up():
+    assert "block-count" not in outcome(Launch("columns", length=4096))[1]
+
+
 def test_totals_that_each_block_adds_once_are_not_contended():
     assert "contended-atomics" not in outcome(Launch("histogram", blocks=64))[1]
 

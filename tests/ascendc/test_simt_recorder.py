@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from kernels import Kernels, compile_program
+from msgspec.structs import replace
 
 from npulens.checker import check_program
 from npulens.chips import load_chip
@@ -177,11 +178,16 @@ def test_a_flushed_line_is_fetched_again(way, fetches):
     assert run("flushing", ones(128), way, threads=32).program.thread_sites["fetches"].sum() == fetches
 
 
-def test_a_pause_takes_its_fifteen_cycles():
-    def cycles(turns):
-        return schedule_program(run("pausing", turns, threads=32).program, CHIP).duration_cycles
+def test_what_unrolled_loops_load_again_stays_in_a_register():
+    program = run("outer_product", ones(16), threads=32).program
+    assert [site(program, each, ThreadOp.LOAD)["issues"] for each in ("by row", "by column")] == [4, 3]
 
-    assert 15 < (cycles(1100) - cycles(100)) / 1000 < 15 + 12  # With the loop's own instructions.
+
+def test_a_pause_takes_its_fifteen_cycles():
+    program = run("pausing", 1000, threads=32).program
+    hasty = replace(CHIP, threads=replace(CHIP.threads, pause_cycles=0))
+    paused, unpaused = (schedule_program(program, chip).duration_cycles for chip in (CHIP, hasty))
+    assert paused - unpaused == pytest.approx(15 * 1000, rel=0.01)
 
 
 @pytest.mark.parametrize(("step", "lanes"), [(1.0, 0), (2048.0, 64 - 33)])

@@ -34,14 +34,19 @@ def block_count(case: Case) -> Iterator[Suggestion]:
         return
     launched, threads = case.trial.whole.program.block_dim, int(work.blocks["thread_count"].max())
     # More threads can share out a stream, but not a thread's loop over data that others read too.
-    is_divisible = work.are(ThreadOp.STORE, ThreadOp.REDUCTION, ThreadOp.ATOMIC) | _is_new(work)
+    # Nor can they share out a search, whose every load needs the one before.
+    is_streamed = _is_new(work) & (~_wasteful(work, Memory.GM) | (work.sites["unrolled_turns"] > 0))
+    is_divisible = work.are(ThreadOp.STORE, ThreadOp.REDUCTION, ThreadOp.ATOMIC) | is_streamed
     is_divisible &= (work.sites["memory"] == Memory.GM) & (work.sites["size_bytes"] > 0)
     elements = max(work.totals[is_divisible].max(initial=0), len(work.calls) * threads)
+    fewest = threads if work.are(ThreadOp.BARRIER).any() else 1  # Threads that work together stay together.
     gains = {}
     for blocks in (cores, cores // 2, cores // 4):
         each = min(max(threads, _USUAL_THREADS), WARP_LANES * int(np.ceil(elements / blocks / WARP_LANES)))
-        if blocks and (blocks, each) != (launched, threads):
+        if blocks and each >= fewest and (blocks, each) != (launched, threads):
             gains[blocks, each] = case.trial.price(regridded(work, blocks, each), estimate=True)
+    if not gains:
+        return
     (blocks, each), gain = max(gains.items(), key=lambda item: item[1].percent)
     yield Suggestion(
         gain,

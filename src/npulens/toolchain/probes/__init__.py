@@ -53,5 +53,5 @@ def probed_places(messages: str, compiled_text: str) -> frozenset[str]:
 def _row(site: Site) -> str:
     operation, instructions, operations = site.work
     kinds = f"::npulens::ThreadOp::{operation}, ::npulens::CacheHint::{site.hint}"
-    figures = instructions, operations, site.round, int(site.has_fixed_divisor), site.unrolled_turns
-    return f"{{{kinds}, {', '.join(map(str, figures))}}}"
+    figures = instructions, operations, site.round, site.has_fixed_divisor, site.has_plain_address
+    return f"{{{kinds}, {', '.join(f'{each:d}' for each in figures)}, {site.unrolled_turns}}}"

@@ -29,6 +29,8 @@ class Site(NamedTuple):
     round: int = 0
     has_fixed_divisor: bool = False
     unrolled_turns: int = 0
+    has_plain_address: bool = False
+    """No load of this turn went into it."""
 
 
 class Wrap(NamedTuple):
@@ -278,6 +280,7 @@ class Placement:
             self.loaded.add(text)
             together = self.rounds.setdefault(depth, len(self.sites))
             self._wrap(node, probe, Work("kLoad"), use.hint if use else "kNone", together)
+            self.sites[-1] = self.sites[-1]._replace(has_plain_address=not depth)
         return depth + 1
 
     def _address(self, node: Node) -> int:

@@ -19,7 +19,7 @@ struct Site {
   CacheHint hint;
   uint16_t instructions, operations;
   uint32_t round;
-  bool has_fixed_divisor;
+  bool has_fixed_divisor, has_plain_address;
   uint8_t unrolled_turns;
   int64_t quota = 0;
   uint64_t next_address = 0;

@@ -12,7 +12,7 @@ namespace npulens::probe {
 
 namespace {
 
-constexpr size_t kLanes = 32, kWays = 8, kRemembered = 1 << 15;
+constexpr size_t kLanes = 32, kWays = 8, kRemembered = 1 << 15, kHeldLoads = 8;
 constexpr uint64_t kSubBanks = 32, kSubBankBytes = 8;
 
 uint64_t scrambled(uint64_t line) { return line * 0x9e3779b97f4a7c15 >> 40; }
@@ -107,10 +107,17 @@ struct Batch {
   bool has_waited = false;
 };
 
+// What one load has brought into registers since its loop began.
+struct Held {
+  uint32_t stretch = 0, count = 0;
+  std::array<uint64_t, kHeldLoads> signatures{};
+};
+
 struct Warp {
   std::array<const Event*, kLanes> next{}, end{};
-  std::vector<uint32_t> issues;  // By tally, as are the batches.
+  std::vector<uint32_t> issues;  // By tally, as are the next two.
   std::vector<Batch> batches;
+  std::vector<Held> held;
   uint32_t stretch = 1;  // Counts the sites that it has issued and that no load is moved across.
   uint32_t phase = 0;
 };
@@ -128,9 +135,10 @@ class Replay {
           addresses.values[addresses.count++] = warp.next[lane]++->address;
       ThreadSiteRow& row = *tally->row;
       row.lanes += addresses.count;
+      if (is_held(warp, *tally, addresses)) continue;
       ++row.issues;
       if (++warp.issues[tally->number] > longest(*tally)) ++longest(*tally), ++row.longest_issues;
-      warp.stretch += !row.unrolled_turns;
+      warp.stretch += !row.unrolled_turns && row.thread_op >= ThreadOp::kBranch;
       row.phase = warp.phase;
       if (row.thread_op == ThreadOp::kBarrier) warp.phase = tally->row_number + 1;
       if (row.thread_op == ThreadOp::kFlushCache) cache_.flush();
@@ -148,6 +156,19 @@ class Replay {
       if (warp.next[lane] != warp.end[lane] && (!found || warp.next[lane]->tally->site < found->site))
         found = warp.next[lane]->tally;
     return found;
+  }
+
+  // Where nothing in a loop can change it, a compiler does not load the same object again.
+  static bool is_held(Warp& warp, const Tally& tally, Lanes addresses) {
+    const ThreadSiteRow& row = *tally.row;
+    if (!row.unrolled_turns || !tally.site->has_plain_address || row.hint == CacheHint::kBypass) return false;
+    Held& held = warp.held[tally.number];
+    if (held.stretch != warp.stretch) held = {warp.stretch};
+    uint64_t signature = 0;
+    for (const uint64_t address : addresses) signature = signature * 0x100000001b3 + address;
+    if (std::count(held.signatures.begin(), held.signatures.end(), signature)) return true;
+    held.signatures[held.count++ % kHeldLoads] = signature;
+    return false;
   }
 
   // A batch waits once, for as long as its slowest load.
@@ -219,6 +240,7 @@ void replay(const std::vector<Trace>& traces, size_t tally_count, uint64_t dcach
     warp.end[thread % kLanes] = traces[thread].data() + traces[thread].size();
     warp.issues.resize(tally_count);
     warp.batches.resize(tally_count);
+    warp.held.resize(tally_count);
   }
   Replay replay(dcache_bytes);
   for (uint32_t turn = 1, running = true; std::exchange(running, false); ++turn)
