@@ -131,7 +131,7 @@ def repository(tmp_path_factory):
     (folder / "CMakeLists.txt").write_text("target_sources(optiling PRIVATE op_host/roles.cpp)")
     (root / "common").mkdir()
     (root / "common" / "CMakeLists.txt").write_text(
-        'target_compile_definitions(all INTERFACE LABEL="tiling")'
+        'target_compile_definitions(all INTERFACE LABEL="tiling" KIND=$<IF:$<BOOL:${OPEN}>,"[own]","">)'
     )
     return folder
 

@@ -146,7 +146,8 @@ def _shared_labels(folder: Path) -> list[str]:
     """The strings that the repository's `common` defines for all host code, such as its name in a log."""
     cmake = "".join(_cmake_text(parent / "common") for parent in folder.parents[:3])
     calls = re.findall(r"target_compile_definitions\s*\(([^)]*)", cmake)
-    labels = dict(reversed(re.findall(r'(?<!\S)(\w+)=("\w*")', " ".join(calls))))
+    # Of the strings that a generator expression chooses between, the first.
+    labels = dict(reversed(re.findall(r'(?<!\S)(\w+)=(?:\$<[^\s"]*)?("[^"]*")', " ".join(calls))))
     return [f"-D{name}={text}" for name, text in labels.items()]
 
 

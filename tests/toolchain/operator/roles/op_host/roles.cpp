@@ -1,10 +1,11 @@
-// y = the vector cores of a block, the bytes of the tiling structure, and 0. The repository defines LABEL.
+// y = the vector cores of a block, the bytes of the tiling structure, and 0. The repository defines
+// KIND and LABEL.
 #include "../op_kernel/roles_key.h"
 #include "register/op_config_registry.h"
 #include "utils/log/asc_cpu_log.h"
 
 static ge::graphStatus Tile(gert::TilingContext* context) {
-  if (!context->GetTilingData<Long>()) ASC_CPU_LOG_ERROR("%s has no room", "Roles " LABEL);
+  if (!context->GetTilingData<Long>()) ASC_CPU_LOG_ERROR("%s has no room", KIND "Roles " LABEL);
   ASCENDC_TPL_SEL_PARAM(context, *context->GetAttrs()->GetInt(0));
   return context->SetBlockDim(1);
 }
