@@ -27,6 +27,7 @@ OF_EACH_TYPE = {
 }
 CALLS = {
     **{f"{name} {kind}": code for name, code in OF_EACH_TYPE.items() for kind in TYPES},
+    "mean float": f"{SHAPE} ReduceMean<T, Pattern::Reduce::AR>(A(0), A(1), tmp(0), shape, false)",
     "bits int64_t": """BitwiseAnd(A(0), A(3), A(4), p[0]); BitwiseNot(A(1), A(3), p[0]);
         LogicalOrs(AS(bool, 2), A(3), A(4), p[0]); Arange(A(5), 1ll << 40, -3, p[0])""",
     "classes half": "IsFinite(A(0), A(3), p[0]); IsNan(AS(bool, 1), A(3), p[0]); IsInf(A(2), A(3), p[0])",
@@ -301,3 +302,9 @@ def test_a_broadcast_that_cannot_be_names_its_axis():
     x = np.zeros(3 * 5 * 70, np.int8)
     ran = RIG.launch([Case("broadcast int8_t", [x, x], [3, 2, 70])], may_fault=True)
     assert "axis 1 from 2 to 5" in ran.fault.message
+
+
+def test_a_mean_of_rows_that_are_not_padded_is_refused():
+    x = np.zeros(3 * 16, np.float32)
+    ran = RIG.launch([Case("mean float", [x, x], [3, 10])], may_fault=True)
+    assert "ReduceMean needs rows of 10 elements padded" in ran.fault.message

@@ -327,3 +327,11 @@ def test_on_another_architecture_a_call_says_which_has_it():
         "'Preloo' is not supported",
     ):
         assert said in str(raised.value)
+
+
+def test_gather_mask_takes_no_type_of_8_bytes():
+    source = """__global__ __vector__ void run(AscendC::LocalTensor<int64_t>* x, uint64_t* kept) {
+      AscendC::GatherMask(x[0], x[1], 1, false, 0, {1, 1, 8, 0}, *kept);
+    }"""
+    with pytest.raises(InputError, match="GatherMask takes types of up to 4 bytes"):
+        compile_program(source, ["--npu-arch=dav-3510"])

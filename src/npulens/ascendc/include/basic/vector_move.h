@@ -123,6 +123,7 @@ void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTe
                   bool reduceMode, uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt) {    \
     using namespace npulens::vec;                                                                         \
     NPULENS_REQUIRE_2_OR_4_BYTES(GatherMask, T);                                                          \
+    static_assert(sizeof(PrimT<T>) <= 4, "GatherMask takes types of up to 4 bytes.");                     \
     rsvdCnt =                                                                                             \
         compress(dst.place(), stream(src0, params.src0BlockStride, params.src0RepeatStride), __VA_ARGS__, \
                  reduceMode ? mask : kRepeatBytes / sizeof(PrimT<T>), params.repeatTimes);                \

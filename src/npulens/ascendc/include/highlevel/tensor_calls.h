@@ -4,6 +4,7 @@
 
 #include "highlevel/operands.h"
 #include "kernel_tiling/tensor_tilings.h"
+#include "npulens/vector.h"
 
 namespace AscendC {
 enum class TransposeType : uint8_t;
@@ -31,7 +32,7 @@ void sum_of_xor(Array target, Array a, Array b, uint32_t count, bool may_overwri
 
 // ---- Sorting ----
 
-constexpr uint32_t kPairBytes = 8, kRunPairs = 32;
+using vec::kPairBytes, vec::kRunPairs;
 
 // `spare` is as large as the target.
 void sort_pairs(Place target, Array scores, Place indices, Place spare, uint32_t runs);

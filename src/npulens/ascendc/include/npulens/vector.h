@@ -208,7 +208,7 @@ void transpose_images(Place target, Place source, Place work, DType dtype, const
 
 void sort_runs(Place target, Place scores, Place indices, DType dtype, uint32_t repeats);
 
-constexpr uint32_t kMergeWays = 4;
+constexpr uint32_t kMergeWays = 4, kPairBytes = 8, kRunPairs = 32;
 struct Merge {
   Place lists[kMergeWays];
   uint32_t lengths[kMergeWays];

@@ -4,7 +4,7 @@
 namespace npulens::highlevel {
 namespace {
 
-constexpr uint32_t kPanelColumns = 16, kMostTileRows = 240;
+constexpr uint32_t kMostTileRows = 240;
 
 // Such small values keep to slots of their own, where they cannot hold up a large one.
 bool is_small(Shape shape) { return shape == Shape::kSingle || shape == Shape::kBits; }

@@ -15,6 +15,9 @@
 
 namespace npulens::highlevel {
 
+// Of a tensor in fractal order.
+constexpr uint32_t kPanelColumns = 16;
+
 // What a value has an element for.
 enum class Shape : uint8_t {
   kFull,     // Each row and column.

@@ -152,6 +152,10 @@ void reduce_axis(const AxisReduction& how, Array target, Array source, uint32_t 
       how.kind == Reduction::kSum || how.kind == Reduction::kMax || how.kind == Reduction::kMin;
   if (has_register_form && !workspace.measured && has_registers())
     return reduce_in_registers(how, target, source, {rows, columns});
+  if (!how.rows_padded && !workspace.measured && rows > 1 && !fills_blocks(source, columns))
+    fault("bad-argument",
+          "%s needs rows of %u elements padded to whole 32-byte blocks, with srcInnerPad true.", how.api,
+          columns);
   (how.of_each_row ? reduce_rows_of : reduce_columns_of)(how, target, padded_rows(source, rows, columns),
                                                          workspace);
 }

@@ -7,17 +7,12 @@ namespace {
 
 constexpr uint32_t kStripRows = vec::kListBlocks;
 
-View one_row(const View& view, uint32_t row) {
-  View line = view.from_row(row);
-  line.rows = 1;
-  return line;
-}
-
 void add_down(const View& target, const View& source) {
-  if (target.start.place.data != source.start.place.data) copy(one_row(target, 0), source);
+  if (target.start.place.data != source.start.place.data) copy(target.first_rows(1), source);
   for (uint32_t row = 1; row < target.rows; ++row) {
     barrier(Pipe::kV);
-    sweep({Opcode::kVadd}, one_row(target, row), target.from_row(row - 1), source.from_row(row));
+    sweep({Opcode::kVadd}, target.from_row(row).first_rows(1), target.from_row(row - 1),
+          source.from_row(row));
   }
 }
 

@@ -122,7 +122,6 @@ void softmax(const Softmax& call, Workspace workspace) {
 }
 
 bool adjust_rows(const RowAdjustment& call) {
-  constexpr uint32_t kPanelColumns = 16;
   const Grid& grid = call.grid;
   const uint32_t max_bytes = call.maxima.element_bytes(), bytes = call.rows.element_bytes();
   const uint32_t stride_bytes = call.compact ? max_bytes : kBlockBytes;

@@ -1,4 +1,4 @@
-// What an operator's host library registers as it loads, and the table of types.
+// What an operator's host library registers as it loads.
 #include <strings.h>
 
 #include <cstdarg>
@@ -11,20 +11,6 @@
 
 namespace npulens::op {
 namespace {
-
-struct TypeRow {
-  ge::DataType type;
-  int bits;
-  const char *enumerator, *short_name;
-};
-#define NPULENS_ROW(name, number, bits, short_name) {ge::name, bits, #name, short_name},
-constexpr TypeRow kTypes[] = {NPULENS_HOST_TYPES(NPULENS_ROW)};
-
-const TypeRow& row_of(ge::DataType type) {
-  for (const TypeRow& row : kTypes)
-    if (row.type == type) return row;
-  return row_of(ge::DT_UNDEFINED);
-}
 
 template <class Item>
 Item& named(std::deque<Item>& items, const char* name) {
@@ -99,14 +85,6 @@ void log_error(const char* file, int line, const char* format, ...) {
   registry().logged_errors += text;
 }
 
-const char* short_name(ge::DataType type) { return row_of(type).short_name; }
-
-ge::DataType type_named(const std::string& name) {
-  for (const TypeRow& row : kTypes)
-    if (name == row.short_name) return row.type;
-  return ge::DT_UNDEFINED;
-}
-
 }  // namespace npulens::op
 
 bool npulens::tiling::note_field(const char* structure, const char* type, const char* name, size_t count) {
@@ -139,29 +117,3 @@ OpDef::OpDef(const char* type) : npulens_name(type), npulens_functions(npulens::
 OpAttrDef& OpDef::Attr(const char* name) { return npulens::op::named(npulens_attributes, name); }
 
 }  // namespace ops
-
-namespace ge {
-
-int GetSizeByDataType(DataType type) {
-  const int bits = npulens::op::row_of(type).bits;
-  return bits == 0 ? -1 : bits < 8 ? kDataTypeSizeBitOffset + bits : bits / 8;
-}
-
-int64_t GetSizeInBytes(int64_t elements, DataType type) {
-  return (elements * npulens::op::row_of(type).bits + 7) / 8;
-}
-
-bool TypeUtils::GetDataTypeLength(DataType type, uint32_t& length) {
-  if (GetSizeByDataType(type) < 0) return false;
-  length = GetSizeByDataType(type);
-  return true;
-}
-
-std::string TypeUtils::DataTypeToSerialString(DataType type) { return npulens::op::row_of(type).enumerator; }
-
-std::string TypeUtils::FormatToSerialString(Format format) {
-#define NPULENS_NAME_IF_EQUAL(name, number) format == number ? #name:
-  return NPULENS_FORMATS(NPULENS_NAME_IF_EQUAL) "RESERVED";
-}
-
-}  // namespace ge

@@ -1,9 +1,9 @@
 // Conversions between formats.
 #include <algorithm>
 
+#include "converter.h"
 #include "core/quant_word.h"
 #include "npulens/vector_extras.h"
-#include "wide.h"
 
 namespace npulens::vec {
 namespace {

@@ -43,11 +43,12 @@ bool in_counter_mode() { return registers().counter_mode; }
 
 void set_mask(uint64_t high, uint64_t low) { mask_registers().mask = Lanes(high) << 64 | low; }
 
-void set_mask_length(int64_t length) {
+void Registers::set_mask_length(int64_t length) {
   if (length < 0) fault("bad-argument", "The mask is %lld, but it cannot be negative.", (long long)length);
-  Registers& state = mask_registers();
-  state.mask = state.counter_mode ? Lanes(length) : leading_lanes(length);
+  mask = counter_mode ? Lanes(length) : leading_lanes(length);
 }
+
+void set_mask_length(int64_t length) { mask_registers().set_mask_length(length); }
 
 uint64_t control_register() {
   return has_registers() ? with_atomic_mode(registers().control) : registers().control;

@@ -43,6 +43,7 @@ struct Registers {
   ResultRegister<Extreme> extreme;
 
   void reset_mask() { counter_mode = false, mask = kAllLanes; }
+  void set_mask_length(int64_t length);
 };
 
 inline Registers& registers() { return core_state<Registers>(); }

@@ -6,7 +6,7 @@
 namespace npulens::vec {
 namespace {
 
-constexpr uint32_t kRunPairs = 32, kPairBytes = 8, kMostListPairs = 4095;
+constexpr uint32_t kMostListPairs = 4095;
 
 // A number that grows with the score, and is the same for both zeros.
 int32_t rank_of(uint64_t pair, DType dtype) {

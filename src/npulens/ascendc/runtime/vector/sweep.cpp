@@ -108,11 +108,7 @@ Sweep sweep_of(const Extent& extent, uint32_t lanes) {
     return counted(extent.low, lanes, mode);
   }
   if (extent.mask == Extent::Mask::kBits) state.mask = Lanes(extent.high) << 64 | extent.low;
-  if (extent.mask == Extent::Mask::kLeading) {
-    if (int64_t(extent.low) < 0)
-      fault("bad-argument", "The mask is %lld, but it cannot be negative.", (long long)extent.low);
-    state.mask = state.counter_mode ? Lanes(extent.low) : leading_lanes(extent.low);
-  }
+  if (extent.mask == Extent::Mask::kLeading) state.set_mask_length(extent.low);
   if (state.counter_mode) return counted(uint64_t(state.mask), lanes, mode);
   if (extent.repeats > kMostElements / lanes)
     fault("bad-argument", "%d repeats are more than UB holds, or negative.", int32_t(extent.repeats));

@@ -52,21 +52,6 @@ inline Wide integer_at(const uint8_t* data, size_t index, DType dtype) {
   return integer_of(bits_at(data, index, bits_in(dtype)), dtype);
 }
 
-// One element to another type. Between equal floating-point types, the result is a whole number.
-class Converter {
- public:
-  Converter(DType from, DType to, Rounding rounding);
-  uint64_t operator()(uint64_t bits) const;
-
- private:
-  uint64_t from_integer(Wide value) const;
-  uint64_t from_real(double value) const;
-
-  DType from_, to_;
-  Rounding rounding_;
-  bool wraps_, saturates_, keeps_nan_;
-};
-
 // Of integers and of complex numbers.
 void compute_elements(const Operation& operation, const Steps& steps, const Batch& batch);
 
