@@ -19,9 +19,38 @@ INTRODUCTION = """\
 These are the functions and classes that compile on each architecture. A call that is not here is a compile
 error that names it. A listed call may still refuse some types or modes, and then says so. Parameter
 structures, constants and macros are left out. The table is about npulens: the vendor's compiler may refuse a
-call that a chip lacks, where npulens runs it as on dav-2201.
+call that a chip lacks, where npulens runs it as on dav-2201. The last section lists what is
+[accepted without effect](#accepted-without-effect).
 
 `python scripts/supported_api.py` writes this page from the headers, and a test keeps it current.
+"""
+WITHOUT_EFFECT = """\
+## Accepted without effect
+
+In npulens these change no value, check or time. The last column says what they do on a device.
+
+| Family | Argument or call | On a device |
+| --- | --- | --- |
+| L2 | The `LAST_VICTIM` and `PERSISTENT` modes, which print a warning | The order of eviction |
+| L2 | `SetL2CacheHint`'s `rwMode`: a hint holds for reads and writes | Either one alone |
+| Queues | Depth, except in `VacantInQue`; `TQueConfig`'s sizes; `TBufPool`'s limit | Scalar bookkeeping |
+| Vector | `GatherMaskMode`, reserved fields of repeat parameters, a copy's `sid` | Reserved |
+| Vector | A precision config's digits; its subnormal mode does count | The last place, and time |
+| Registers | `__no_simd_vf_fusion__` | Keeps vector functions apart |
+| Registers | The mask of an interleaving store | Nothing |
+| Cube | `SetFixPipeConfig`'s `reluPre` and `isUnitFlag` | Reserved; clears L0C's unit flags |
+| High-level | `isBasicBlock`, `isReuseSource` outside reductions, constant shapes, `CumSum`'s algorithm, \
+`SortConfig`'s type, `DropOut`'s `isInitBitMode`, `AscendQuant`'s sizes | Other steps to the same result |
+| High-level | `TopK`'s `sorted`: the result is always sorted | May leave it unsorted |
+| High-level | `Sum`'s `reduceDim`, `UnPad`'s `leftPad` | Reserved |
+| High-level | `sharedTmpBuffer` of a call that stays in registers on dav-3510 | May be overwritten |
+| Host | Timeouts, flags of streams and events, `aclrtMalloc`'s policy, the kind of a copy, \
+`aclInit`'s file | Settings of the driver |
+| Operators | Graph-mode settings, `SetScheduleMode`, logs other than errors | Settings of the framework |
+
+These take one scalar instruction and do nothing else: `DataCachePreload`, `ICachePreLoad`,
+`SetNextTaskStart`, `WaitPreTaskEnd`, `SetSyncBaseAddr`, `NdDmaDci`, `SetMMRowMajor`, `SetMMColumnMajor`,
+`SetMMLayoutTransform`, their spellings in the C API, `asc_enable_fp8` and `asc_enable_hif8`.
 """
 FOLDER_TITLES = {
     "basic": "Basic API",
@@ -146,7 +175,8 @@ def page() -> str:
         rows[family, tuple("yes" if arch in archs else "no" for arch in ARCH_MACROS)].append(f"`{name}`")
     table = [["Family", "Calls", *ARCH_MACROS], ["---"] * (2 + len(ARCH_MACROS))]
     table += [[title, ", ".join(names), *marks] for ((_, title), marks), names in rows.items()]
-    return INTRODUCTION + "\n" + "".join(f"| {' | '.join(cells)} |\n" for cells in table)
+    calls = "".join(f"| {' | '.join(cells)} |\n" for cells in table)
+    return "\n".join([INTRODUCTION, calls, WITHOUT_EFFECT])
 
 
 if __name__ == "__main__":
