@@ -96,7 +96,7 @@ def rewrite(source: Preprocessed, functions: list[DeviceFunction], unit: Unit, r
             edits += _kernel(source, function, unit, role)
         if unit.launch_stubs and role in (Role.WHOLE, Role.HOST) and launch_stubs.has_stub(function):
             edits.append(after(source, function.body[-1], launch_stubs.definition(source, function)))
-        elif role is Role.HOST and _HOST_MAY_NEED.isdisjoint(function.head):
+        elif role is Role.HOST and not function.is_kernel and _HOST_MAY_NEED.isdisjoint(function.head):
             # Without __NPU_ARCH__, the host's pass can take a branch written for another architecture.
             edits.append(replace(source, function.body[0], function.body[-1], "{ __builtin_trap(); }"))
         if unit.has_threads:
