@@ -160,3 +160,22 @@ def test_merged_reads_all_wait_for_the_one_fetch(vary):
     merged = run(vary(memory={"same_address_ns": 1, "merges_reads": True}), *readers)
     assert (apart.cores["end_cycle"] - START).tolist() == [400 + 640, 200 + 640]
     assert (merged.cores["end_cycle"] - START).round().tolist() == [400 + 128, 400 + 128]
+
+
+def test_a_line_in_use_outlasts_a_stream_that_fills_l2(chip):
+    def emit(core):
+        for turn in range(8):
+            store(core, 0, 16 * KIB)
+            core.emit(Opcode.BARRIER, Pipe.ALL)
+            load(core, (1 << 20) + turn * 32 * KIB, 32 * KIB)
+            core.emit(Opcode.BARRIER, Pipe.ALL)
+
+    counters = run(chip, emit).cores[0]
+    assert (counters["l2_write_miss_bytes"], counters["l2_evicted_bytes"]) == (16 * KIB, 0)
+
+
+@pytest.mark.parametrize(("cores", "port_cycles"), [(2, 256), (4, 512)])
+def test_vector_cores_share_a_port_once_there_are_more_of_them_than_ports(vary, cores, port_cycles):
+    chip = vary(transfer={"shared_read_bytes_per_cycle": 64})
+    readers = [lambda core, at=number << 20: load(core, at, 16 * KIB) for number in range(cores)]
+    assert cycles(chip, *readers) == 400 + port_cycles

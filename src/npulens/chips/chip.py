@@ -82,6 +82,8 @@ class Transfers(Struct, frozen=True, forbid_unknown_fields=True):
     l1_to_ub_bytes_per_cycle: Rate | None = None
     ub_to_l1_bytes_per_cycle: Rate | None = None
     l0c_to_l1_bytes_per_cycle: Rate | None = None  # If it is not as to GM.
+    shared_read_bytes_per_cycle: Rate | None = None  # If a cube core and its vector cores share a port.
+    l1_bank_span_bytes: Size | None = None  # If L1's bank conflicts are modelled.
 
 
 class VectorUnit(Struct, frozen=True, forbid_unknown_fields=True):

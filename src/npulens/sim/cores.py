@@ -56,6 +56,7 @@ def _start_core(m: Machine, slot: int, core: int, is_reuse: bool) -> None:
     rates, state = m.rates[0], m.slots[slot]
     previous = state["stop"] - 1
     state["core"], state["finished"], state["has_fetched"] = core, False, False
+    state["l1_met_bytes"] = 0.0
     state["next"] = m.cores[core]["first_instruction"]
     state["stop"] = state["next"] + int(m.cores[core]["instruction_count"])
     state["fetch_cycles"] = rates["scalar_fetch_cycles"] if is_reuse else rates["launch_fetch_cycles"]

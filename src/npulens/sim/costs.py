@@ -240,4 +240,6 @@ def _transfer_cycles(rows: Table, operands: Table, index: int, tariff: _Tariff) 
         return cycles, 0.0
     if int(row["pipe"]) == Pipe.V.value:
         return max(cycles, bursts), tariff.vector_latency_cycles[row["opcode"]]
+    if int(source["memory"]) == Memory.UB.value:
+        cycles = max(cycles, bursts)
     return cycles + tariff.local_head_cycles, tariff.local_latency_cycles

@@ -3,7 +3,6 @@
 from enum import Enum
 
 import numpy as np
-from numpy.typing import NDArray
 
 from npulens.chips import Chip
 from npulens.errors import InputError
@@ -13,12 +12,12 @@ from npulens.sim import machine
 from npulens.sim.cores import run_machine
 from npulens.sim.costs import price_instructions
 from npulens.sim.deadlock import DeadlockError
-from npulens.sim.machine import DCACHE_LINE_BYTES, LANES_PER_SLOT, LINE_BYTES, NOT_YET, Machine
+from npulens.sim.l2 import empty_l2
+from npulens.sim.machine import DCACHE_LINE_BYTES, LANES_PER_SLOT, NOT_YET, L2Contents, Machine
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
 from npulens.sim.tables import signed_operands
 from npulens.sim.workload import Workload, describe_workload
 
-MAX_TRACKED_LINES = 1 << 28
 LINES_PER_INSTRUCTION = 16
 """Uncompiled, looking up this many lines takes about as long as one instruction."""
 
@@ -44,24 +43,16 @@ def schedule_workload(
     if l2_hit_ratio is not None and not 0 <= l2_hit_ratio <= 1:
         raise InputError(f"The L2 hit ratio must be from 0 to 1, not {l2_hit_ratio}.")
     rates = _rates(chip, l2, l2_hit_ratio)
-    line_states, line_ring = _empty_l2(workload, chip)
+    contents = empty_l2(workload.gm_span_bytes, chip.l2_bytes)
     run = run_machine.select(len(workload.program) + workload.gm_requests // LINES_PER_INSTRUCTION)
     for _ in range(2 if l2 == L2State.WARM and l2_hit_ratio is None else 1):
-        m = _assemble(workload, chip, l2, rates, line_states, line_ring)
+        m = _assemble(workload, chip, l2, rates, contents)
         run(m)
         _require_finished(workload.program, m)
-        line_ring = np.roll(line_ring, -m.counters["next_victim"][0])
     return Schedule(m.timing, m.core_timing, float(m.core_timing["end_cycle"].max(initial=0)), chip.clock_mhz)
 
 
-def _assemble(
-    workload: Workload,
-    chip: Chip,
-    l2: L2State,
-    rates: Table,
-    line_states: NDArray[np.uint8],
-    line_ring: NDArray[np.int32],
-) -> Machine:
+def _assemble(workload: Workload, chip: Chip, l2: L2State, rates: Table, contents: L2Contents) -> Machine:
     program = workload.program
     timing, core_timing = np.zeros(len(program), TIMING), np.zeros(len(program.cores), CORE_TIMING)
     rendezvous = np.full(len(workload.pairing.signals_needed), NONE, machine.RENDEZVOUS)
@@ -85,7 +76,7 @@ def _assemble(
         core_timing=core_timing,
         slots_per_block=slots_per_block,
         queue_depth=chip.scalar.queue_depth,
-        slots=np.zeros(slots, machine.SLOT),
+        slots=_slots(workload, chip, slots_per_block),
         lanes=np.zeros(lanes, machine.LANE),
         queues=np.zeros(lanes * chip.scalar.queue_depth, machine.QUEUE_ENTRY),
         transfers=np.zeros(lanes, machine.TRANSFER),
@@ -93,13 +84,19 @@ def _assemble(
         runnable=np.zeros(lanes, np.int64),
         events=np.zeros(lanes, machine.EVENT),
         channels=_channels(chip),
-        line_states=line_states,
-        line_ring=line_ring,
+        l2=contents,
         fills=np.zeros(machine.FILL_PLACES, machine.FILL),
         dcache_tags=np.full((slots, chip.scalar.dcache_bytes // DCACHE_LINE_BYTES), NONE, np.int64),
         rates=rates,
         counters=counters,
     )
+
+
+def _slots(workload: Workload, chip: Chip, slots_per_block: int) -> Table:
+    """A block's cores share a port. Lone vector cores are taken to get one each, until none is left."""
+    slots = np.zeros(workload.resident_blocks * slots_per_block, machine.SLOT)
+    slots["port"] = np.arange(len(slots)) // slots_per_block % chip.cube_cores
+    return slots
 
 
 def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
@@ -125,6 +122,9 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["unaligned_refetch_bytes"] = memory.unaligned_refetch_bytes
     rates["same_address_cycles"] = memory.same_address_ns * cycles_per_ns
     rates["in_flight_requests"] = chip.transfer.in_flight_requests
+    rates["shared_read_bytes_per_cycle"] = chip.transfer.shared_read_bytes_per_cycle or np.inf
+    rates["l1_bank_span_bytes"] = chip.transfer.l1_bank_span_bytes or 0
+    rates["l1_bytes_per_cycle"] = chip.transfer.to_l1_bytes_per_cycle
     rates["transfer_issue_cycles"] = chip.transfer.issue_cycles
     rates["load_overlap_cycles"] = chip.transfer.load_overlap_cycles
     rates["store_overlap_cycles"] = chip.transfer.store_overlap_cycles
@@ -150,13 +150,6 @@ def _channels(chip: Chip) -> Table:
         channels["bytes_per_cycle"][number] = tb_per_s * 1e6 / chip.clock_mhz
         channels["knee_cycles"][number] = knee_ns * chip.clock_mhz / 1000
     return channels
-
-
-def _empty_l2(workload: Workload, chip: Chip) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    """Its line states and its ring. Only the states that are touched take memory."""
-    tracked = min(1 << (workload.gm_span_bytes // LINE_BYTES + 1).bit_length(), MAX_TRACKED_LINES)
-    capacity = max(1, min(chip.l2_bytes // LINE_BYTES, tracked))
-    return np.zeros(tracked, np.uint8), np.full(capacity, NONE, np.int32)
 
 
 def _require_finished(program: Program, m: Machine) -> None:

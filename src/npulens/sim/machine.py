@@ -17,7 +17,7 @@ LANES_PER_SLOT = len(Pipe)
 LINE_BYTES = 512
 SECTOR_BYTES = 128
 DCACHE_LINE_BYTES = 64
-
+L1_BANKS = 2
 
 NOT_YET = -1.0
 """The end cycle of an instruction that has not finished."""
@@ -65,6 +65,10 @@ SLOT = np.dtype(
         ("next", "i8"),  # The instruction that the scalar unit is at.
         ("stop", "i8"),
         ("fetch_cycles", "f8"),  # Of a data cache miss on the stack or the arguments.
+        ("port", "i8"),  # The slot that holds the next field for this one.
+        ("port_free_cycle", "f8"),  # When the reads that have come to a shared port are through it.
+        ("l1_read_cycles", "f8", L1_BANKS),  # Until when MTE1 has reads of each bank.
+        ("l1_met_bytes", "f8"),  # Written into a bank before then.
         ("finished", "?"),
         ("has_fetched", "?"),  # Any data from GM, through the data cache.
         ("running_cores", "i8"),  # On a block's first slot: its cores that have not finished,
@@ -94,7 +98,6 @@ COUNTERS = np.dtype(
         ("runnable", "i8"),
         ("next_block", "i8"),
         ("next_dispatch_cycle", "f8"),
-        ("next_victim", "i8"),  # Place in the L2's ring.
     ]
 )
 
@@ -118,6 +121,9 @@ RATES = np.dtype(
             "same_address_cycles",
             "merges_reads",
             "in_flight_requests",
+            "shared_read_bytes_per_cycle",
+            "l1_bank_span_bytes",  # 0 if its banks never conflict.
+            "l1_bytes_per_cycle",
             "transfer_issue_cycles",
             "load_overlap_cycles",
             "store_overlap_cycles",
@@ -134,6 +140,17 @@ RATES = np.dtype(
     ]
 )
 """The chip's parameters that the event loop needs, in core cycles."""
+
+
+class L2Contents(NamedTuple):
+    """It outlives a Machine: a warm launch starts with what the one before left."""
+
+    states: NDArray[np.uint8]
+    """By line number, modulo its length, which is a power of two."""
+    neighbours: NDArray[np.int32]
+    """For each line held, those used just before and just after it. One more row joins the list's ends."""
+    free_lines: NDArray[np.int64]
+    """One number."""
 
 
 class Machine(NamedTuple):
@@ -162,10 +179,7 @@ class Machine(NamedTuple):
     """A binary heap."""
     # The memory system.
     channels: Table
-    line_states: NDArray[np.uint8]
-    """By line number, modulo its length, which is a power of two. See `memory.DIRTY_SHIFT`."""
-    line_ring: NDArray[np.int32]
-    """The lines in the L2, in order of arrival."""
+    l2: L2Contents
     fills: Table
     """By address; direct mapped."""
     dcache_tags: NDArray[np.int64]

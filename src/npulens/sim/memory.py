@@ -1,4 +1,4 @@
-"""L2 and HBM: which lines hit, and how long traffic waits for bandwidth that other cores are using.
+"""L2 and HBM: how long traffic waits for bandwidth that other cores are using.
 
 A *request* is one 512-byte line touched by one burst. A transfer moves in *windows* of at most 64 requests,
 each an event of its own, so that long transfers of different cores interleave.
@@ -10,9 +10,9 @@ u the wait is then knee x u / (1 - u): it rises well before saturation, and the 
 from math import inf, sqrt
 from typing import NamedTuple
 
-import numpy as np
-
 from npulens.program import NONE, Access, Memory, Mode
+from npulens.sim.l1_banks import note_l1_write
+from npulens.sim.l2 import touch_line
 from npulens.sim.machine import (
     DCACHE_LINE_BYTES,
     HBM_CHANNEL,
@@ -27,11 +27,6 @@ from npulens.sim.tables import gm_side_of
 WINDOW_REQUESTS = 64
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 950_706_376
-
-ABSENT = 0
-DIRTY_SHIFT = LINE_BYTES // SECTOR_BYTES
-"""A line's state has a bit for each sector that is present, and above those one for each that is dirty."""
-_BYTES_IN = np.array([sectors.bit_count() * SECTOR_BYTES for sectors in range(1 << DIRTY_SHIFT)])
 
 
 class Window(NamedTuple):
@@ -106,11 +101,22 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     )
     same_address = window.requests * sharers * rates["same_address_cycles"]
     occupancy = max(alone, cycles_per_latency * (latency + wait), same_address)
+    if access == Access.READ.value:
+        occupancy = max(occupancy, _pass_shared_port(m, lane, now, window.sector_bytes))
+        note_l1_write(m, lane // LANES_PER_SLOT, index, now, occupancy, window.size_bytes)
     span = max(occupancy, l2_wait + l2_service, hbm_wait + hbm_service)
     transfer["end_cycle"] = max(transfer["end_cycle"], now + latency + span)
     lost = (occupancy if transfer["left_bytes"] else span) - alone
     m.timing[index]["contention_cycles"] = float(m.timing[index]["contention_cycles"]) + lost
     return float(now + occupancy)
+
+
+def _pass_shared_port(m: Machine, lane: int, now: float, size_bytes: int) -> float:
+    """How long until a read is through the port that a cube core shares with its vector cores."""
+    port = m.slots[m.slots[lane // LANES_PER_SLOT]["port"]]
+    cycles = max(port["port_free_cycle"] - now, 0.0) + size_bytes / m.rates[0]["shared_read_bytes_per_cycle"]
+    port["port_free_cycle"] = now + cycles
+    return float(cycles)
 
 
 def _await_fill(m: Machine, address: int, start: float, latency: float, missed: bool) -> float:
@@ -158,7 +164,7 @@ def scalar_fetch_cycles(m: Machine, slot: int, index: int) -> float:
                 way = tag % m.dcache_tags.shape[1]
                 if uncached or m.dcache_tags[slot, way] != tag:
                     m.dcache_tags[slot, way] = tag
-                    missed = _touch_line(m, tag * DCACHE_LINE_BYTES, DCACHE_LINE_BYTES, False)[0] > 0
+                    missed = touch_line(m, tag * DCACHE_LINE_BYTES, DCACHE_LINE_BYTES, False)[0] > 0
                     if m.slots[slot]["has_fetched"]:
                         fetches, misses = fetches + 1, misses + missed
                     m.slots[slot]["has_fetched"] = True
@@ -197,7 +203,7 @@ def _walk_window(m: Machine, lane: int, access: int, bypass: bool) -> Window:
         piece = min(burst_left, LINE_BYTES - address % LINE_BYTES)
         sectors = (address % SECTOR_BYTES + piece + SECTOR_BYTES - 1) // SECTOR_BYTES * SECTOR_BYTES
         if looks_up:
-            absent, evicted = _touch_line(m, address, piece, is_store)
+            absent, evicted = touch_line(m, address, piece, is_store)
             misses += absent > 0
             awaited_line = address // LINE_BYTES if absent else awaited_line
             # Later bursts in a line wait for its fetch too.
@@ -249,30 +255,6 @@ def _next_burst(m: Machine, lane: int) -> int:
         transfer["burst"] = 0
         transfer["repeat"] += 1
     return int(operand["address"] + offset)
-
-
-def _touch_line(m: Machine, address: int, size_bytes: int, dirties: bool) -> tuple[int, int]:
-    """The bytes that an access within one line finds absent, and the dirty bytes that make room for it.
-
-    Lines leave first in, first out.
-    """
-    unit = int(m.rates[0]["fetch_bytes"])
-    first = address % LINE_BYTES & -unit
-    stop = (address % LINE_BYTES + size_bytes + unit - 1) & -unit
-    sectors = (1 << stop // SECTOR_BYTES) - (1 << first // SECTOR_BYTES)
-    line = address // LINE_BYTES & len(m.line_states) - 1
-    state, evicted_bytes = int(m.line_states[line]), 0
-    if state == ABSENT:
-        counters = m.counters[0]
-        place = counters["next_victim"]
-        victim = m.line_ring[place]
-        if victim != NONE:
-            evicted_bytes = int(_BYTES_IN[m.line_states[victim] >> DIRTY_SHIFT])
-            m.line_states[victim] = ABSENT
-        m.line_ring[place] = line
-        counters["next_victim"] = place + 1 if place + 1 < len(m.line_ring) else 0
-    m.line_states[line] = state | sectors | (sectors << DIRTY_SHIFT if dirties else 0)
-    return int(_BYTES_IN[sectors & ~state]), evicted_bytes
 
 
 def _join_channel(m: Machine, number: int, now: float, size_bytes: float) -> float:

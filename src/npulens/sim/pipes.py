@@ -7,6 +7,7 @@ at `done`; a wait holds its own pipe alone; a barrier moves `free` up to `done`.
 
 from npulens.program import NONE, Kind, Opcode, Pipe
 from npulens.sim.agenda import push_event, wake
+from npulens.sim.l1_banks import read_l1
 from npulens.sim.machine import LANES_PER_SLOT, NOT_YET, Machine
 from npulens.sim.memory import begin_next_region, begin_transfer, move_window, overlap_cycles
 from npulens.sim.schedule import Stall
@@ -51,6 +52,8 @@ def execute(m: Machine, lane: int, index: int, occupancy: float) -> bool:
         push_event(m, timing["start_cycle"], lane)
         return False
     else:
+        if lane % LANES_PER_SLOT == Pipe.MTE1.value:
+            occupancy = read_l1(m, lane // LANES_PER_SLOT, index, occupancy)
         state["free_cycle"] = timing["start_cycle"] + occupancy
         end = max(state["free_cycle"] + float(cost["latency_cycles"]), state["done_cycle"])
         _complete(m, lane, index, timing["start_cycle"], end)

@@ -93,7 +93,7 @@ def pass_cycles(work: ThreadWork, unit: ThreadUnit, missed_share: Values) -> Pas
 
 
 def bandwidth_cycles(work: ThreadWork, chip: Chip, traffic: Traffic) -> Values:
-    """By visit: its part of its call's time in L2 or in HBM, whichever is longer."""
+    """By visit: its part of its call's time in the cores' ports, in L2 or in HBM, whichever is longest."""
     memory, lines_per_tb_s = chip.memory, 1e6 / chip.clock_mhz / DCACHE_LINE_BYTES
     cores = min(len(np.unique(work.cores)), chip.vector_cores)
 
@@ -102,9 +102,15 @@ def bandwidth_cycles(work: ThreadWork, chip: Chip, traffic: Traffic) -> Values:
         slowdown = _shared(demands, cores) / np.maximum(demands, 1e-9)
         return lines * slowdown[work.call] / (tb_per_s * lines_per_tb_s)
 
+    def longer(one: Values, other: Values) -> Values:
+        return np.where((work.by_call(one) > work.by_call(other))[work.call], one, other)
+
     l2 = served(traffic.l2_lines(chip), chip.peaks.l2_tb_per_s * memory.l2_share_of_peak)
     hbm = served(traffic.hbm_lines(chip), chip.peaks.hbm_tb_per_s * memory.hbm_share_of_peak)
-    return np.where((work.by_call(l2) > work.by_call(hbm))[work.call], l2, hbm)
+    if port_bytes_per_cycle := chip.transfer.shared_read_bytes_per_cycle:
+        ports_tb_per_s = min(cores, chip.cube_cores) * port_bytes_per_cycle * chip.clock_mhz / 1e6
+        l2 = longer(served(traffic.read, ports_tb_per_s), l2)
+    return longer(l2, hbm)
 
 
 def _shared(demands: Values, cores: int) -> Values:
