@@ -125,6 +125,15 @@ def test_threads_race_with_a_copy_that_nothing_waits_for():
     assert race.rule == "race" and race.stack.line.line == KERNELS.line_of("// the call")
 
 
+def test_threads_and_copies_share_the_bandwidth_of_hbm():
+    threads, copies, both = (
+        schedule_program(run("side_by_side", *each, blocks=64, outputs=(64 << 17,)).program, CHIP).duration_us
+        for each in ((1, 0), (0, 1), (1, 1))
+    )
+    each_us = (16 << 20) / (CHIP.peaks.hbm_tb_per_s * CHIP.memory.hbm_share_of_peak * 1e6)
+    assert max(threads, copies) < 1.5 * each_us and 2 * each_us < both < threads + copies
+
+
 def test_timing_only_skips_nothing_that_threads_may_read():
     assert (run("hybrid", ones(1024), 1, outputs=(1024,), timing_only=True)["y0"] == -1).all()
 

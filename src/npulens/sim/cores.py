@@ -9,7 +9,7 @@ from npulens.program import NONE, PIPE_COUNT, CoreKind, Kind, Opcode, Pipe
 from npulens.sim.agenda import next_runnable, pop_event, push_event, wake
 from npulens.sim.machine import LANES_PER_SLOT, Machine
 from npulens.sim.memory import flush_dcache, scalar_fetch_cycles
-from npulens.sim.pipes import blame, continue_transfer, drain_pipe, execute, signal
+from npulens.sim.pipes import blame, continue_stream, continue_transfer, drain_pipe, execute, signal
 from npulens.sim.schedule import Stall
 from npulens.sim.tables import COMPILE_ABOVE
 
@@ -24,6 +24,8 @@ def run_machine(m: Machine) -> None:
         now, lane = pop_event(m)
         if lane % LANES_PER_SLOT == Pipe.ALL.value:
             _start_block(m, lane // LANES_PER_SLOT, now)
+        elif m.lanes[lane]["windows_left"]:
+            continue_stream(m, lane, now)
         else:
             continue_transfer(m, lane, now)
         while counters["runnable"]:

@@ -16,6 +16,7 @@ from npulens.sim.l2 import empty_l2
 from npulens.sim.machine import DCACHE_LINE_BYTES, LANES_PER_SLOT, NOT_YET, L2Contents, Machine
 from npulens.sim.schedule import CORE_TIMING, TIMING, Schedule
 from npulens.sim.tables import signed_operands
+from npulens.sim.thread_streams import streams_of
 from npulens.sim.workload import Workload, describe_workload
 
 LINES_PER_INSTRUCTION = 16
@@ -44,10 +45,10 @@ def schedule_workload(
         raise InputError(f"The L2 hit ratio must be from 0 to 1, not {l2_hit_ratio}.")
     rates = _rates(chip, l2, l2_hit_ratio)
     contents = empty_l2(workload.gm_span_bytes, chip.l2_bytes)
-    run = run_machine.select(len(workload.program) + workload.gm_requests // LINES_PER_INSTRUCTION)
     for _ in range(2 if l2 == L2State.WARM and l2_hit_ratio is None else 1):
         m = _assemble(workload, chip, l2, rates, contents)
-        run(m)
+        steps = len(m.rows) + workload.gm_requests // LINES_PER_INSTRUCTION + int(m.streams["windows"].sum())
+        run_machine.select(steps)(m)
         _require_finished(workload.program, m)
     return Schedule(m.timing, m.core_timing, float(m.core_timing["end_cycle"].max(initial=0)), chip.clock_mhz)
 
@@ -72,6 +73,7 @@ def _assemble(workload: Workload, chip: Chip, l2: L2State, rates: Table, content
         sharers=workload.sharers,
         leaders=workload.leaders,
         costs=price_instructions(program, chip, l2 == L2State.WARM, timing, core_timing),
+        streams=streams_of(workload, chip, l2 == L2State.WARM),
         timing=timing,
         core_timing=core_timing,
         slots_per_block=slots_per_block,

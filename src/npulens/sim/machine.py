@@ -39,8 +39,10 @@ LANE = np.dtype(
         ("head", "i8"),  # Place in its queue's ring.
         ("queued", "i8"),
         ("next_waiter", "i8"),  # The next lane held at the same rendezvous.
+        ("stream", "i8"),  # Of the threads that the vector pipe is running,
+        ("windows_left", "i8"),  # and how much of it is to come.
         ("listed", "?"),  # It is among the runnable lanes.
-        ("held", "?"),  # By a rendezvous, or by a transfer that is under way.
+        ("held", "?"),  # By a rendezvous, or by a transfer or a stream that is under way.
     ],
     align=True,
 )
@@ -58,6 +60,11 @@ TRANSFER = np.dtype(
     ]
 )
 """How far the GM transfer at the head of a lane has got."""
+
+STREAM = np.dtype(
+    [("instruction", "i8"), ("windows", "i8"), ("read_bytes", "f8"), ("l2_bytes", "f8"), ("hbm_bytes", "f8")]
+)
+"""The GM traffic of a block of threads. The bytes are those of each window."""
 
 SLOT = np.dtype(
     [
@@ -163,6 +170,7 @@ class Machine(NamedTuple):
     sharers: NDArray[np.uint8]
     leaders: NDArray[np.int32]
     costs: Table
+    streams: Table
     timing: Table
     core_timing: Table
     # The cores.

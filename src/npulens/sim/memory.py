@@ -76,8 +76,8 @@ def move_window(m: Machine, lane: int, now: float) -> float:
 
     l2_bytes = _l2_work_bytes(m, window, access)
     hbm_bytes = window.fetched_bytes + window.written_back_bytes * rates["write_cost_factor"]
-    l2_wait = _join_channel(m, L2_CHANNEL, now, l2_bytes)
-    hbm_wait = _join_channel(m, HBM_CHANNEL, now, hbm_bytes) if hbm_bytes else 0.0
+    l2_wait = join_channel(m, L2_CHANNEL, now, l2_bytes)
+    hbm_wait = join_channel(m, HBM_CHANNEL, now, hbm_bytes) if hbm_bytes else 0.0
     l2_service = l2_bytes / m.channels[L2_CHANNEL]["bytes_per_cycle"]
     hbm_service = window.fetched_bytes / m.channels[HBM_CHANNEL]["bytes_per_cycle"]  # Write-backs are posted.
 
@@ -102,7 +102,7 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     same_address = window.requests * sharers * rates["same_address_cycles"]
     occupancy = max(alone, cycles_per_latency * (latency + wait), same_address)
     if access == Access.READ.value:
-        occupancy = max(occupancy, _pass_shared_port(m, lane, now, window.sector_bytes))
+        occupancy = max(occupancy, pass_shared_port(m, lane, now, window.sector_bytes))
         note_l1_write(m, lane // LANES_PER_SLOT, index, now, occupancy, window.size_bytes)
     span = max(occupancy, l2_wait + l2_service, hbm_wait + hbm_service)
     transfer["end_cycle"] = max(transfer["end_cycle"], now + latency + span)
@@ -111,7 +111,7 @@ def move_window(m: Machine, lane: int, now: float) -> float:
     return float(now + occupancy)
 
 
-def _pass_shared_port(m: Machine, lane: int, now: float, size_bytes: int) -> float:
+def pass_shared_port(m: Machine, lane: int, now: float, size_bytes: int) -> float:
     """How long until a read is through the port that a cube core shares with its vector cores."""
     port = m.slots[m.slots[lane // LANES_PER_SLOT]["port"]]
     cycles = max(port["port_free_cycle"] - now, 0.0) + size_bytes / m.rates[0]["shared_read_bytes_per_cycle"]
@@ -257,7 +257,7 @@ def _next_burst(m: Machine, lane: int) -> int:
     return int(operand["address"] + offset)
 
 
-def _join_channel(m: Machine, number: int, now: float, size_bytes: float) -> float:
+def join_channel(m: Machine, number: int, now: float, size_bytes: float) -> float:
     """Add work to a channel's backlog, and give its wait."""
     channel = m.channels[number]
     backlog, knee = channel["backlog_cycles"], channel["knee_cycles"]

@@ -11,6 +11,7 @@ from npulens.sim.l1_banks import read_l1
 from npulens.sim.machine import LANES_PER_SLOT, NOT_YET, Machine
 from npulens.sim.memory import begin_next_region, begin_transfer, move_window, overlap_cycles
 from npulens.sim.schedule import Stall
+from npulens.sim.thread_streams import begin_stream, move_stream_window
 
 
 def drain_pipe(m: Machine, lane: int) -> None:
@@ -31,7 +32,7 @@ def drain_pipe(m: Machine, lane: int) -> None:
 def execute(m: Machine, lane: int, index: int, occupancy: float) -> bool:
     """Try the instruction at the head of a lane. If it cannot finish yet, the lane is woken to try again."""
     state, timing, cost = m.lanes[lane], m.timing[index], m.costs[index]
-    if timing["end_cycle"] != NOT_YET:  # A transfer whose last window has been moved.
+    if timing["end_cycle"] != NOT_YET:  # A transfer or a stream whose last window has been moved.
         return True
     start = timing["issue_cycle"]
     if state["free_cycle"] > start:
@@ -48,6 +49,10 @@ def execute(m: Machine, lane: int, index: int, occupancy: float) -> bool:
         return False
     elif m.sharers[index]:
         begin_transfer(m, lane, index)
+        state["held"] = True
+        push_event(m, timing["start_cycle"], lane)
+        return False
+    elif len(m.streams) and begin_stream(m, lane, index):
         state["held"] = True
         push_event(m, timing["start_cycle"], lane)
         return False
@@ -70,6 +75,20 @@ def continue_transfer(m: Machine, lane: int, now: float) -> None:
     index = int(transfer["instruction"])
     _complete(m, lane, index, m.timing[index]["start_cycle"], max(transfer["end_cycle"], state["done_cycle"]))
     state["drained_cycle"] = state["done_cycle"] - overlap_cycles(m, index)
+    _finish(m, lane, index)
+    state["held"] = False
+    wake(m, lane)
+
+
+def continue_stream(m: Machine, lane: int, now: float) -> None:
+    state = m.lanes[lane]
+    state["free_cycle"] = move_stream_window(m, lane, now)
+    if state["windows_left"]:
+        push_event(m, state["free_cycle"], lane)
+        return
+    index = int(m.streams[state["stream"]]["instruction"])
+    end = max(state["free_cycle"] + float(m.costs[index]["latency_cycles"]), state["done_cycle"])
+    _complete(m, lane, index, m.timing[index]["start_cycle"], end)
     _finish(m, lane, index)
     state["held"] = False
     wake(m, lane)
