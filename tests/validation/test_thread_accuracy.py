@@ -9,5 +9,5 @@ def test_threads_follow_the_board():
     scores = [score(each) for each in record_cases(groups)]
     errors = spread(scores)
     assert {each.kind for each in scores} == {"simt", "hybrid"}
-    assert errors.mean_percent <= 10 and errors.worst_percent <= 30
+    assert errors.mean_percent <= 7 and errors.worst_percent <= 25
     assert not wrong_steps(scores)
