@@ -97,7 +97,7 @@ def main(name: str, rounds: int, steps: int, from_priors: bool) -> None:
     for parameter, value in zip(problem.parameters, np.exp(logs), strict=True):
         write_value(parameter, value)
     fitted = [score(case, figures) for case, figures in zip(cases, problem.predictions(logs), strict=True)]
-    unseen = dict(problem.left_out(logs, jacobian))
+    unseen = dict(problem.left_out(logs, jacobian, is_fitted=True))
     left_out = [score(case, unseen[case]) for case in cases]
     write_accuracy(family.arch, name, fitted, left_out)
     for title, scores in (("Fitted", fitted), ("With each group left out of the fit", left_out)):

@@ -174,6 +174,13 @@ def test_a_line_in_use_outlasts_a_stream_that_fills_l2(chip):
     assert (counters["l2_write_miss_bytes"], counters["l2_evicted_bytes"]) == (16 * KIB, 0)
 
 
+def test_a_short_read_does_not_wait_for_a_long_one_at_the_port(vary):
+    chip = vary(transfer={"shared_read_bytes_per_cycle": 64})
+    cores = [lambda core: load(core, 0, 32 * KIB), lambda core: load(core, 1 << 20, 512)]
+    ends = run(chip, *cores, lambda core: load(core, 2 << 20, KIB)).cores["end_cycle"]
+    assert ends[2] - START == pytest.approx(400 + 3 * 16, abs=0.5)
+
+
 @pytest.mark.parametrize(("cores", "port_cycles"), [(2, 256), (4, 512)])
 def test_vector_cores_share_a_port_once_there_are_more_of_them_than_ports(vary, cores, port_cycles):
     chip = vary(transfer={"shared_read_bytes_per_cycle": 64})

@@ -181,14 +181,26 @@ class Problem:
             self, noise=float(np.clip(np.sqrt(np.mean(self.residuals(logs) ** 2)), LEAST_NOISE, 1))
         )
 
-    def left_out(self, logs: Logs, jacobian: Vector) -> Iterator[tuple[Case, Figures]]:
-        """Each case's prediction after a refit that did not see its group."""
+    def left_out(
+        self, logs: Logs, jacobian: Vector, is_fitted: bool = False
+    ) -> Iterator[tuple[Case, Figures]]:
+        """Each case's prediction after a refit that did not see its group.
+
+        From `logs` fitted to all groups, the model's roughness can refuse every step, which would pass off a
+        fitted error as an unseen one. So the refit first undoes the group's pull, whatever that costs.
+        """
         group_of_row = np.array([case.group_name for case in self.cases for _ in case.measured])
         residuals = self.residuals(logs)
         for name in dict.fromkeys(group_of_row):
             seen = replace(self, cases=[case for case in self.cases if case.group_name != name])
             unseen = replace(self, cases=[case for case in self.cases if case.group_name == name])
-            refitted = seen.descend(logs, jacobian[group_of_row != name], residuals[group_of_row != name])
+            rows = group_of_row != name
+            if is_fitted:
+                pull = self._linear_step(logs, residuals, jacobian, MAX_STEP)
+                pull -= seen._linear_step(logs, residuals[rows], jacobian[rows], MAX_STEP)
+                refitted = seen.descend(logs - pull, jacobian[rows])
+            else:
+                refitted = seen.descend(logs, jacobian[rows], residuals[rows])
             yield from zip(unseen.cases, unseen.predictions(refitted), strict=True)
 
     def doubt_left(self, jacobian: Vector) -> Vector:

@@ -25,6 +25,7 @@ from npulens.sim.machine import (
 from npulens.sim.tables import gm_side_of
 
 WINDOW_REQUESTS = 64
+CORES_PER_PORT = 3
 
 _MODULUS, _MULTIPLIER = 2**31 - 1, 950_706_376
 
@@ -112,11 +113,14 @@ def move_window(m: Machine, lane: int, now: float) -> float:
 
 
 def pass_shared_port(m: Machine, lane: int, now: float, size_bytes: int) -> float:
-    """How long until a read is through the port that a cube core shares with its vector cores."""
+    """How long until a read is through the port that a cube core shares with its vector cores.
+
+    They take turns request by request, so a short read does not wait for the whole of a long one.
+    """
     port = m.slots[m.slots[lane // LANES_PER_SLOT]["port"]]
-    cycles = max(port["port_free_cycle"] - now, 0.0) + size_bytes / m.rates[0]["shared_read_bytes_per_cycle"]
-    port["port_free_cycle"] = now + cycles
-    return float(cycles)
+    own_cycles = size_bytes / m.rates[0]["shared_read_bytes_per_cycle"]
+    port["port_free_cycle"] = max(port["port_free_cycle"], now) + own_cycles
+    return float(min(port["port_free_cycle"] - now, CORES_PER_PORT * own_cycles))
 
 
 def _await_fill(m: Machine, address: int, start: float, latency: float, missed: bool) -> float:
