@@ -49,8 +49,9 @@ class ExpectedError:
                 f"Predictions for {self.kind} kernels on {self.chip} have not been checked against a board."
             )
         sentence = (
-            f"Error on {self.measured.cases} published {self.kind} cases, in the fit or left out of it: "
-            f"{self.measured.mean_percent:.1f}% on average, {self.measured.worst_percent:.1f}% at worst."
+            f"On {self.measured.cases} published {self.kind} cases, predictions were off by "
+            f"{self.measured.mean_percent:.1f}% on average and {self.measured.worst_percent:.1f}% at worst "
+            "(fitted, or left out of the fit where that is worse)."
         )
         return sentence if self.validated else f"{sentence} None of them ran on {self.chip}."
 
