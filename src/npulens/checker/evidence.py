@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from npulens.checker.dependences import Dependences, find_dependences
-from npulens.checker.ordering import Ordering, Rows, Trace
+from npulens.checker.dependences import Dependences, Rows, find_dependences
+from npulens.checker.hazards import Hazards, left_to_the_kernel
+from npulens.checker.ordering import Ordering, Trace
 from npulens.checker.spelling import Spelling, spelling_of
 from npulens.chips import Chip
 from npulens.program import Access, CoreKind, Memory, Mode, Opcode, Pipe, Program
@@ -18,20 +19,6 @@ from npulens.program.regions import Integers, counting, extents_of
 
 Indices = NDArray[np.integer]
 Mask = NDArray[np.bool_]
-
-IN_FLIGHT = 16
-"""An instruction has finished once this many more have started on its pipe."""
-ORDERED_FRACTALS = 10
-"""The cube orders Mmads into one tile by itself from this size up."""
-
-
-@dataclass(frozen=True)
-class Hazards:
-    """The dependences that the hardware leaves to the kernel to order, as rows of `Program.operands`."""
-
-    earlier: Rows
-    later: Rows
-    ordered: Mask
 
 
 @dataclass(frozen=True)
@@ -103,32 +90,10 @@ class Evidence:
 
     @cached_property
     def hazards(self) -> Hazards:
-        earlier, later = self.dependences.earlier, self.dependences.later
-        exposed = np.flatnonzero(~self._is_ordered_by_hardware(earlier, later))
-        exposed = exposed[np.argsort(self.owner[later[exposed]], kind="stable")]
-        earlier, later = earlier[exposed], later[exposed]
+        earlier, later = left_to_the_kernel(
+            self.program, self.chip, self.dependences, self.owner, self.core_of
+        )
         return Hazards(earlier, later, self.ordering.trace(self.owner[earlier], self.owner[later]).met)
-
-    def _is_ordered_by_hardware(self, earlier: Rows, later: Rows) -> Mask:
-        rows, first, second = self.program.instructions, self.owner[earlier], self.owner[later]
-        # Gathering from a column of its own is several times quicker than from wide rows.
-        pipes, has_operands = np.ascontiguousarray(rows["pipe"]), rows["operand_count"] > 0
-        has_unit_flag = (rows["mode"] & Mode.UNIT_FLAG) != 0
-        place = np.zeros(len(rows), np.int32)
-        for each in Pipe:
-            working = np.flatnonzero((pipes == each) & has_operands)
-            place[working] = np.arange(len(working))
-        pipe = pipes[second]
-        in_pipe = (pipe == Pipe.S) | (place[second] - place[first] >= IN_FLIGHT)
-        in_pipe |= (pipe == Pipe.V) & self.chip.orders_vector_pipe
-        cube = np.flatnonzero(pipe == Pipe.M)
-        down, across = (-(-rows[side][first[cube]].astype(np.int64) // 16) for side in "mn")
-        in_pipe[cube] |= down * across >= ORDERED_FRACTALS
-        ordered: Mask = in_pipe & (pipes[first] == pipe)
-        flagged = np.flatnonzero(has_unit_flag[first] & has_unit_flag[second])
-        ordered[flagged] |= self.program.operands["memory"][later[flagged]] == Memory.L0C
-        ordered &= self.core_of[first] == self.core_of[second]
-        return ordered
 
     @cached_property
     def line_of_stack(self) -> Integers:

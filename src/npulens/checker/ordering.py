@@ -18,11 +18,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from npulens.checker.dependences import Rows
 from npulens.jit import hot_loop
 from npulens.program import NONE, PIPE_COUNT, Kind, Opcode, Pipe, Program
 from npulens.program.pairing import Pairing
-
-Rows = NDArray[np.int32]
 
 SCALAR, ALL = int(Pipe.S), int(Pipe.ALL)
 SNAPSHOT, CLOCK_SIZE = PIPE_COUNT, PIPE_COUNT + 1

@@ -39,8 +39,7 @@ bool step_over_division(void* context) {
   static bool warned = false;
   constexpr char kWarning[] =
       "npulens: warning: the program divides an integer by zero. It goes on, as on the device, but the "
-      "result "
-      "may differ there.\n";
+      "result may differ there.\n";
   if (!std::exchange(warned, true)) (void)!write(STDERR_FILENO, kWarning, sizeof kWarning - 1);
   return true;
 }

@@ -54,6 +54,18 @@ void await_slot(Slot& slot) {
   slot.flag = kNone;
 }
 
+void take_out(Queue& queue, const Slot& slot) {
+  for (Slot** link = &queue.head; *link;) {
+    if (*link == &slot) {
+      *link = slot.next_queued;
+      --queue.queued_count;
+    } else {
+      queue.tail = *link;
+      link = &queue.tail->next_queued;
+    }
+  }
+}
+
 Slot& held_slot(Slot* slot, const char* api) {
   if (!slot) fault("queue-misuse", "%s needs a tensor that AllocTensor or DeQue gave.", api);
   if (slot->state == Slot::State::kFree)
@@ -165,21 +177,10 @@ Slot& dequeue_slot(Queue& queue) {
 void free_slot(Queue& queue, Slot* given) {
   if (!given) fault("queue-misuse", "FreeTensor needs a tensor that AllocTensor or DeQue gave.");
   Slot& slot = *given;
-  // A second FreeTensor sets the flag again, as on the device, and the checker finds the set left over.
-  if (slot.state == Slot::State::kFree && slot.flag != kNone)
-    release_event(slot.flag_source, slot.flag_target, slot.flag);
-  // A skipped DeQue: the device carries on, with the flag left set and nothing ordered.
-  for (Slot** link = &queue.head; slot.state == Slot::State::kQueued && *link; link = &(*link)->next_queued) {
-    if (*link != &slot) {
-      queue.tail = *link;
-      continue;
-    }
-    *link = slot.next_queued;
-    --queue.queued_count;
-    for (Slot* rest = *link; rest; rest = rest->next_queued) queue.tail = rest;
-    if (slot.flag != kNone) release_event(slot.flag_source, slot.flag_target, slot.flag);
-    break;
-  }
+  // After a second FreeTensor or a skipped DeQue the device carries on, with a flag left set for the checker
+  // to find.
+  if (slot.flag != kNone) release_event(slot.flag_source, slot.flag_target, slot.flag);
+  if (slot.state == Slot::State::kQueued) take_out(queue, slot);
   note_queue_call(slot);
   signal_slot(slot, queue.consumer, queue.producer);
   slot.state = Slot::State::kFree;

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "basic/data_copy.h"
-#include "core.h"
+#include "core/core.h"
 #include "nest.h"
 
 namespace npulens {
