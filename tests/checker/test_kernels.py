@@ -288,6 +288,10 @@ def test_a_flag_that_others_imply_is_redundant():
     assert findings_of("three_slots", fixed=True) == ()
 
 
+def test_a_flag_from_the_scalar_unit_is_never_called_redundant():
+    assert findings_of("unflushed", fixed=True) == ()
+
+
 def test_a_missing_sync_between_blocks_is_placed_in_the_order_of_the_source():
     (race,) = errors_of("neighbours", blocks=4)
     after, before = map(

@@ -50,6 +50,8 @@ def _candidates(evidence: Evidence) -> list[NDArray[np.intp]]:
     # A barrier that ends the kernel keeps its last stores from overlapping the next one.
     ends = program.cores["first_instruction"].astype(np.int64) + program.cores["instruction_count"] - 1
     removable[ends[ends >= 0]] &= rows["opcode"][ends[ends >= 0]] != Opcode.BARRIER
+    # The documentation asks for a flag after a scalar write, though the order of issue seems to be enough.
+    removable &= (rows["opcode"] != Opcode.SET_FLAG) | (rows["pipe"] != Pipe.S)
     if program.buffers["exposed"].any():  # The scalar unit may be accessing memory unseen.
         with_scalar = (rows["opcode"] != Opcode.BARRIER) & (
             (rows["pipe"] == Pipe.S) | (rows["peer_pipe"] == Pipe.S)
