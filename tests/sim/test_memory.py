@@ -1,5 +1,5 @@
 import pytest
-from instructions import load, store
+from instructions import load, store, work
 from programs import ProgramBuilder, read, write
 
 from npulens.errors import InputError
@@ -177,8 +177,8 @@ def test_a_line_in_use_outlasts_a_stream_that_fills_l2(chip):
 def test_a_short_read_does_not_wait_for_a_long_one_at_the_port(vary):
     chip = vary(transfer={"shared_read_bytes_per_cycle": 64})
     cores = [lambda core: load(core, 0, 32 * KIB), lambda core: load(core, 1 << 20, 512)]
-    ends = run(chip, *cores, lambda core: load(core, 2 << 20, KIB)).cores["end_cycle"]
-    assert ends[2] - START == pytest.approx(400 + 3 * 16, abs=0.5)
+    cores.append(lambda core: [work(core, Pipe.S, 10), load(core, 2 << 20, KIB)])
+    assert run(chip, *cores).cores["end_cycle"][2] - START == pytest.approx(10 + 400 + 3 * 16, abs=0.5)
 
 
 @pytest.mark.parametrize(("cores", "port_cycles"), [(2, 256), (4, 512)])
