@@ -50,6 +50,7 @@ def squares():
     [
         ("registers", X, 2 * X + 1),
         ("spills", X, np.ones(8)),
+        ("neighbours", X, np.ones(64)),
         ("mutexes", X, X + 1),
         ("c_flags", X, X[:256] + 1),
         ("c_mutexes", X, X[:256] + 1),

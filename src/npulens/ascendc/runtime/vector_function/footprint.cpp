@@ -170,7 +170,7 @@ void UbFootprint::follow_stream(Range range, const Home& home, uint32_t stack) {
     Home& first = homes_[stream.home];
     if (stream.end != range.begin || first.buffer == kNone) return void(stream = started);
     stream.end = range.end;
-    first.touched.end = std::max(first.touched.end, range.end);
+    first.run_end = std::max(first.run_end, range.end);
     first.has_skipped_store |= home.has_skipped_store;
     return;
   }
@@ -203,11 +203,23 @@ void UbFootprint::drop_tails(const Home& home) {
   }
 }
 
-void UbFootprint::issue_as(Instruction call) {
-  for (const Home& home : homes_) drop_tails(home);
-  // A buffer that was overrun takes those bytes before the next one can.
+// One line may fill neighbouring buffers in turn, so a run that ends just where one does is no overrun.
+void UbFootprint::claim_overruns() {
+  for (Home& home : homes_) {
+    const auto ends_with_run = [&](const Home& other) {
+      return other.buffer != kNone && other.range.end == home.run_end;
+    };
+    if (std::none_of(homes_.begin(), homes_.end(), ends_with_run))
+      home.touched.end = std::max(home.touched.end, home.run_end);
+  }
+  // Those bytes go to the first home that has touched them.
   std::stable_partition(homes_.begin(), homes_.end(),
                         [](const Home& home) { return home.touched.end > home.range.end; });
+}
+
+void UbFootprint::issue_as(Instruction call) {
+  for (const Home& home : homes_) drop_tails(home);
+  claim_overruns();
   std::vector<Operand> operands;
   std::vector<Range> runs, skipped;
   for (const Access access : {Access::kWrite, Access::kRead}) {

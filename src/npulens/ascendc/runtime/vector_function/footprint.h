@@ -60,6 +60,7 @@ class UbFootprint {
     bool has_skipped_store = false;
     uint64_t register_bytes = 0;  // What one register takes from it, which is less if the load unpacks.
     uint64_t reach = 0;           // The end of its furthest load, which may lie beyond it.
+    uint64_t run_end = 0;         // Of the furthest run of stores that starts in it.
   };
 
   // Where a line's latest whole register was stored.
@@ -74,6 +75,7 @@ class UbFootprint {
   Home& home_of(uint64_t address);
   void follow_stream(Range range, const Home& home, uint32_t stack);
   void check_order(Range range, const Accessor& loader);
+  void claim_overruns();
   void drop_tails(const Home& home);
 
   Range ub_{};  // In the host's addresses. All else is in offsets.
