@@ -9,7 +9,7 @@ from npulens.formats.simulator_tree import TreeOptions, write_simulator_tree
 from npulens.profile.counters import Counter
 from npulens.profile.profile import Source
 from npulens.profile.window import Window
-from npulens.program import KernelKind, Pipe
+from npulens.program import CoreKind, KernelKind, Pipe
 
 
 def read(folder, pattern="**/*"):
@@ -185,3 +185,9 @@ def test_a_real_mskpp_trace(shared):
     assert (profile.source, profile.kind) == (Source.MSKPP, KernelKind.VECTOR)
     assert profile.total(Counter.MTE3_US) == pytest.approx(1099 / 1850)
     assert profile.total(Counter.UB_TO_GM_BYTES) == 8192
+
+
+def test_a_traced_line_knows_its_kind_of_core(tmp_path):
+    lines = {line.frame.line: line for line in read(written(tmp_path, mix_kernel())).lines}
+    assert (lines[1].pipe, lines[1].core_kind) == (Pipe.MTE2, CoreKind.CUBE)
+    assert (lines[10].pipe, lines[10].core_kind) == (Pipe.MTE2, CoreKind.VECTOR)

@@ -72,3 +72,19 @@ def test_overlapping_instructions_share_their_pipes_time():
     schedule = Schedule(timing, np.zeros(1, CORE_TIMING), duration_cycles=14, clock_mhz=1)
     profile = predicted.profile_of(builder.build(), schedule, load_chip("Ascend910B1"))
     assert [(line.frame.line, line.time_us) for line in profile.lines] == [(11, 8), (10, 6)]
+
+
+def test_a_line_that_both_kinds_of_core_run_belongs_to_the_one_that_it_keeps_busier():
+    builder = ProgramBuilder("mix")
+    for kind in (CoreKind.CUBE, CoreKind.VECTOR):
+        core = builder.core(kind, 0)
+        for line in (10, 11):
+            core.emit(Opcode.COPY, Pipe.MTE2, stack=builder.stack(Stack((Frame("a.asc", line),))))
+    timing = np.zeros(4, TIMING)
+    timing["start_cycle"], timing["end_cycle"] = [0, 9, 0, 2], [9, 10, 2, 7]
+    schedule = Schedule(timing, np.zeros(2, CORE_TIMING), duration_cycles=10, clock_mhz=1)
+    lines = predicted.profile_of(builder.build(), schedule, load_chip("Ascend910B1")).lines
+    assert [(each.frame.line, each.time_us, each.core_kind) for each in lines] == [
+        (10, 9, CoreKind.CUBE),
+        (11, 5, CoreKind.VECTOR),
+    ]

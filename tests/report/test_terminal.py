@@ -135,3 +135,18 @@ def test_a_slow_start_is_named_as_the_limit(launch_us, is_named):
     )
     assert ("latency bound: starting the task and its blocks takes 50% of" in said) == is_named
     assert "outside the cores" not in said
+
+
+def test_hot_lines_of_a_mix_kernel_name_the_kind_of_core():
+    cores = (Core(0, CoreKind.CUBE, 0, COUNTERS), Core(0, CoreKind.VECTOR, 0, COUNTERS))
+    lines = (
+        HotLine(Frame("mix.asc", 3), 1, 90, Pipe.MTE2, core_kind=CoreKind.CUBE),
+        HotLine(Frame("mix.asc", 8), 1, 80, Pipe.MTE2, core_kind=CoreKind.VECTOR),
+        HotLine(Frame("mix.asc", 9), 1, 20, Pipe.V, core_kind=CoreKind.VECTOR),
+    )
+    text = printed(print_result, Result((Launch(replace(PROFILE, cores=cores, lines=lines)),)))
+    assert text.split("Hottest lines\n")[1].splitlines() == [
+        "  90.00 us  90%  cube MTE2    mix.asc:3",
+        "  80.00 us  80%  vector MTE2  mix.asc:8",
+        "  20.00 us  20%  vector       mix.asc:9",
+    ]

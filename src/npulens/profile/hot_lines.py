@@ -36,12 +36,12 @@ def hot_lines(program: Program, schedule: Schedule, chip: Chip) -> tuple[HotLine
             stacks_of.setdefault(stack.line, []).append(number)
     lines, texts = [], {file: source_lines(Path(file)) for file in {frame.file for frame in stacks_of}}
     for frame, numbers in stacks_of.items():
-        by_pipe = mean_us[numbers].sum(axis=0).max(axis=0)
-        pipe = Pipe(int(by_pipe.argmax()))
-        if by_pipe[pipe]:
-            time_us, text = round(float(by_pipe[pipe]), 6), texts[frame.file].get(frame.line)
+        own_us = mean_us[numbers].sum(axis=0)
+        kind, pipe = divmod(int(own_us.argmax()), len(Pipe))
+        if own_us[kind, pipe]:
+            time_us, text = round(float(own_us[kind, pipe]), 6), texts[frame.file].get(frame.line)
             text = text and text.strip()[:_MAX_TEXT]
-            lines.append(HotLine(frame, int(calls[numbers].sum()), time_us, pipe, text))
+            lines.append(HotLine(frame, int(calls[numbers].sum()), time_us, Pipe(pipe), text, CoreKind(kind)))
     return tuple(sorted(lines, key=lambda line: (-line.time_us, line.frame)))
 
 

@@ -61,6 +61,8 @@ class HotLine:
     pipe: Pipe | None = None
     """The pipe that it kept busiest, where that is known; `time_us` is then on this pipe alone."""
     text: str | None = None
+    core_kind: CoreKind | None = None
+    """Whose pipe that is."""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from npulens.profile.counters import BUSY, ISSUED, WAITING, Counter
 from npulens.profile.disassembly import Rows
 from npulens.profile.profile import HotLine
-from npulens.profile.timeline import LANE_OF_PIPE, Lane, Timeline, is_set, is_wait
+from npulens.profile.timeline import LANE_OF_PIPE, CorePlace, Lane, Timeline, is_set, is_wait
 from npulens.profile.totals import CoreTotals, Total, union_us
-from npulens.program import NONE, Frame, Pipe
+from npulens.program import NONE, CoreKind, Frame, Pipe
 from npulens.program.layout import Table
 
 _PIPE_OF_LANE: dict[str, Pipe] = {lane.value: pipe for pipe, lane in LANE_OF_PIPE.items() if pipe in BUSY}
@@ -68,25 +68,27 @@ def tabled_counters(totals: CoreTotals, clock_mhz: float) -> dict[Counter, float
 
 
 def traced_lines(timeline: Timeline) -> list[HotLine]:
-    """Work counts towards the innermost line of its call stack."""
+    """Work counts towards the innermost line of its call stack, on the kind of core where it takes longest."""
     frames = sorted({stack.line for stack in timeline.stacks if stack.line})
     numbers = {frame: number for number, frame in enumerate(frames)}
     line_of_stack = np.array([numbers[stack.line] if stack.line else NONE for stack in timeline.stacks])
-    times_us: dict[int, list[float]] = defaultdict(list)
-    calls, by_pipe = np.zeros(len(frames), int), np.zeros((len(frames), len(BUSY)))
-    for rows in timeline.rows_by_core().values():
+    times_us: dict[tuple[int, CoreKind], list[float]] = defaultdict(list)
+    calls, by_pipe = np.zeros(len(frames), int), np.zeros((len(frames), len(CoreKind), len(BUSY)))
+    for core, rows in timeline.rows_by_core().items():
+        kind = place.kind if (place := CorePlace.parse(core)) else CoreKind.VECTOR
         slices = timeline.slices[rows]
         slices = slices[_works(timeline, slices) & (line_of_stack[slices["stack"]] != NONE)]
         line, start, end = line_of_stack[slices["stack"]], slices["start_us"], slices["end_us"]
         calls += np.bincount(line, minlength=len(frames))
-        np.add.at(by_pipe, (line, _pipes(timeline, slices)), end - start)
+        np.add.at(by_pipe, (line, kind, _pipes(timeline, slices)), end - start)
         covered_us = union_us(start, end, line)
         for number in np.unique(line).tolist():
-            times_us[number].append(float(covered_us[number]))
-    return [
-        HotLine(frames[number], int(calls[number]), fmean(times), Pipe(int(by_pipe[number].argmax())))
-        for number, times in times_us.items()
-    ]
+            times_us[number, kind].append(float(covered_us[number]))
+    lines: dict[int, HotLine] = {}
+    for (number, kind), times in sorted(times_us.items(), key=lambda each: fmean(each[1])):
+        pipe = Pipe(int(by_pipe[number, kind].argmax()))
+        lines[number] = HotLine(frames[number], int(calls[number]), fmean(times), pipe, core_kind=kind)
+    return list(lines.values())
 
 
 def tabled_lines(cores: Iterable[Mapping[Frame, Total]]) -> list[HotLine]:

@@ -64,6 +64,7 @@ class _Line(Struct):
     time_us: _Amount
     pipe: str | None
     text: str | None
+    core: _CoreKind | None = None
 
 
 class _Core(Struct):
@@ -255,12 +256,14 @@ def _core_of(record: _Core) -> Core:
 
 def _line_record(line: HotLine) -> _Line:
     frame, pipe = line.frame, None if line.pipe is None else PIPE_NAMES.get(line.pipe)
-    return _Line(frame.file, frame.line, frame.function, line.calls, line.time_us, pipe, line.text)
+    core = None if line.core_kind is None else _CORE_KINDS[line.core_kind]
+    return _Line(frame.file, frame.line, frame.function, line.calls, line.time_us, pipe, line.text, core)
 
 
 def _line_of(record: _Line) -> HotLine:
     frame = Frame(record.file, record.line, record.function)
-    return HotLine(frame, record.calls, record.time_us, _PIPES.get(record.pipe or ""), record.text)
+    kind = None if record.core is None else CoreKind[record.core.upper()]
+    return HotLine(frame, record.calls, record.time_us, _PIPES.get(record.pipe or ""), record.text, kind)
 
 
 def _place_record(stack: Stack | None) -> _Place:

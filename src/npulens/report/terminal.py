@@ -21,7 +21,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from npulens.phrases import counted
-from npulens.profile import PIPE_NAMES, Counter, Profile, Source
+from npulens.profile import Counter, Profile, Source
 from npulens.profile.bottleneck import balances, core_time_us, idle_kind, launch_us, pipe_loads, verdict_of
 from npulens.program import Finding, Severity
 from npulens.report import wording
@@ -210,7 +210,7 @@ def _hot_spots(profile: Profile) -> Iterator[RenderableType]:
         rows = [
             [
                 *cost(line.time_us),
-                Text("" if line.pipe is None else PIPE_NAMES.get(line.pipe, "")),
+                Text(wording.pipe_of_line(line, wording.has_both_kinds(profile))),
                 plain(str(line.frame), "cyan"),
                 plain(line.text or ""),
             ]

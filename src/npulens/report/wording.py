@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from npulens.phrases import counted
-from npulens.profile import PIPE_NAMES, Counter, Profile, Source
+from npulens.profile import PIPE_NAMES, Counter, HotLine, Profile, Source
 from npulens.profile.bottleneck import (
     SATURATED,
     UNEVEN,
@@ -19,13 +19,14 @@ from npulens.profile.bottleneck import (
 )
 from npulens.profile.critical_path import Cause, PathPart
 from npulens.profile.roofline import Level, Roof, hbm_bytes
-from npulens.program import Finding, GainBasis, KernelKind, Pipe
+from npulens.program import CoreKind, Finding, GainBasis, KernelKind, Pipe
 
 _ORIGINS = {
     Source.BOARD: "measured on a board",
     Source.SIMULATOR: "predicted by the vendor's simulator",
     Source.MSKPP: "predicted by an msKPP model",
 }
+_ON_BOTH_KINDS = (Pipe.S, Pipe.MTE2, Pipe.MTE3)
 _CAUSES = {
     Cause.WORKING: "{} working",
     Cause.FLAG: "waiting on flag {}",
@@ -115,8 +116,17 @@ def timed_unit(profile: Profile) -> str:
 
 def pipe_name(load: PipeLoad, both_kinds: bool) -> str:
     """Among both kinds of core, with the kind that it belongs to."""
-    on_both = both_kinds and load.pipe in (Pipe.S, Pipe.MTE2, Pipe.MTE3)
-    return f"{load.kind.name.lower()} {load.name}" if on_both else load.name
+    return _pipe_on(load.kind if both_kinds else None, load.pipe)
+
+
+def pipe_of_line(line: HotLine, both_kinds: bool) -> str:
+    """As in the table of pipes; empty if it is not known."""
+    return "" if line.pipe is None else _pipe_on(line.core_kind if both_kinds else None, line.pipe)
+
+
+def _pipe_on(kind: CoreKind | None, pipe: Pipe) -> str:
+    name = PIPE_NAMES.get(pipe, "")
+    return f"{kind.name.lower()} {name}" if kind is not None and pipe in _ON_BOTH_KINDS else name
 
 
 def bound_name(verdict: Verdict) -> str:
