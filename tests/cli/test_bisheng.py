@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import npulens
+from npulens.api.target import Target, choose_chip
 from npulens.cli import env
+from npulens.errors import InputError
 from npulens.toolchain.build import build
 
 FILES = {
@@ -106,3 +109,44 @@ def test_unusable_arguments(project, arguments, message):
     done = shell(project, f"bisheng {arguments}")
     assert done.returncode == 2
     assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "defines", "soc"),
+    [
+        (
+            'set(CMAKE_ASC_ARCHITECTURES "dav-3510" CACHE STRING "dav-2201 or dav-3510")',
+            [],
+            "Ascend950PR_9589",
+        ),
+        ("SET( CMAKE_ASC_ARCHITECTURES dav-3510 )", ["CMAKE_ASC_ARCHITECTURES=dav-2002"], "Ascend310P3"),
+        ("# --npu-arch=dav-2201\nadd_compile_options(--npu-arch=dav-3510)", [], "Ascend950PR_9589"),
+        ("if(NEW)\n f(--npu-arch=dav-3510)\nelse()\n f(--npu-arch=dav-2201)\nendif()", [], "Ascend910B1"),
+        ("", ["SOC_VERSION=ascend910b3"], "Ascend910B3"),
+    ],
+)
+def test_a_project_runs_on_the_chip_that_it_is_configured_for(tmp_path, text, defines, soc):
+    (tmp_path / "CMakeLists.txt").write_text(text)
+    assert choose_chip(None, None, target=Target.of(tmp_path, (), defines, ())).name == soc
+
+
+@needs_cmake
+def test_a_project_that_fixes_its_architecture_is_not_predicted_for_another(project):
+    with pytest.raises(InputError, match="is built for dav-2201, but Ascend950PR_9589 is a dav-3510 chip"):
+        npulens.run(project, soc="Ascend950PR_9589", defines={"VALUE": 1}, output=None)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("__simd_vf__ inline void scale() {}", "new.asc:2: error: scale is a vector function"),
+        ("__simt_vf__ void f() {} __global__ void k() { asc_vf_call<f>(8); }", "k is a kernel with SIMT"),
+        ("__global__ void fill(int* x) { x[threadIdx.x] = 1; }", "new.asc:2: error: fill is a kernel"),
+        ("__aicore__ void f() { AscendC::Impl::Detail::SplitMMatmulPolicy<>(); }", "'SplitMMatmulPolicy'"),
+    ],
+)
+def test_code_for_the_950_says_which_architecture_it_needs(project, code, message):
+    (project / "new.asc").write_text(f'#include "lib/matmul_intf.h"\n{code}\n')
+    first = shell(project, "bisheng -c new.asc").stderr.splitlines()[0]
+    assert message in first
+    assert "exists only on dav-3510" in first

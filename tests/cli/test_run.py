@@ -165,6 +165,7 @@ def test_a_warm_cache_is_faster(program):
     [
         (["--", "nothing"], "launched no kernel"),
         (["--soc", "Ascend9"], "Ascend910B1"),
+        (["--soc", "Ascend950PR_9589"], "is built for dav-2201"),
         (["--output", "/dev/null/x"], "is not a folder"),
         (["absent.asc"], "does not exist"),
     ],

@@ -9,6 +9,7 @@ from npulens.chips import load_chip
 from npulens.profile import Core, Counter, HotLine, Limits, Profile, Source
 from npulens.profile.critical_path import Cause, CriticalPath, PathPart
 from npulens.program import CoreKind, Finding, Frame, KernelKind, Pipe, Severity, Stack
+from npulens.report.changes import changes_of
 from npulens.report.result import Comparison, Launch, Pair, Result
 from npulens.report.terminal import print_result
 from npulens.report.terminal_check import print_check
@@ -149,4 +150,15 @@ def test_hot_lines_of_a_mix_kernel_name_the_kind_of_core():
         "  90.00 us  90%  cube MTE2    mix.asc:3",
         "  80.00 us  80%  vector MTE2  mix.asc:8",
         "  20.00 us  20%  vector       mix.asc:9",
+    ]
+
+
+def test_grids_that_take_turns_are_compared_by_the_time_of_a_core():
+    halves = {counter: value / 2 for counter, value in COUNTERS.items()}
+    split = replace(PROFILE, cores=tuple(Core(block, CoreKind.VECTOR, 0, halves) for block in range(96)))
+    changes = {each.name: each.after for each in changes_of(Pair(Launch(PROFILE), Launch(split)))}
+    assert [changes[name] for name in ("slowest vector core", "mean vector core", "MTE2 busy")] == [
+        100,
+        100,
+        90,
     ]

@@ -8,9 +8,10 @@ from pathlib import Path
 from npulens.architectures import DEFAULT_ARCH, THREADS_ARCH
 from npulens.chips import Chip, default_soc, load_chip, named_chip
 from npulens.errors import InputError
-from npulens.toolchain.build import build
+from npulens.toolchain.build import build, project_soc
 from npulens.toolchain.chip_text import built_for
 from npulens.toolchain.operator.request import Request, is_operator
+from npulens.toolchain.options import SOURCE_SUFFIXES
 
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]
@@ -53,7 +54,7 @@ class Target:
         return replace(self, paths=paths, includes=includes)
 
     def build(self, chip: Chip, work: Path, variables: Mapping[str, str] | None = None) -> Path:
-        return build(
+        executable = build(
             self.paths,
             work,
             arch=chip.arch,
@@ -63,6 +64,14 @@ class Target:
             enable_simt=self.enable_simt,
             variables=variables,
         )
+        # A project may set its own architecture, and a program that is already built has one.
+        soc = None if self.paths[0].suffix.lower() in SOURCE_SUFFIXES else built_for(executable)
+        if soc and (arch := load_chip(soc).arch) != chip.arch:
+            raise InputError(
+                f"{self.paths[0]} is built for {arch}, but {chip.name} is a {chip.arch} chip. "
+                f"Choose one such as --soc {soc}, or build it for {chip.arch}."
+            )
+        return executable
 
 
 def choose_chip(
@@ -70,7 +79,7 @@ def choose_chip(
 ) -> Chip:
     """With none named, a `target` runs on the chip that it was built or configured for."""
     if target and target.paths and not (soc or chip_file or arch):
-        soc = _own_soc(target.paths)
+        soc = _own_soc(target)
         arch = THREADS_ARCH if target.enable_simt and not soc else None
     chip = named_chip(soc, chip_file) or load_chip(default_soc(arch or DEFAULT_ARCH))
     if arch and arch.lower() != chip.arch:
@@ -78,9 +87,12 @@ def choose_chip(
     return chip
 
 
-def _own_soc(paths: Sequence[Path]) -> str | None:
-    if operator := next(filter(is_operator, paths), None):
+def _own_soc(target: Target) -> str | None:
+    if operator := next(filter(is_operator, target.paths), None):
         from npulens.toolchain.operator.project import configured_soc
 
         return configured_soc(operator)
-    return built_for(paths[0])
+    path = target.paths[0]
+    if (path / "CMakeLists.txt").is_file() and not target.enable_simt:
+        return project_soc(path, target.defines)
+    return built_for(path)

@@ -68,7 +68,7 @@ def tabled_counters(totals: CoreTotals, clock_mhz: float) -> dict[Counter, float
 
 
 def traced_lines(timeline: Timeline) -> list[HotLine]:
-    """Work counts towards the innermost line of its call stack, on the kind of core where it takes longest."""
+    """Work counts towards the innermost line of its stack, on the kind of core where it takes longest."""
     frames = sorted({stack.line for stack in timeline.stacks if stack.line})
     numbers = {frame: number for number, frame in enumerate(frames)}
     line_of_stack = np.array([numbers[stack.line] if stack.line else NONE for stack in timeline.stacks])

@@ -102,14 +102,18 @@ def _figures(
     yield "duration", "us", profile.duration_us
     yield "blocks", "count", profile.block_dim
     yield "clock in MHz", "count", profile.clock_mhz
+    # Where blocks take turns, a core's time is that of all its blocks, so that unlike grids compare.
+    turns = {balance.kind: max(balance.turns, 1) for balance in balances(profile)}
     for balance in balances(profile):
         if balance.kind not in idle:
-            yield f"slowest {balance.kind.name.lower()} core", "us", balance.slowest_us
-            yield f"mean {balance.kind.name.lower()} core", "us", balance.mean_us
+            name, others_us = balance.kind.name.lower(), (turns[balance.kind] - 1) * balance.mean_us
+            yield f"slowest {name} core", "us", balance.slowest_us + others_us
+            yield f"mean {name} core", "us", balance.mean_us + others_us
     for load in pipe_loads(profile):
         if load.kind not in idle:
-            yield f"{wording.pipe_name(load, both_kinds)} busy", "us", load.busy_us
-    yield "UB conflicts", "us", profile.mean(Counter.CONFLICT_US)
+            yield f"{wording.pipe_name(load, both_kinds)} busy", "us", load.busy_us * turns.get(load.kind, 1)
+    conflict_us = profile.mean(Counter.CONFLICT_US)
+    yield "UB conflicts", "us", conflict_us and conflict_us * turns.get(CoreKind.VECTOR, 1)
     yield "read from GM", "bytes", profile.total(Counter.GM_READ_BYTES)
     yield "written to GM", "bytes", profile.total(Counter.GM_WRITE_BYTES)
     yield "through HBM", "bytes", hbm_bytes(profile)

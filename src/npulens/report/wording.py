@@ -149,7 +149,8 @@ def _chip_reasons(profile: Profile, verdict: Verdict) -> Iterator[str]:
     elif longest := max(balances(profile), key=lambda each: each.mean_us, default=None):
         available = profile.limits.core_count(longest.kind) if profile.limits else 0
         if longest.count < SATURATED * available:
-            yield f"{available - longest.count} of {available} cores are unused"
+            kind = f"{longest.kind.name.lower()} " * has_both_kinds(profile)
+            yield f"{available - longest.count} of {available} {kind}cores are unused"
         elif longest.excess > 1 - SATURATED:
             yield "the work is spread unevenly over the cores"
 

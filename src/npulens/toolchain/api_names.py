@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from npulens.toolchain import runtime
 from npulens.toolchain.compiler import Compiler
 
-_HEADERS = ("npulens/core_type.h", "kernel_operator.h", "c_api/asc_simd.h")
+_HEADERS = ("npulens/core_type.h", "kernel_operator.h", "c_api/asc_simd.h", "lib/matmul_intf.h")
 
 
 def api_names(compiler: Compiler, macros: Mapping[str, str]) -> set[str]:

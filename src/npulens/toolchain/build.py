@@ -12,7 +12,13 @@ from npulens.toolchain.compiler import find_compiler, find_tool
 from npulens.toolchain.driver import drive
 from npulens.toolchain.home import environment, home_folder
 from npulens.toolchain.options import SOURCE_SUFFIXES, Source, parse_options
+from npulens.toolchain.preprocessed import ENCODING
 from npulens.toolchain.processes import run_tool
+
+_STATED_ARCHITECTURES = (
+    r'(?i)\bset\s*\(\s*CMAKE_ASC_ARCHITECTURES\s+"?(dav-\d+)',
+    r"--npu-arch[= ](dav-\d+)",
+)
 
 
 def build(
@@ -49,6 +55,20 @@ def build(
             f"-D and -I cannot change {targets[0]}, which is already built. Name its source instead."
         )
     return targets[0].absolute()
+
+
+def project_soc(project: Path, defines: Sequence[str]) -> str | None:
+    """The chip that `defines` choose for a CMake project, or else the one that it builds for by default."""
+    given = dict(each.split("=", 1) for each in defines if "=" in each)
+    if soc := given.get("SOC_VERSION"):
+        return soc
+    if arch := given.get("CMAKE_ASC_ARCHITECTURES"):
+        return default_soc(arch)
+    text = re.sub("#.*", "", (project / "CMakeLists.txt").read_text(ENCODING))
+    for pattern in _STATED_ARCHITECTURES:
+        if len(stated := set(re.findall(pattern, text))) == 1:
+            return default_soc(stated.pop())
+    return None
 
 
 def _build_sources(

@@ -8,6 +8,7 @@ compiler does. Each device pass then keeps its own copy of every function, and a
 import re
 import sys
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 
 from npulens.architectures import ARCH_MACROS, COUPLED_ARCH, DEFAULT_ARCH, THREADS_ARCH
@@ -76,6 +77,8 @@ class Translation:
             )
         self.macros = {name: text for name, text in self.options.macros.items() if name in switches()}
         passes = self._passes()
+        if self.options.arch != THREADS_ARCH:
+            _refuse_newer_models(passes[-1], self.options.arch)
         unit = self._unit(passes, output)
         if folder := self.options.launch_headers:
             for kernel in filter(launch_stubs.has_stub, passes[0].functions):
@@ -226,6 +229,23 @@ class Translation:
                 self.compiler.run("-r", "-nostdlib", "-Wl,--force-group-allocation", part, "-o", private)
             )
             _localise(private, part)
+
+
+def _refuse_newer_models(each: Pass, arch: str) -> None:
+    """Registers and threads would otherwise fail further on, for reasons that do not name the cause."""
+    hybrid = simt.hybrid_kernels(each.source, each.functions)
+    for function in each.functions:
+        body = pairwise(each.source.words[function.body.start : function.body.stop])
+        if "__simd_vf__" in function.head:
+            model = "a vector function"
+        elif function in hybrid or (function.is_kernel and ("threadIdx", ".") in body):
+            model = "a kernel with SIMT threads"
+        else:
+            continue
+        raise InputError(
+            f"{each.source.place_of(function.parameters)}: error: {function.name} is {model}, which exists "
+            f"only on {THREADS_ARCH}, but this build is for {arch}. Build it with --npu-arch={THREADS_ARCH}."
+        )
 
 
 def _refuse_exported(whole: Pass) -> None:
