@@ -101,6 +101,7 @@ def test_a_project_folder_is_a_target(project, tmp_path):
         ("gone.asc", "Cannot read gone.asc"),
         ("kernel.asc -o kernel.asc", "would overwrite the source"),
         ("kernel.asc --npu-arch=dav-9", "dav-9 is not supported"),
+        ("kernel.asc -D =5", "-D =5 does not start with a macro's name"),
         ("kernel.asc --frobnicate", "--frobnicate is not supported"),
         ("main.cpp", "main.cpp:8: error: 'launch_fill(int*)' is used, but no file defines it"),
     ],

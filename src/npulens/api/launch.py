@@ -22,8 +22,11 @@ def launch(
     operator: str | None = None,
     kernel: str | None = None,
     block_dim: int | None = None,
+    threads: int | Sequence[int] = (),
+    ub_bytes: int = 0,
     soc: str | None = None,
     chip: AnyPath | None = None,
+    npu_arch: str | None = None,
     defines: Defines = (),
     includes: Sequence[AnyPath] = (),
     output: AnyPath | None = None,
@@ -36,13 +39,15 @@ def launch(
 
     The arrays come back in the result's `outputs`, and the prediction in its `launches[0]`. A tensor is an
     array, anything with DLPack, or text as for `--input`. A bare kernel needs `block_dim`, and each of its
-    parameters in `inputs` or `outputs`. `operator` or `kernel` chooses among several. A kernel that crashes,
-    hangs or fails a check raises KernelError.
+    parameters in `inputs` or `outputs`. A SIMT kernel also needs `threads`, the size or shape of a block.
+    `ub_bytes` is the launch's dynamic UB. `operator` or `kernel` chooses among several. A kernel that
+    crashes, hangs or fails a check raises KernelError.
     """
-    request = Request(inputs, outputs or {}, attrs or {}, kernel or operator, block_dim)
-    what = replace(Target.of(target, (), defines, includes), request=request)
+    block = tuple(threads) if isinstance(threads, Sequence) else (threads,)
+    request = Request(inputs, outputs or {}, attrs or {}, kernel or operator, block_dim, block, ub_bytes)
+    what = replace(Target.of(target, (), defines, includes, enable_simt=bool(block)), request=request)
     settings = Settings(
-        choose_chip(soc, chip, target=what),
+        choose_chip(soc, chip, npu_arch, what),
         output=None if output is None else Path(output),
         checks=checks,
         advice=advice,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 from npulens.architectures import DEFAULT_ARCH, THREADS_ARCH
 from npulens.chips import Chip, default_soc, load_chip, named_chip
@@ -15,6 +16,7 @@ from npulens.toolchain.options import SOURCE_SUFFIXES
 
 AnyPath = str | PathLike[str]
 Defines = Sequence[str] | Mapping[str, object]
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,12 @@ class Target:
     ) -> "Target":
         """From the arguments that the public functions share."""
         if isinstance(defines, Mapping):
-            defines = [f"{name}={value}" for name, value in defines.items()]
+            defines = [_definition(name, value) for name, value in defines.items()]
         return Target(
-            tuple(map(Path, [paths] if isinstance(paths, str | PathLike) else paths)),
-            tuple(map(str, args)),
-            tuple(defines),
-            tuple(map(Path, includes)),
+            tuple(map(Path, listed(paths))),
+            tuple(map(str, listed(args))),
+            tuple(map(str, listed(defines))),
+            tuple(map(Path, listed(includes))),
             Request(inputs or {}, attributes=attrs or {}, name=operator),
             enable_simt,
         )
@@ -72,6 +74,16 @@ class Target:
                 f"Choose one such as --soc {soc}, or build it for {chip.arch}."
             )
         return executable
+
+
+def listed(given: AnyPath | Sequence[_Item]) -> Sequence[AnyPath | _Item]:
+    """A lone string or path stands for a list of one, not for its letters."""
+    return [given] if isinstance(given, str | PathLike) else given
+
+
+def _definition(name: str, value: object) -> str:
+    """C spells none of Python's None, True and False."""
+    return name if value is None else f"{name}={int(value) if isinstance(value, bool) else value}"
 
 
 def choose_chip(

@@ -107,7 +107,7 @@ class Profile:
     rated_clock_mhz: float | None = None
     failed: bool = False
     """The profiler ran, but the kernel left no measurements."""
-    cores: tuple[Core, ...] = ()
+    cores: tuple[Core, ...] = field(default=(), repr=False)
     """In the order of `Core.place`."""
     lines: tuple[HotLine, ...] = ()
     """Hottest first."""

@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec.structs import replace
 from rich.progress import MofNCompleteColumn, Progress
 
-from npulens.api.target import AnyPath, Defines, Target, choose_chip
+from npulens.api.target import AnyPath, Defines, Target, choose_chip, listed
 from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.report.terminal import make_console
@@ -53,7 +53,7 @@ def tune(
     space, written = Space.of(params, where), read_variant(what)
     for name in space.values:
         written.require_parameter(name)
-    sent = _sent_files(send) if send or cluster else None
+    sent = _sent_files(listed(send)) if send or cluster else None
     study = Study(written, choose_chip(soc, chip, npu_arch, what), L2State(l2), timeout_s, sent)
     folder = Path(output) / f"TUNE_{written.target.paths[0].stem}"
     require_writable(folder)

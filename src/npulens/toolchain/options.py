@@ -35,6 +35,7 @@ _WITH_VALUE = (
 )
 _WITH_SEPARATE_VALUE = ("-mllvm", "-Xlinker", "-Xclang", "--npu-arch", "--npu-soc", "-z")
 _MAX_RESPONSE_DEPTH = 16
+_MACRO = re.compile(r"\s*(?!\d)[\w$]+(?:[(\s].*)?")
 _LINKER_FLAG = re.compile(r"-Wl,.*|-static-lib.*|-rdynamic|-pie|-no-pie|-fuse-ld=.*|-fopenmp|-fsanitize=.*")
 _HOST_FLAG = re.compile(r"-fopenmp|-fsanitize=.*|-f(un)?signed-char|-fvisibility.*|-fwrapv")
 _IGNORED = re.compile(
@@ -143,6 +144,8 @@ def _apply(options: Options, flag: str, value: str) -> None:
         options.product = _PRODUCTS[flag]
     elif flag == "-D":
         name, equals, text = value.partition("=")
+        if not _MACRO.fullmatch(name):
+            raise InputError(f"-D {value} does not start with a macro's name. Write it as -D NAME=VALUE.")
         options.macros[name] = text if equals else "1"
     elif flag == "-U":
         options.macros.pop(value, None)

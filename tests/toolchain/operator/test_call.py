@@ -1,5 +1,6 @@
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import ml_dtypes
@@ -152,3 +153,25 @@ def test_a_selection_sets_the_kind_of_kernel_and_its_tiling_structure(repository
 def test_a_key_that_no_selection_has(repository):
     with pytest.raises(InputError, match="No ASCENDC_TPL_ARGS_SEL has the arguments of the tiling key 3"):
         npulens.launch(repository, {}, outputs={"y": "int32[3]"}, attrs={"mode": 3})
+
+
+REVERSE = """
+__global__ void reverse(const float* x, float* y) {
+  extern __ubuf__ float tile[];
+  const int size = blockDim.x * blockDim.y, own = threadIdx.y * blockDim.x + threadIdx.x;
+  tile[own] = x[blockIdx.x * size + own];
+  asc_syncthreads();
+  y[blockIdx.x * size + own] = tile[size - 1 - own];
+}
+"""
+
+
+def test_a_bare_simt_kernel_takes_its_threads_and_dynamic_ub(tmp_path):
+    source, x = tmp_path / "reverse.asc", np.arange(128, dtype=np.float32).reshape(2, 64)
+    source.write_text(REVERSE)
+    call = partial(npulens.launch, source, {"x": x}, outputs={"y": "fp32[2,64]"}, block_dim=2)
+    np.testing.assert_array_equal(call(threads=(32, 2), ub_bytes=256).outputs["y"], x[:, ::-1])
+    with pytest.raises(InputError, match="Give the size of a block"):
+        call(npu_arch="dav-3510")
+    with pytest.raises(InputError, match="threads is a count"):
+        call(threads="32; x")

@@ -12,7 +12,14 @@ from npulens.errors import InputError
 from npulens.program import Access, Memory
 from npulens.toolchain.execute import Execution
 from npulens.toolchain.operator.attributes import attribute_bytes
-from npulens.toolchain.operator.kernel import Choice, Variant, kernel_library, kernels_in, operator_library
+from npulens.toolchain.operator.kernel import (
+    Choice,
+    Kernel,
+    Variant,
+    kernel_library,
+    kernels_in,
+    operator_library,
+)
 from npulens.toolchain.operator.project import Definition, Option, Parameter, Project, open_project
 from npulens.toolchain.operator.request import Request
 from npulens.toolchain.operator.runner import Runner
@@ -33,8 +40,10 @@ class _Plan(msgspec.Struct):
 
 
 def call_operator(folder: Path, flags: Sequence[str], request: Request, runner: Runner) -> Execution:
-    if request.block_dim is not None:
-        raise InputError("An operator's tiling function sets its block count, so leave block_dim out.")
+    if request.block_dim is not None or request.threads or request.ub_bytes:
+        raise InputError(
+            "An operator's tiling function sets its launch, so leave block_dim, threads and ub_bytes out."
+        )
     project = open_project(folder, flags, runner)
     definition = _definition(project, request)
     given = {name: _tensors(name, value) for name, value in {**request.outputs, **request.inputs}.items()}
@@ -69,8 +78,7 @@ def call_kernel(path: Path, flags: Sequence[str], request: Request, runner: Runn
     given = {**request.outputs, **request.inputs, **request.attributes}
     expected = f"{found.name} takes {', '.join(found.parameters)}."
     _require_names("argument", given, found.parameters, found.parameters, expected)
-    if not isinstance(request.block_dim, int | np.integer) or not 0 < request.block_dim < 1 << 16:
-        raise InputError(f"{found.name} has no tiling function, so it needs a block_dim from 1 to 65535.")
+    _require_launch(found, request)
     inputs: Tensors = {}
     outputs: Tensors = {}
     words: list[object] = []
@@ -86,10 +94,24 @@ def call_kernel(path: Path, flags: Sequence[str], request: Request, runner: Runn
             is_blank = tensor.values is None and parameter not in request.inputs
             describe = runner.described if is_blank else runner.written
             words += ["tensor", "out" if is_output else "in", *describe(f"{parameter}.0", tensor)]
-    library = kernel_library(replace(found, name=name), flags)
-    return _with_outputs(
-        runner.run("launch", library, request.block_dim, 0, *words), inputs, outputs, (), runner
-    )
+    flags = [*flags, "--enable-simt"] if request.threads else flags
+    library = kernel_library(replace(found, name=name), flags, threads=request.threads)
+    execution = runner.run("launch", library, request.block_dim, request.ub_bytes, *words)
+    if not request.threads and execution.fault and execution.fault.message.startswith("A block has 0 "):
+        raise InputError(f"{found.name} is a SIMT kernel. Give the size of a block, as in threads=256.")
+    return _with_outputs(execution, inputs, outputs, (), runner)
+
+
+def _require_launch(kernel: Kernel, request: Request) -> None:
+    def is_size(value: object, least: int = 1, limit: int = 1 << 16) -> bool:
+        return isinstance(value, int | np.integer) and least <= value < limit
+
+    if not is_size(request.block_dim):
+        raise InputError(f"{kernel.name} has no tiling function, so it needs a block_dim from 1 to 65535.")
+    if len(request.threads) > 3 or not all(map(is_size, request.threads)):
+        raise InputError("threads is a count, or up to three for x, y and z, as in threads=(32, 8).")
+    if not is_size(request.ub_bytes, least=0, limit=1 << 32):
+        raise InputError(f"ub_bytes is a number of bytes, not {request.ub_bytes!r}.")
 
 
 def _definition(project: Project, request: Request) -> Definition:

@@ -65,12 +65,16 @@ def _names(declared: str) -> tuple[str, ...]:
     return tuple(words[-1] for each in parameters if len(words := re.findall(r"\w+", each)) > 1)
 
 
-def kernel_library(kernel: Kernel, flags: Sequence[str], settings: Sequence[str] = ()) -> Path:
+def kernel_library(
+    kernel: Kernel, flags: Sequence[str], settings: Sequence[str] = (), threads: Sequence[int] = ()
+) -> Path:
+    """With `threads`, the shape of a block, it is launched as a SIMT kernel."""
     if hasattr(ctypes.CDLL(None), kernel.name):  # Such as `cos`: the device has no C library to clash with.
         settings = [*settings, f"#define {kernel.name} {kernel.name}_kernel"]
     arguments = (
         f'NPULENS_ARGUMENT({i}, "{name}", {kernel.name})' for i, name in enumerate(kernel.parameters)
     )
+    block = f"dim3({', '.join(map(str, threads))}), " if threads else ""
     lines = [
         "#include <operator/entry.h>",
         *settings,
@@ -78,7 +82,7 @@ def kernel_library(kernel: Kernel, flags: Sequence[str], settings: Sequence[str]
         f'#include "{kernel.path}"',
         'extern "C" void npulens_entry(uint32_t blocks, uint32_t ub_bytes, void* stream,',
         "    const npulens::op::Argument* arguments) {",
-        f"  {kernel.name}<<<blocks, ub_bytes, stream>>>({', '.join(arguments)});",
+        f"  {kernel.name}<<<blocks, {block}ub_bytes, stream>>>({', '.join(arguments)});",
         "}",
     ]
     return shared_library([kernel.path], flags, "\n".join(lines) + "\n")

@@ -14,6 +14,10 @@ class Request:
     name: str | None = None
     """Of the operator or kernel, where there are several."""
     block_dim: int | None = None
+    threads: tuple[int, ...] = ()
+    """The shape of a block, if it is a bare SIMT kernel."""
+    ub_bytes: int = 0
+    """A bare kernel's dynamic UB."""
 
     def at(self, values: Mapping[str, object]) -> "Request":
         return replace(self, inputs=filled(self.inputs, values), attributes=filled(self.attributes, values))
