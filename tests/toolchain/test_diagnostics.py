@@ -73,3 +73,18 @@ def test_what_only_clang_takes_goes_to_clang(tmp_path, monkeypatch):
     assert "but clang can" in errors_of(tmp_path, source)
     monkeypatch.delenv("NPULENS_CXX")
     assert subprocess.run([build([next(tmp_path.rglob("add.asc"))], tmp_path)]).returncode == 3
+
+
+def test_a_missing_family_is_named_with_or_without_its_namespace(tmp_path, any_compiler):
+    uses = [
+        ("AIPP", "AippParams", "AscendC::AippParams<int8_t> image;"),
+        ("Kfc", "KfcWorkspace", "KfcWorkspace messages(x);"),
+        ("HCCL", "Hccl", "Hccl<> group;"),
+        ("Conv3D", "ConvCommonApi", "auto format = ConvCommonApi::ConvFormat::NDC1HWC0;"),
+        ("Conv3D", "Conv3dApi", "Conv3dApi::Conv3D<half> convolution;"),
+    ]
+    lines = ['#include "kernel_operator.h"', "__global__ __vector__ void add(GM_ADDR x) {"]
+    errors = errors_of(tmp_path, "\n".join([*lines, *(use for *_, use in uses), "}"]).encode())
+    for line, (family, name, _) in enumerate(uses, 3):
+        message = f"'{name}' is not supported by npulens yet, nor is the rest of {family}."
+        assert re.search(rf"add.asc:{line}:\d+: error: {message}", errors)

@@ -39,6 +39,14 @@ _UNKNOWN_NAME = (
     r"'(?:\w+::)*(\w+)' (?:is not a member|was not declared|has not been declared|does not name|in namespace)"
     r"|(?:named|undeclared identifier|unknown type name) '(\w+)'"
 )
+_MISSING_FAMILIES = {
+    "AIPP": r"Aipp\w+|SetAippFunctions|LoadImageToLocal\w*|asc_load_image_to_cbuf\w*",
+    "Kfc": r"KfcWorkspace|CreateCubeResGroup|CubeResGroupHandle|CubeGroupMsgHead|CubeMsgState",
+    "HCCL": r"(?:Get|Set)?Hccl\w*|HCCL_\w+|MC2|Mc2(?:Cc|Init|Msg|Hcomm|Server)\w*",
+    "Conv3D": r"Conv(?:3d|3dTiling|Common|Backprop)Api|Conv3D(?:Backprop(?:Input|Filter)(?:TilingData)?)?"
+    r"|T?Conv3[dD](?:Api|Bp\w+|Backprop\w+)?Tiling",
+}
+"""Parts of the API of which nothing is there, so that their names are known even without a namespace."""
 _CLANG_ONLY = r"designator order|designated initializers|explicit specialization in non-namespace"
 _OURS = rf"npulens::|{_VENDOR_SCOPE}|{_VENDOR_NAME}"
 _API_LIKE = r"'(?:[A-Z]\w*[a-z]|(?:set|get|wait|pipe|copy|load)_)\w*'"
@@ -115,7 +123,11 @@ def _at_users_line(messages: list[Message], index: int) -> list[Message]:
 
 
 def _reworded(error: Message, only_on_3510: Container[str]) -> Message:
-    if (found := re.search(_UNKNOWN_NAME, error.text)) and (name := found[1] or found[2]) in only_on_3510:
+    name = (found[1] or found[2]) if (found := re.search(_UNKNOWN_NAME, error.text)) else ""
+    for family, names in _MISSING_FAMILIES.items():
+        if re.fullmatch(names, name):
+            return replace(error, text=f"'{name}' {NOT_SUPPORTED}, nor is the rest of {family}.")
+    if name and name in only_on_3510:
         return replace(
             error, text=f"'{name}' exists only on dav-3510. Build for it with --npu-arch=dav-3510."
         )
