@@ -36,9 +36,14 @@ In npulens these change no value, check or time. The last column says what they 
 | Queues | Depth, except in `VacantInQue`; `TQueConfig`'s sizes; `TBufPool`'s limit | Scalar bookkeeping |
 | Vector | `GatherMaskMode`, reserved fields of repeat parameters, a copy's `sid` | Reserved |
 | Vector | A precision config's digits; its subnormal mode does count | The last place, and time |
+| Vector | `asc_squeeze`'s strides of `dst`, and the block stride of its bits | Undocumented |
 | Registers | `__no_simd_vf_fusion__` | Keeps vector functions apart |
 | Registers | The mask of an interleaving store | Nothing |
 | Cube | `SetFixPipeConfig`'s `reluPre` and `isUnitFlag` | Reserved; clears L0C's unit flags |
+| Cube | `asc_set_l0c2gm_lrelu_alpha`, `asc_set_l0c2gm_relu_alpha`, `asc_set_l0c2gm_quant_post` | \
+Parameters of modes that npulens refuses |
+| Atomics | `SetStoreAtomicConfig` and its C spellings, which can be read back | \
+The scalar unit's atomic store |
 | High-level | `isBasicBlock`, `isReuseSource` outside reductions, constant shapes, `CumSum`'s algorithm, \
 `SortConfig`'s type, `DropOut`'s `isInitBitMode`, `AscendQuant`'s sizes | Other steps to the same result |
 | High-level | `TopK`'s `sorted`: the result is always sorted | May leave it unsorted |

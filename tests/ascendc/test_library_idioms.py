@@ -116,7 +116,8 @@ def test_the_c_api_loads_transposed_squares():
 def test_a_flush_of_ub_leaves_gm_unflushed_and_persistence_is_said_to_be_unmodelled(capfd):
     program = KERNELS.run("caches", outputs={"x": (np.float32, 16)}).program
     assert [each.rule for each in check_program(program, load_chip("Ascend910B1"))] == ["unflushed-write"]
-    assert "CACHE_MODE_PERSISTENT is not modelled" in capfd.readouterr().err
+    line = KERNELS.line_of("CACHE_MODE_PERSISTENT")
+    assert f":{line}: warning: CACHE_MODE_PERSISTENT is not modelled" in capfd.readouterr().err
 
 
 def test_the_vector_cores_of_a_block_wait_for_each_other():

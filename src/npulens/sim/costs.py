@@ -144,6 +144,7 @@ def _path_rates(chip: Chip) -> Cycles:
     table[Memory.L0C, Memory.L1] = rates.l0c_to_l1_bytes_per_cycle or rates.l0c_to_gm_bytes_per_cycle
     table[[Memory.L1, Memory.L0A], Memory.L0A] = rates.to_l0a_bytes_per_cycle
     table[[Memory.L1, Memory.L0B], Memory.L0B] = rates.to_l0b_bytes_per_cycle
+    table[Memory.L1, Memory.L0C] = rates.to_l0b_bytes_per_cycle  # Assumed: no rate is published.
     table[Memory.L1, Memory.L1] = rates.to_l1_bytes_per_cycle
     table[Memory.L1, [Memory.BT, Memory.FB, Memory.L0A_MX, Memory.L0B_MX]] = rates.to_table_bytes_per_cycle
     table[Memory.UB, Memory.UB] = rates.to_ub_bytes_per_cycle

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -68,6 +69,8 @@ def execute(
             [executable, *args], timeout_s, env=environment, stdout=stdout, stderr=stderr, cwd=folder
         )
         execution = read_recording(recording, status or 0)
+    if stderr is None:
+        _print_warnings(execution.warnings)
     execution = replace(execution, programs=execution.programs[: select.count])
     if status is None:
         return _stopped(execution, "timeout", f"The program was still running after {timeout_s:g} s.")
@@ -91,6 +94,12 @@ def _run(command: list[str | Path], timeout_s: float | None, **options: Any) -> 
             return None
     except OSError as error:
         raise InputError(f"Cannot run {command[0]}: {error.strerror or error}.") from error
+
+
+def _print_warnings(warnings: Sequence[Finding]) -> None:
+    for each in warnings:
+        line = each.stack.line if each.stack else None
+        print(f"{line or 'npulens'}: warning: {each.message}", file=sys.stderr)
 
 
 def _stopped(execution: Execution, rule: str, message: str) -> Execution:

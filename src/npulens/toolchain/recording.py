@@ -46,6 +46,11 @@ class _Fault(msgspec.Struct):
     stack: list[Address]
 
 
+class _Warning(msgspec.Struct):
+    message: str
+    stack: list[Address]
+
+
 @dataclass(frozen=True)
 class Execution:
     exit_status: int
@@ -57,6 +62,8 @@ class Execution:
     """What the launch that met the fault had issued by then."""
     outputs: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """An operator's, by name."""
+    warnings: tuple[Finding, ...] = ()
+    """What ran, but not quite as on the device."""
 
 
 def read_recording(folder: Path, exit_status: int) -> Execution:
@@ -68,21 +75,27 @@ def read_recording(folder: Path, exit_status: int) -> Execution:
     paths = sorted(folder.glob("*/launch.json"), key=lambda path: (len(path.parent.name), path))
     launches = {path.parent: _decoded(path, _Launch) for path in paths}
     faults = [_decoded(path, _Fault) for path in folder.glob("fault.json")]
+    notes = [_decoded(path, _Warning) for path in sorted(folder.glob("warning-*.json"))]
     stacks = [
         *(stack for each in launches.values() for stack in each.stacks),
         *(each.stack for each in faults),
+        *(each.stack for each in notes),
     ]
     symbols = Symbols(address for stack in stacks for address in stack)
     programs = tuple(_program(path, each, symbols) for path, each in launches.items() if each.complete)
+    warnings = tuple(
+        Finding("not-modelled", Severity.WARNING, each.message, symbols.stack(each.stack, ""))
+        for each in notes
+    )
     if not faults:
-        return Execution(exit_status, programs)
+        return Execution(exit_status, programs, warnings=warnings)
     unfinished, fault = None, faults[0]
     with suppress(KernelError):  # What crashed the launch may have garbled it too, and the fault says more.
         cut_short = (_program(path, each, symbols) for path, each in launches.items() if not each.complete)
         unfinished = next(cut_short, None)
     stack = symbols.stack(fault.stack, "" if unfinished is None else unfinished.kernel)
     finding = Finding(fault.rule, Severity.ERROR, fault.message, stack if stack.frames else None)
-    return Execution(fault.exit_status, programs, finding, unfinished)
+    return Execution(fault.exit_status, programs, finding, unfinished, warnings=warnings)
 
 
 def _damaged(flaw: str) -> KernelError:

@@ -30,4 +30,25 @@ inline void DisableDmaAtomic() {
 }
 inline void SetAtomicNone() { DisableDmaAtomic(); }
 
+// The mode of the scalar unit's atomic store, which is another register than that of the copies.
+enum class AtomicDtype {
+  ATOMIC_NONE,
+  ATOMIC_F32,
+  ATOMIC_F16,
+  ATOMIC_S16,
+  ATOMIC_S32,
+  ATOMIC_S8,
+  ATOMIC_BF16
+};
+enum class AtomicOp { ATOMIC_SUM };
+
+template <AtomicDtype type, AtomicOp>
+void SetStoreAtomicConfig() {
+  npulens::set_scalar_atomic_type(uint8_t(type));
+}
+inline void GetStoreAtomicConfig(uint16_t& atomicType, uint16_t& atomicOp) {
+  atomicType = npulens::core_state<npulens::TransferRegisters>().scalar_atomic_type;
+  atomicOp = uint16_t(AtomicOp::ATOMIC_SUM);
+}
+
 }  // namespace AscendC

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "basic/tensor.h"
+#include "npulens/scalar.h"
 #include "npulens/transfer.h"
 
 namespace AscendC {
@@ -67,13 +68,6 @@ struct SliceInfo {
 
 namespace npulens {
 
-template <class T>
-uint64_t bits_of_element(T value) {
-  uint64_t bits = 0;
-  __builtin_memcpy(&bits, &value, sizeof(T) < sizeof bits ? sizeof(T) : sizeof bits);
-  return bits;
-}
-
 // A block, but more into the bias table and into Fixpipe's.
 uint32_t burst_unit_bytes(Memory target);
 // `params` count in that unit.
@@ -103,13 +97,8 @@ constexpr bool is_compact() {
 template <class T, class Params, class Pad>
 void load_padded(Place target, Place source, const Params& params, const Pad& pad, bool compact) {
   constexpr uint32_t size = sizeof(T);
-  const Padding padding{pad.leftPadding * size,
-                        pad.rightPadding * size,
-                        size,
-                        pad.isPad,
-                        bits_of_element(pad.paddingValue),
-                        Filler::kAsAsked,
-                        compact};
+  const Padding padding{pad.leftPadding * size,        pad.rightPadding * size, size,   pad.isPad,
+                        scalar_bits(pad.paddingValue), Filler::kAsAsked,        compact};
   copy_padded(target, source, dtype_of<T>(),
               padded_bursts(params, true, padding.left_bytes + padding.right_bytes), padding);
 }
@@ -174,7 +163,7 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Da
 template <class T, TPosition = TPosition::MAX>
 void SetPadValue(T value) {
   npulens::set_register();
-  npulens::core_state<npulens::TransferRegisters>().pad_bits = npulens::bits_of_element(value);
+  npulens::core_state<npulens::TransferRegisters>().pad_bits = npulens::scalar_bits(value);
 }
 
 }  // namespace AscendC

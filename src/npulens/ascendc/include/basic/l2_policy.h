@@ -1,18 +1,13 @@
 // What a load or store asks of L2. The order in which L2 gives up its lines is not modelled.
 #pragma once
 
-#include <stdio.h>
-
 #include "npulens/machine.h"
+#include "npulens/warning.h"
 
 namespace npulens {
 
 inline void note_eviction_order(const char* mode) {
-  static bool noted = false;
-  if (!noted)
-    fprintf(stderr, "npulens: warning: the L2 mode %s is not modelled. Times are as in the normal mode.\n",
-            mode);
-  noted = true;
+  warn_unmodelled(mode, "Times are as in L2's normal mode.");
 }
 
 // From asc_load_l2_cache_mode, asc_store_l2_cache_mode, or the number of one.

@@ -67,7 +67,7 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const NdDma
     return for_all == NdDmaConfig::unsetPad ? own : for_all;
   };
   const NdDmaLoopInfo<dim>& loops = params.loopInfo;
-  npulens::NdCopy copy{{}, config.isNearestValueMode, npulens::bits_of_element(params.constantValue)};
+  npulens::NdCopy copy{{}, config.isNearestValueMode, npulens::scalar_bits(params.constantValue)};
   for (int i = 0; i < dim; ++i)
     copy.dimensions[i] = {loops.loopSize[i], loops.loopSrcStride[i], loops.loopDstStride[i],
                           padding(config.loopLpSize, loops.loopLpSize[i]),

@@ -18,6 +18,9 @@ constexpr uint64_t kSystemWorkspaceBytes = 16 << 20;
 // GetSystemCycle(): it only ever grows. Times are predicted after the run, so it cannot be one of them.
 int64_t system_ticks();
 
+// The linker's name for the start of the executable or library that this is in.
+extern "C" const char __ehdr_start[] __attribute__((visibility("hidden")));
+
 }  // namespace npulens
 
 // A program defines one, g_opSystemRunCfg, to use SetL2CacheHint outside an operator project.
@@ -45,11 +48,18 @@ inline void GetArchVersion(uint32_t& version) {
 }
 inline int64_t GetSystemCycle() { return npulens::system_ticks(); }
 
+// The caller's place in the host's code: it tells calls apart, and is the same in every run.
+__attribute__((noinline)) inline int64_t GetProgramCounter() {
+  asm volatile("");  // Or the compiler merges calls.
+  return static_cast<const char*>(__builtin_return_address(0)) - npulens::__ehdr_start;
+}
+
 // A core starts with its registers at their defaults, so this has only the modes of earlier copies to undo.
 inline void InitSocState() {
   npulens::set_register();
   auto& copies = npulens::core_state<npulens::TransferRegisters>();
   copies.atomic_op = npulens::AtomicOp::kNone;
+  copies.scalar_atomic_type = 0;
   copies.loads = copies.stores = {};
 }
 

@@ -42,7 +42,7 @@ struct AscendCUtils {
 
 template <class T>
 uint64_t GetScalarBitcodeValue(T value) {
-  return npulens::vec::scalar_bits(value);
+  return npulens::scalar_bits(value);
 }
 
 // Between the cube core of a block and its vector cores.

@@ -121,7 +121,7 @@ NPULENS_EXTREME(ReduceMin, kVcmin)
 template <class T>
 T GetReduceRepeatSumSpr() {
   NPULENS_REQUIRE_TYPE(GetReduceRepeatSumSpr, T, half, float);
-  return npulens::vec::scalar_from<T>(npulens::vec::read_accumulator());
+  return npulens::scalar_from<T>(npulens::vec::read_accumulator());
 }
 
 // The index comes as the bits of a T.

@@ -3,17 +3,20 @@
 
 #include "c_api/synced.h"
 
+constexpr uint64_t ASC_FILL_VALUE_DEFAULT_VALUE = 0, ASC_DEFAULT_LOAD3D_V2_CONFIG_VALUE = 1 << 16,
+                   ASC_DEFAULT_L13D_FMATRIX_CONFIG_VALUE = 0;
+
 // clang-format off
 union asc_fill_value_config {
-  uint64_t config = 0;
+  uint64_t config = ASC_FILL_VALUE_DEFAULT_VALUE;
   struct { uint64_t repeat : 15, : 1, blk_num : 15, : 1, dst_gap : 15; };
 };
 union asc_load3d_v2_config {
-  uint64_t config = 1 << 16;
+  uint64_t config = ASC_DEFAULT_LOAD3D_V2_CONFIG_VALUE;
   struct { uint64_t rpt_stride : 16, rpt_time : 8, rpt_mode : 1; };
 };
 union asc_l13d_fmatrix_config {
-  uint64_t config = 0;
+  uint64_t config = ASC_DEFAULT_L13D_FMATRIX_CONFIG_VALUE;
   struct {
     uint16_t l1_height, l1_width;
     uint8_t padding_left_size, padding_right_size, padding_top_size, padding_bottom_size;
@@ -48,33 +51,31 @@ void c_fill(Target dst, Value value, const asc_fill_value_config& config) {
   fill_blocks(dst, config.config, value);
 }
 
-template <class Target, class... Shape>
-void c_store_results(Target dst, L0C src, Shape... shape) {
-  store_results(dst, src, 0, shape...);
-}
+// As asc_set_l0c2gm_config was last given them.
+struct ResultConfig {
+  uint64_t relu = 0, prequant = 0, unitflag = 0;
+};
 
 }  // namespace npulens::raw
 
-#define NPULENS_INTO(name, form, Target) NPULENS_C_CALL(name, form<::npulens::raw::Target>)
-NPULENS_INTO(asc_copy_gm2l0a, load_fractals_from_gm, L0A)
-NPULENS_INTO(asc_copy_gm2l0b, load_fractals_from_gm, L0B)
-NPULENS_INTO(asc_copy_l12l0a, c_load, L0A)
-NPULENS_INTO(asc_copy_l12l0b, c_load, L0B)
-NPULENS_INTO(asc_copy_l12l0a_trans, load_squares, L0A)
-NPULENS_INTO(asc_fill_l1, c_fill, L1)
-NPULENS_INTO(asc_fill_l0a, c_fill, L0A)
-NPULENS_INTO(asc_fill_l0b, c_fill, L0B)
+NPULENS_C_NAME(asc_copy_gm2l0a, load_gm_to_ca)
+NPULENS_C_NAME(asc_copy_gm2l0b, load_gm_to_cb)
+NPULENS_C_NAME(asc_copy_l12l0a_trans, load_cbuf_to_ca_transpose)
+NPULENS_C_NAME(asc_mmad, mad)
+NPULENS_C_NAME(asc_mmad_s4, mad_s4)
+NPULENS_C_NAME(asc_mmad_sparse, mad_sp)
 #if __NPU_ARCH__ != 3510
-NPULENS_INTO(asc_copy_l12l0b_trans, load_squares, L0B)
-NPULENS_INTO(asc_copy_l0c2gm, c_store_results, Gm)
-NPULENS_INTO(asc_copy_l0c2l1, c_store_results, L1)
+NPULENS_C_NAME(asc_copy_l12l0b_trans, load_cbuf_to_cb_transpose)
+NPULENS_C_STREAMLESS(asc_copy_l0c2gm, copy_matrix_cc_to_gm)
+NPULENS_C_STREAMLESS(asc_copy_l0c2l1, copy_matrix_cc_to_cbuf)
 #endif
-#undef NPULENS_INTO
 
+NPULENS_C_CALL(asc_copy_l12l0a, c_load<::npulens::raw::L0A>)
+NPULENS_C_CALL(asc_copy_l12l0b, c_load<::npulens::raw::L0B>)
 NPULENS_C_CALL(asc_copy_l12l0b_sparse, c_load_sparse)
-NPULENS_C_CALL(asc_mmad, multiply)
-NPULENS_C_CALL(asc_mmad_s4, multiply<::npulens::DType::kInt4>)
-NPULENS_C_CALL(asc_mmad_sparse, multiply_sparse)
+NPULENS_C_CALL(asc_fill_l1, c_fill<::npulens::raw::L1>)
+NPULENS_C_CALL(asc_fill_l0a, c_fill<::npulens::raw::L0A>)
+NPULENS_C_CALL(asc_fill_l0b, c_fill<::npulens::raw::L0B>)
 
 inline void asc_enable_hf32() { AscendC::SetHF32Mode(true); }
 inline void asc_set_fp32_mode() { AscendC::SetHF32Mode(false); }
@@ -86,25 +87,35 @@ NPULENS_ALIAS(asc_set_l0c2gm_nz2nd, AscendC::SetFixpipeNz2ndFlag)
 NPULENS_ALIAS(asc_set_l0c_copy_prequant, set_quant_pre)
 NPULENS_ALIAS(asc_set_l13d_size, set_l1_3d_size)
 
-inline void asc_set_l0c2gm_config(uint64_t /*relu_pre*/, uint64_t quant_pre, bool /*unit_flag*/) {
+inline void asc_set_l0c2gm_config(uint64_t relu_pre, uint64_t quant_pre, bool unit_flag) {
+  npulens::core_state<npulens::raw::ResultConfig>() = {relu_pre, quant_pre, unit_flag};
   // dav-3510 counts in units of 128 bytes.
   npulens::write_cube_registers().quant_words =
       npulens::on_chip(npulens::Memory::kFb, quant_pre * (npulens::is_dav_3510() ? 128 : 1));
 }
+#define NPULENS_RESULT_CONFIG(field) \
+  inline uint64_t asc_get_l0c2gm_##field() { return npulens::core_state<npulens::raw::ResultConfig>().field; }
+NPULENS_RESULT_CONFIG(relu)
+NPULENS_RESULT_CONFIG(prequant)
+NPULENS_RESULT_CONFIG(unitflag)
+#undef NPULENS_RESULT_CONFIG
+
+// Nothing reads it: a copy out of L0C that asks for more than a plain ReLU is refused.
+inline void asc_set_l0c2gm_lrelu_alpha(float) { npulens::set_register(); }
+
 inline void asc_set_l13d_rpt(const asc_load3d_v2_config& config) { set_l3d_rpt(config.config); }
 template <class T>
 void asc_set_l13d_padding(T value) {
   set_padding(value);
 }
 
-#define NPULENS_FEATURE_MAP(name, side)                                                          \
-  inline void name(const asc_l13d_fmatrix_config& map) {                                         \
-    const uint8_t pads[] = {map.padding_left_size, map.padding_right_size, map.padding_top_size, \
-                            map.padding_bottom_size};                                            \
-    AscendC::SetFmatrix(map.l1_height, map.l1_width, pads, AscendC::FmatrixMode::side);          \
+// The intrinsic takes the width before the height.
+#define NPULENS_FEATURE_MAP(name, intrinsic)                                          \
+  inline void name(const asc_l13d_fmatrix_config& map) {                              \
+    intrinsic(map.config >> 32 << 32 | uint64_t{map.l1_height} << 16 | map.l1_width); \
   }
-NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix, FMATRIX_LEFT)
-NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix_b, FMATRIX_RIGHT)
+NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix, set_fmatrix)
+NPULENS_FEATURE_MAP(asc_set_l13d_fmatrix_b, set_fmatrix_b)
 #undef NPULENS_FEATURE_MAP
 
 #if __NPU_ARCH__ == 3510

@@ -35,7 +35,8 @@ void c_load_as_nz(L1 dst, Gm src, uint64_t pitch, L2Policy l2, uint16_t rows, ui
 // Lengths and strides are in blocks.
 inline void c_load_blocks(L1 dst, Gm src, uint32_t bursts, uint32_t length, uint8_t pad_mode,
                           uint64_t src_stride, uint32_t dst_stride) {
-  if (pad_mode) unsupported("a copy into L1 that pads its channels");
+  if (pad_mode)
+    return copy_channels(dst.place, src.place, src.dtype, pad_mode, bursts, length, src_stride, dst_stride);
   copy(dst.place, src.place, src.dtype,
        {bursts, length * kBlockBytes, int64_t(src_stride) * kBlockBytes, int64_t{dst_stride} * kBlockBytes});
 }
@@ -148,6 +149,19 @@ inline void asc_set_gm2l1_nz_para(uint64_t config) {
 inline void asc_set_l0c2gm_channel_para(uint64_t config) {
   npulens::write_cube_registers().dn_row_stride = config >> 48;
 }
+
+inline void asc_set_l12l0_padding_val(uint64_t config) {
+  if (config >> 32 & 3) npulens::unsupported("asc_set_l12l0_padding_val with a value for each channel");
+  set_padding(uint32_t(config));
+}
+inline void asc_set_l3d_rpt_b(uint64_t config) {
+  if (config >> 48) npulens::unsupported("asc_set_l3d_rpt_b with a starting row");
+  set_l3d_rpt(config);
+}
+
+// Nothing reads these: store_converted refuses the modes that would.
+inline void asc_set_l0c2gm_relu_alpha(uint64_t) { npulens::set_register(); }
+inline void asc_set_l0c2gm_quant_post(uint64_t) { npulens::set_register(); }
 
 // The pointers' types say which of the two an Mmad multiplies.
 inline void asc_enable_fp8() { npulens::set_register(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c_api/synced.h"
+#include "npulens/warning.h"
 #if __NPU_ARCH__ == 3510
 #include "simt/atomics.h"
 #endif
@@ -88,6 +89,7 @@ NPULENS_ALIAS(asc_get_block_num, get_block_num)
 NPULENS_ALIAS(asc_get_sub_block_id, get_subblockid)
 NPULENS_ALIAS(asc_get_sub_block_num, get_subblockdim)
 NPULENS_ALIAS(asc_get_system_cycle, get_sys_cnt)
+NPULENS_ALIAS(asc_get_program_counter, AscendC::GetProgramCounter)
 NPULENS_ALIAS(asc_get_arch_ver, AscendC::GetArchVersion)
 NPULENS_ALIAS(asc_get_phy_buf_addr, get_imm)
 NPULENS_ALIAS(asc_get_ctrl, get_ctrl)
@@ -105,6 +107,17 @@ NPULENS_ALIAS(asc_ffz, sff0)
 NPULENS_ALIAS(asc_popc, bcnt1)
 NPULENS_ALIAS(asc_zero_bits_cnt, bcnt0)
 NPULENS_ALIAS(asc_sflbits, sflbits)
+
+#define NPULENS_UNMODELLED(name)                      \
+  inline int64_t name() {                             \
+    npulens::warn_unmodelled(#name, "It returns 0."); \
+    return 0;                                         \
+  }
+NPULENS_UNMODELLED(asc_get_status)
+NPULENS_UNMODELLED(asc_get_phy_stack_base)
+NPULENS_UNMODELLED(asc_get_sys_virtual_base)
+NPULENS_UNMODELLED(asc_get_smmu_tag_version)
+#undef NPULENS_UNMODELLED
 
 inline void asc_icache_preload(const void*, int64_t length = 0) { icache_preload(length); }
 #ifndef NPULENS_SIMT  // That has one for threads and the scalar unit alike.
@@ -127,3 +140,37 @@ NPULENS_ATOMICS(float16, half)
 NPULENS_ATOMICS(bfloat, bfloat16_t)
 NPULENS_ATOMICS(float, float)
 #undef NPULENS_ATOMICS
+
+constexpr uint64_t ASC_STORE_ATOMIC_DEFAULT_VALUE = 0;
+union asc_store_atomic_config {
+  uint64_t config = ASC_STORE_ATOMIC_DEFAULT_VALUE;
+  struct {
+    uint64_t atomic_type : 3, atomic_op : 2, reserved1 : 59;
+  };
+};
+
+inline void asc_get_store_atomic_config(asc_store_atomic_config& config) {
+  config.config = npulens::core_state<npulens::TransferRegisters>().scalar_atomic_type;
+}
+
+#if __NPU_ARCH__ == 3510
+// Its numbers are its own, and are read back as those of AtomicDtype.
+inline void asc_set_store_atomic_config_v2(uint16_t type, uint16_t op) {
+  using AscendC::AtomicDtype;
+  constexpr struct {
+    uint16_t number;
+    AtomicDtype dtype;
+  } kTypes[] = {{1, AtomicDtype::ATOMIC_S32},  {4, AtomicDtype::ATOMIC_F16}, {5, AtomicDtype::ATOMIC_F32},
+                {7, AtomicDtype::ATOMIC_BF16}, {9, AtomicDtype::ATOMIC_S16}, {10, AtomicDtype::ATOMIC_S8}};
+  for (const auto& each : kTypes)
+    if (each.number == type && op == 2) return npulens::set_scalar_atomic_type(uint8_t(each.dtype));
+  npulens::fault("bad-argument", "An atomic store has type 1, 4, 5, 7, 9 or 10 and op 2, not %u and %u.",
+                 type, op);
+}
+#else
+inline void asc_set_store_atomic_config_v1(uint16_t type, uint16_t op) {
+  if (type > uint16_t(AscendC::AtomicDtype::ATOMIC_BF16) || op)
+    npulens::fault("bad-argument", "An atomic store has type 0 to 6 and op 0, not %u and %u.", type, op);
+  npulens::set_scalar_atomic_type(type);
+}
+#endif

@@ -20,8 +20,9 @@ enum class asc_store_l2_cache_mode : uint8_t {
   NOTALLOC_CLEAN = 4
 };
 
+constexpr uint64_t ASC_DEFAULT_NDIM_PAD_COUNT_CONFIG_VALUE = 0;
 union asc_ndim_pad_count_config {
-  uint64_t config = 0;
+  uint64_t config = ASC_DEFAULT_NDIM_PAD_COUNT_CONFIG_VALUE;
   struct {
     uint8_t loop1_lp_count, loop1_rp_count, loop2_lp_count, loop2_rp_count;
     uint8_t loop3_lp_count, loop3_rp_count, loop4_lp_count, loop4_rp_count;
@@ -132,5 +133,5 @@ inline void asc_set_ndim_pad_count(const asc_ndim_pad_count_config& counts) {
 
 template <class T>
 void asc_set_ndim_pad_value(T value) {
-  npulens::raw::set_nd_registers().pad_bits = npulens::bits_of_element(value);
+  npulens::raw::set_nd_registers().pad_bits = npulens::scalar_bits(value);
 }

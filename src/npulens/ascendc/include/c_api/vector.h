@@ -32,7 +32,7 @@ inline void asc_get_vms4_sr(uint16_t counts[]) {
 template <class T>
 void asc_get_reduce_max_cnt(T& value, uint32_t& index) {
   const npulens::vec::Extreme extreme = npulens::vec::read_extreme();
-  value = npulens::vec::scalar_from<T>(extreme.value);
+  value = npulens::scalar_from<T>(extreme.value);
   index = extreme.index;
 }
 template <class T>
@@ -98,6 +98,14 @@ NPULENS_C_CALL(asc_brcb, broadcast_blocks)
 NPULENS_C_CALL(asc_gather, gather)
 NPULENS_C_CALL(asc_gather_datablock, gather_blocks)
 NPULENS_C_CALL(asc_reduce, compress)
+#if __NPU_ARCH__ != 3510
+// The result is packed, and the bits of a repeat fit one block, so three strides have nothing to step over.
+inline void asc_squeeze(npulens::raw::Ub dst, npulens::raw::Ub src, npulens::raw::Ub bits, uint8_t repeats,
+                        uint8_t /*dst_blk*/, uint8_t src_blk, uint8_t /*bits_blk*/, uint8_t /*dst_rep*/,
+                        uint8_t src_rep, uint8_t bits_rep) {
+  vreducev2(dst, src, bits, repeats, src_blk, 0, src_rep, bits_rep);
+}
+#endif
 NPULENS_C_CALL(asc_transpose, transpose_square)
 NPULENS_C_CALL(asc_transto5hd_b8, transpose_listed<::npulens::DType::kUint8>)
 NPULENS_C_CALL(asc_transto5hd_b16, transpose_listed<::npulens::DType::kUint16>)

@@ -15,7 +15,7 @@ Source source_of(const AscendC::LocalTensor<Element>& tensor, bool is_single = f
 }
 template <class T, class Number>
 Source source_of(const Number& number, bool = true) {
-  return {{{}, dtype_of<T>()}, vec::scalar_bits(T(number)), true};
+  return {{{}, dtype_of<T>()}, scalar_bits(T(number)), true};
 }
 
 template <class Operand>

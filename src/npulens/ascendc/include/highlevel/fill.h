@@ -64,7 +64,7 @@ void Arange(const LocalTensor<T>& dst, PrimT<T> firstValue, PrimT<T> diffValue, 
   if (count <= 0) npulens::fault("bad-argument", "Arange needs a count above 0, not %d.", count);
 
 #if __NPU_ARCH__ == 3510
-  using npulens::vec::scalar_bits;
+  using npulens::scalar_bits;
   npulens::highlevel::count_up(dst, scalar_bits(firstValue), scalar_bits(diffValue), count);
 #else
   npulens::highlevel::fill_progression(dst, firstValue, diffValue, count);

@@ -3,16 +3,29 @@
 #pragma once
 
 #include "intrinsics/pointer.h"
+#include "npulens/l1_copies.h"
 
-enum pad_t { PAD_NONE };
+enum pad_t {
+  PAD_NONE,
+  PAD_MODE1,
+  PAD_MODE2,
+  PAD_MODE3,
+  PAD_MODE4,
+  PAD_MODE5,
+  PAD_MODE6,
+  PAD_MODE7,
+  PAD_MODE8
+};
 
 namespace npulens::raw {
 
 template <class Target, class Source>
 void copy_blocks(Target dst, Source src, uint8_t, uint16_t bursts, uint16_t length, uint16_t src_gap,
                  uint16_t dst_gap, int pad_mode = PAD_NONE) {
-  if (pad_mode != PAD_NONE) unsupported("a copy into L1 that pads its channels");
-  npulens::copy_blocks(dst.place, src.place, src.dtype, {bursts, length, src_gap, dst_gap});
+  if (pad_mode == PAD_NONE)
+    return npulens::copy_blocks(dst.place, src.place, src.dtype, {bursts, length, src_gap, dst_gap});
+  copy_channels(dst.place, src.place, src.dtype, pad_mode, bursts, length, length + src_gap,
+                length + dst_gap);
 }
 
 // `config` holds the stream id in 4 bits, the bursts in 12, and their length and two gaps in 16 each.

@@ -13,7 +13,7 @@ inline void get_cmpmask(npulens::raw::Ub bits) { npulens::vec::store_compare_reg
 // A half, or the register's bits.
 template <class T>
 void set_deqscale(T scale) {
-  npulens::vec::set_dequant_scale(npulens::vec::scalar_bits(scale));
+  npulens::vec::set_dequant_scale(npulens::scalar_bits(scale));
 }
 
 inline int64_t get_acc_val() { return npulens::vec::read_accumulator(); }

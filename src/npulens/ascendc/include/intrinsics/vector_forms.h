@@ -32,7 +32,7 @@ inline Stream stream(const TypedPlace& at, uint32_t block_stride = 1,
 // A scalar takes the type of the source.
 template <class T, class Value>
 uint64_t bits_as(Value value) {
-  return vec::scalar_bits(std::remove_cv_t<T>(value));
+  return scalar_bits(std::remove_cv_t<T>(value));
 }
 
 // ---- Element by element ----

@@ -44,9 +44,15 @@ inline CubeRegisters& write_cube_registers() {
 // Four bytes filled with copies of `value`.
 template <class T>
 uint32_t word_of(T value) {
-  const uint32_t bits = bits_of_element(value);
+  const uint32_t bits = scalar_bits(value);
   if (std::is_same_v<T, int4b_t>) return (bits & 15) * 0x11111111;
   return bits * (sizeof(T) == 1 ? 0x01010101 : sizeof(T) == 2 ? 0x00010001 : 1);
+}
+
+// Four bytes of padding. Elements narrower than that take it from the register's low half.
+inline uint32_t padding_word(DType dtype) {
+  const uint32_t word = core_state<CubeRegisters>().pad_word;
+  return bits_in(dtype) < 32 ? word_of(uint16_t(word)) : word;
 }
 
 // Row-major matrices on their way to NZ, in bytes. Four-bit elements are counted in pairs.

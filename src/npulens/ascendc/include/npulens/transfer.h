@@ -20,6 +20,7 @@ struct CopyLoops {
 struct TransferRegisters {
   AtomicOp atomic_op = AtomicOp::kNone;
   DType atomic_dtype = DType::kFp32;
+  uint8_t scalar_atomic_type = 0;  // An AscendC::AtomicDtype. No copy obeys it.
   uint64_t pad_bits = 0;
   CopyLoops loads, stores, l1_loads;
 };
@@ -27,6 +28,11 @@ struct TransferRegisters {
 inline CopyLoops& set_copy_loops(bool into_ub) {
   set_register();
   return into_ub ? core_state<TransferRegisters>().loads : core_state<TransferRegisters>().stores;
+}
+
+inline void set_scalar_atomic_type(uint8_t type) {
+  set_register();
+  core_state<TransferRegisters>().scalar_atomic_type = type;
 }
 
 // How an instruction that stores to `target` accesses it: atomically while an atomic mode is on.

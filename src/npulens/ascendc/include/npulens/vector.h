@@ -9,8 +9,11 @@
 #pragma once
 
 #include "npulens/machine.h"
+#include "npulens/scalar.h"
 
 namespace npulens::vec {
+
+using npulens::scalar_bits, npulens::scalar_from;
 
 constexpr uint32_t kRepeatBytes = 256, kRepeatBlocks = 8;
 
@@ -46,20 +49,6 @@ constexpr DType unsigned_type(uint32_t bytes) {
                       : DType::kUint64;
 }
 constexpr DType unsigned_like(DType dtype) { return unsigned_type(bits_in(dtype) / 8); }
-
-template <class T>
-uint64_t scalar_bits(T value) {
-  uint64_t bits = 0;
-  __builtin_memcpy(&bits, &value, sizeof value);
-  return bits;
-}
-
-template <class T>
-T scalar_from(uint64_t bits) {
-  T value;
-  __builtin_memcpy(&value, &bits, sizeof value);
-  return value;
-}
 
 // On dav-3510 a scalar may also be an element in UB, which the instruction reads, and may be the first
 // operand.

@@ -85,7 +85,7 @@ using IfScalar = std::enable_if_t<!kIsVector<T>, int>;
 
 template <class Vector, class Scalar>
 NPULENS_INLINE uint64_t scalar_for(Scalar value) {
-  return vec::scalar_bits(typename Vector::ActualT(value));
+  return scalar_bits(typename Vector::ActualT(value));
 }
 
 template <class T>

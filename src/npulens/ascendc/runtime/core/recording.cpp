@@ -9,6 +9,8 @@
 //        "stacks": [STACK]}. A launch that a fault cut short is not complete.
 //   fault.json
 //       {"rule": TEXT, "exit_status": 1 or 2, "message": TEXT, "stack": STACK}
+//   warning-<n>.json
+//       {"message": TEXT, "stack": STACK}
 //   unwritten
 //       A link whose text says why a file could not be written. It needs no room on a full disk.
 //
@@ -17,6 +19,7 @@
 //
 // A STACK is [[MODULE PATH, OFFSET]], innermost first. Each offset lies within the calling instruction, and
 // is what a symboliser takes.
+#include <execinfo.h>
 #include <fnmatch.h>
 #include <link.h>
 #include <unistd.h>
@@ -28,6 +31,7 @@
 #include <sstream>
 
 #include "core.h"
+#include "npulens/warning.h"
 
 namespace npulens {
 
@@ -161,6 +165,18 @@ void write_recording(const Launch& launch, bool complete) {
                                         ",\"stacks\":" + list_of(launch.stacks, stack_json) + "}");
   ++recorded_count;
   if (complete && recorded_all() && setting("NPULENS_SELECT_KILL", 0)) _exit(0);
+}
+
+void warn_unmodelled(const char* what, const char* instead) {
+  static std::vector<std::string> said;
+  if (std::find(said.begin(), said.end(), what) != said.end()) return;
+  said.emplace_back(what);
+  const std::string message = said.back() + " is not modelled. " + instead;
+  if (!folder) return void(std::fprintf(stderr, "npulens: warning: %s\n", message.c_str()));
+  std::vector<uint64_t> stack(128);
+  stack.resize(backtrace(reinterpret_cast<void**>(stack.data()), stack.size()));
+  write_whole(fs::path(folder) / ("warning-" + std::to_string(said.size()) + ".json"),
+              "{\"message\":" + json_text(message) + ",\"stack\":" + stack_json(stack) + "}");
 }
 
 void write_fault(const char* rule, int exit_status, const char* message, const std::vector<uint64_t>& stack) {

@@ -55,7 +55,8 @@ class Image {
         y_(map_.l1H, map_.padList[2], map_.padList[3], filter.filterH + 256 * options.filterSizeH,
            filter.strideH, filter.dilationFilterH),
         source_(source),
-        plane_bytes_(int64_t(map_.l1H) * map_.l1W * kBlockBytes) {
+        plane_bytes_(int64_t(map_.l1H) * map_.l1W * kBlockBytes),
+        pad_word_(padding_word(dtype)) {
     const uint32_t pixel_bytes = options.channelSize * bits_in(dtype) / 8, rest = pixel_bytes % kBlockBytes;
     // A last few channels that fill a half, a quarter or an eighth of a block are stored without padding.
     tail_bytes_ = rest == 4 || rest == 8 || rest == 16 ? rest : 0;
@@ -94,7 +95,7 @@ class Image {
         column < columns.count && row < rows.count ? std::min(kFractalRows, rows.count - row) : 0;
     const bool is_plain = is_matrix(rows, columns);
     if (!is_plain || height < kFractalRows)
-      std::fill_n(reinterpret_cast<uint32_t*>(target), kFractalBytes / 4, registers_.pad_word);
+      std::fill_n(reinterpret_cast<uint32_t*>(target), kFractalBytes / 4, pad_word_);
     if (is_plain)
       std::memcpy(target, corner(rows, columns).data + column * plane_bytes_ + row * kBlockBytes,
                   height * kBlockBytes);
@@ -132,6 +133,7 @@ class Image {
   const Axis x_, y_;
   const Place source_;
   const int64_t plane_bytes_;
+  const uint32_t pad_word_;
   uint32_t planes_, tail_bytes_;
 };
 
