@@ -162,7 +162,7 @@ def test_merged_reads_all_wait_for_the_one_fetch(vary):
     assert (merged.cores["end_cycle"] - START).round().tolist() == [400 + 128, 400 + 128]
 
 
-def test_a_line_in_use_outlasts_a_stream_that_fills_l2(chip):
+def test_a_line_in_use_outlasts_a_stream_that_fills_l2_if_the_chip_keeps_used_lines(chip, vary):
     def emit(core):
         for turn in range(8):
             store(core, 0, 16 * KIB)
@@ -170,7 +170,8 @@ def test_a_line_in_use_outlasts_a_stream_that_fills_l2(chip):
             load(core, (1 << 20) + turn * 32 * KIB, 32 * KIB)
             core.emit(Opcode.BARRIER, Pipe.ALL)
 
-    counters = run(chip, emit).cores[0]
+    assert run(chip, emit).cores["l2_evicted_bytes"][0] > 0
+    counters = run(vary(memory={"keeps_used_lines": True}), emit).cores[0]
     assert (counters["l2_write_miss_bytes"], counters["l2_evicted_bytes"]) == (16 * KIB, 0)
 
 

@@ -57,6 +57,7 @@ class MemorySystem(Struct, frozen=True, forbid_unknown_fields=True):
     merges_reads: bool
     same_address_max_cores: Count
     atomic_cost_factor: Cost
+    keeps_used_lines: bool = False
 
 
 class Transfers(Struct, frozen=True, forbid_unknown_fields=True):

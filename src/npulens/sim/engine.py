@@ -118,6 +118,7 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["l2_write_cost_factor"] = memory.l2_write_cost_factor
     rates["l2_miss_cost_factor"] = memory.l2_miss_cost_factor
     rates["merges_reads"] = memory.merges_reads
+    rates["keeps_used_lines"] = memory.keeps_used_lines
     rates["atomic_cost_factor"] = memory.atomic_cost_factor
     rates["min_burst_bytes"] = memory.hbm_min_burst_bytes
     rates["fetch_bytes"] = memory.fetch_bytes

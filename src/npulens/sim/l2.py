@@ -1,4 +1,4 @@
-"""What the L2 holds. Lines are kept in order of use, and the one used least recently makes room."""
+"""What the L2 holds. The oldest line makes room. On a chip that keeps used lines, each use makes one new."""
 
 import numpy as np
 
@@ -28,22 +28,34 @@ def touch_line(m: Machine, address: int, size_bytes: int, dirties: bool) -> tupl
     first = address % LINE_BYTES & -unit
     stop = (address % LINE_BYTES + size_bytes + unit - 1) & -unit
     sectors = (1 << stop // SECTOR_BYTES) - (1 << first // SECTOR_BYTES)
-    end = len(l2.states)
-    line = address // LINE_BYTES & end - 1
+    line = address // LINE_BYTES & len(l2.states) - 1
     state, evicted_bytes = int(l2.states[line]), 0
-    if state != _ABSENT:
+    if state == _ABSENT:
+        evicted_bytes = _make_room(l2)
+        _append(l2, line)
+    elif m.rates[0]["keeps_used_lines"]:
         _unlink(l2, line)
-    elif l2.free_lines[0]:
-        l2.free_lines[0] -= 1
-    else:
-        victim = int(l2.neighbours[end, _NEWER])
-        evicted_bytes = int(_BYTES_IN[l2.states[victim] >> _DIRTY_SHIFT])
-        l2.states[victim] = _ABSENT
-        _unlink(l2, victim)
-    _link(l2, int(l2.neighbours[end, _OLDER]), line)
-    _link(l2, line, end)
+        _append(l2, line)
     l2.states[line] = state | sectors | (sectors << _DIRTY_SHIFT if dirties else 0)
     return int(_BYTES_IN[sectors & ~state]), evicted_bytes
+
+
+def _make_room(l2: L2Contents) -> int:
+    """For one line. Give the dirty bytes that leave."""
+    if l2.free_lines[0]:
+        l2.free_lines[0] -= 1
+        return 0
+    victim = int(l2.neighbours[len(l2.states), _NEWER])
+    dirty_bytes = int(_BYTES_IN[l2.states[victim] >> _DIRTY_SHIFT])
+    l2.states[victim] = _ABSENT
+    _unlink(l2, victim)
+    return dirty_bytes
+
+
+def _append(l2: L2Contents, line: int) -> None:
+    end = len(l2.states)
+    _link(l2, int(l2.neighbours[end, _OLDER]), line)
+    _link(l2, line, end)
 
 
 def _link(l2: L2Contents, older: int, newer: int) -> None:

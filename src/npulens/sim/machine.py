@@ -127,6 +127,7 @@ RATES = np.dtype(
             "unaligned_refetch_bytes",
             "same_address_cycles",
             "merges_reads",
+            "keeps_used_lines",
             "in_flight_requests",
             "shared_read_bytes_per_cycle",
             "l1_bank_span_bytes",  # 0 if its banks never conflict.
@@ -155,7 +156,7 @@ class L2Contents(NamedTuple):
     states: NDArray[np.uint8]
     """By line number, modulo its length, which is a power of two."""
     neighbours: NDArray[np.int32]
-    """For each line held, those used just before and just after it. One more row joins the list's ends."""
+    """For each line held, the next older and the next newer. One more row joins the list's ends."""
     free_lines: NDArray[np.int64]
     """One number."""
 
