@@ -80,7 +80,7 @@ def traced_lines(timeline: Timeline) -> list[HotLine]:
         slices = slices[_works(timeline, slices) & (line_of_stack[slices["stack"]] != NONE)]
         line, start, end = line_of_stack[slices["stack"]], slices["start_us"], slices["end_us"]
         calls += np.bincount(line, minlength=len(frames))
-        np.add.at(by_pipe, (line, kind, _pipes(timeline, slices)), end - start)
+        np.add.at(by_pipe[:, kind], (line, _pipes(timeline, slices)), end - start)
         covered_us = union_us(start, end, line)
         for number in np.unique(line).tolist():
             times_us[number, kind].append(float(covered_us[number]))

@@ -104,7 +104,7 @@ def call_kernel(path: Path, flags: Sequence[str], request: Request, runner: Runn
 
 def _require_launch(kernel: Kernel, request: Request) -> None:
     def is_size(value: object, least: int = 1, limit: int = 1 << 16) -> bool:
-        return isinstance(value, int | np.integer) and least <= value < limit
+        return isinstance(value, int | np.integer) and least <= int(value) < limit
 
     if not is_size(request.block_dim):
         raise InputError(f"{kernel.name} has no tiling function, so it needs a block_dim from 1 to 65535.")
