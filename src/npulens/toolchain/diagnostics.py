@@ -39,6 +39,11 @@ _UNKNOWN_NAME = (
     r"'(?:\w+::)*(\w+)' (?:is not a member|was not declared|has not been declared|does not name|in namespace)"
     r"|(?:named|undeclared identifier|unknown type name) '(\w+)'"
 )
+_ACLNN_HEADER = r"(?:aclnnop/)?aclnn_\w+\.h"
+_ACLNN_HINT = (
+    " It has only the aclnn calls that it generates from an operator folder named on the command line."
+    " Run an operator whose aclnn code is hand-written with --input instead."
+)
 _MISSING_FAMILIES = {
     "AIPP": r"Aipp\w+|SetAippFunctions|LoadImageToLocal\w*|asc_load_image_to_cbuf\w*",
     "Kfc": r"KfcWorkspace|CreateCubeResGroup|CubeResGroupHandle|CubeGroupMsgHead|CubeMsgState",
@@ -135,6 +140,8 @@ def _reworded(error: Message, only_on_3510: Container[str]) -> Message:
         if found := re.search(pattern, error.text):
             guess = re.search(r"did you mean '[^']+'\?", error.text)
             hint = f" If it is misspelt: {guess[0]}" if guess else ""
+            if re.fullmatch(_ACLNN_HEADER, found[1]):
+                hint = _ACLNN_HINT
             return replace(error, text=f"'{found[1]}' {NOT_SUPPORTED}.{hint}")
     if re.search(_CLANG_ONLY, error.text):
         return replace(error, text=f"{error.text} (g++ cannot compile this, but clang can: install it)")
