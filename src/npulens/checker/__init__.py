@@ -12,6 +12,7 @@ from npulens.checker import (
     races,
     redundant,
     threads,
+    unaligned_stores,
     uninitialized,
     vector_functions,
 )
@@ -38,6 +39,7 @@ RULES: tuple[Rule, ...] = (
     uninitialized.uninitialized_on_chip,
     uninitialized.uninitialized_in_gm,
     data_cache.unflushed_writes,
+    unaligned_stores.unfinished_stores,
     data_cache.shared_lines,
     flags.unpaired_flags,
     flags.doubled_sets,
