@@ -46,6 +46,7 @@ def test_errors_name_the_users_line_and_column(tmp_path, any_compiler):
         (b'#include "mine.h"', "add.asc:1:10: error: .*mine.h.*(No such file|not found)"),
         (b"int main() {\n add<<<1, 0>>(); }", "add.asc:2: a launch is written"),
         (b"__global__ __mix__(2, 2) void add() {}", "add.asc:1: __mix__ takes"),
+        (b"__global__ __aicpu__ int add(void*) {}", "add.asc:1:12: .* nor is the rest of the AI CPU's API"),
         (b"__global__ __vector__ void add() {}", "no main"),
         ("int main() {}".encode("utf-16"), "save it again as UTF-8"),
     ],
@@ -89,3 +90,20 @@ def test_a_missing_family_is_named_with_or_without_its_namespace(tmp_path, any_c
     for line, (family, name, _) in enumerate(uses, 3):
         message = f"'{name}' is not supported by npulens yet, nor is the rest of {family}."
         assert re.search(rf"add.asc:{line}:\d+: error: {message}", errors)
+
+
+def test_a_name_from_a_header_that_is_left_out_says_which(tmp_path, any_compiler):
+    source = b"""#include "kernel_operator.h"
+    __global__ __mix__ void add(__gm__ float* x, TCubeTiling cube, GM_ADDR tiling) {
+      asc_dump(x, 1, 8);
+      asc_init();
+      AscendC::MatmulType<AscendC::TPosition::GM, CubeFormat::ND, half> a;
+      GET_TILING_DATA(data, tiling);
+      lanes = 1;
+    }"""
+    errors = dict(re.findall(r"add.asc:(\d+):\d+: error: (.*)", errors_of(tmp_path, source)))
+    assert errors.pop("3") == """'asc_dump' needs #include "utils/debug/asc_dump.h"."""
+    assert errors.pop("4") == """'asc_init' needs #include "c_api/asc_simd.h"."""
+    assert errors.pop("5").endswith('needs #include "lib/matmul_intf.h".')
+    assert "REGISTER_TILING_DEFAULT(YourTiling)" in errors.pop("6")
+    assert list(errors) == ["7"] and "dav-3510" not in errors["7"]

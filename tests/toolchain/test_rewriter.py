@@ -96,6 +96,7 @@ __global__ __aicore__ void bare_cube() { Cubic().Process(); }
 __global__ __aicore__ void bare_both() { Cubic().Process(); Flat().Process(); }
 __global__ __aicore__ void by_task_type() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1); }
 __global__ __cube__ void stated_cube() {}
+__global__ __mix__ void bare_mix() {}
 __schedmode__(1) __global__ __mix__(1, 2) void stated_mix() {}
 """)
 
@@ -217,6 +218,7 @@ def test_the_marked_argument_is_the_system_workspace():
         ("by_task_type", KernelKind.MIX, 2),
         ("stated_cube", KernelKind.CUBE, 1),
         ("stated_mix", KernelKind.MIX, 3),
+        ("bare_mix", KernelKind.MIX, 3),
     ],
 )
 def test_kernel_kind(name, kind, cores):

@@ -5,7 +5,7 @@ two versions of the line. An error inside our templates is moved to the user's c
 """
 
 import re
-from collections.abc import Container
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -16,10 +16,13 @@ from npulens.toolchain.runtime import HEADER_SHELF
 SHOWN_ERRORS = 5
 NOT_SUPPORTED = "is not supported by npulens yet"
 
+Whereabouts = Callable[[str], str]
+"""Given an unknown name, the rest of a sentence that says where the API has it; or nothing."""
+
 _MESSAGE = re.compile(
     r"(.+?):(\d+):(?:(\d+):)? +(?:(?:fatal |sorry, )?(error|unimplemented|note|warning): )?(.*)"
 )
-_VENDOR_SCOPE = r"(?:const |class |struct )*(?:AscendC|matmul|matmul_tiling|platform_ascendc|optiling)\b"
+_VENDOR_SCOPE = r"(?:const |class |struct )*(?:AscendC|matmul|matmul_tiling|platform_ascendc)\b"
 _VENDOR_NAME = r"(?:acl[a-zA-Z]|ACL_|asc_|ASCENDC?_)\w*"
 _VENDOR_HEADER = (
     r"(?:(?:acl\w*|adv_api|ascendc|basic_api|c_api|exe_graph|graph|hccl|kernel_tiling|lib|register|runtime"
@@ -44,7 +47,14 @@ _ACLNN_HINT = (
     " It has only the aclnn calls that it generates from an operator folder named on the command line."
     " Run an operator whose aclnn code is hand-written with --input instead."
 )
+_NO_TILING_TYPE = (
+    "GET_TILING_DATA does not know the tiling structure. Run the operator's folder, whose op_host names it, "
+    "or put REGISTER_TILING_DEFAULT(YourTiling) before this line."
+)
 _MISSING_FAMILIES = {
+    "the AI CPU's API": r"__aicpu__|DataStoreBarrier",
+    "run-time compilation": r"aclrtc\w+",
+    "the vendor's CPU mode": r"ICPU_\w+|GmAlloc|GmFree|SetKernelMode",
     "AIPP": r"Aipp\w+|SetAippFunctions|LoadImageToLocal\w*|asc_load_image_to_cbuf\w*",
     "Kfc": r"KfcWorkspace|CreateCubeResGroup|CubeResGroupHandle|CubeGroupMsgHead|CubeMsgState",
     "HCCL": r"(?:Get|Set)?Hccl\w*|HCCL_\w+|MC2|Mc2(?:Cc|Init|Msg|Hcomm|Server)\w*",
@@ -74,7 +84,7 @@ def is_users(file: str) -> bool:
     return not system and HEADER_SHELF not in file and "/lib/clang/" not in file and "/lib/gcc/" not in file
 
 
-def explain(output: str, compiled_text: str = "", only_on_3510: Container[str] = ()) -> str:
+def explain(output: str, compiled_text: str = "", whereabouts: Whereabouts = lambda _: "") -> str:
     """`compiled_text` is what the compiler was given, if that was not the source itself."""
     matches = filter(None, map(_MESSAGE.fullmatch, output.splitlines()))
     messages = [
@@ -85,7 +95,7 @@ def explain(output: str, compiled_text: str = "", only_on_3510: Container[str] =
     for index, message in enumerate(messages):
         if message.kind == "error":
             error, *notes = _at_users_line(messages, index)
-            errors.setdefault((error.file, error.line), [_reworded(error, only_on_3510), *notes])
+            errors.setdefault((error.file, error.line), [_reworded(error, whereabouts), *notes])
     shown = [_render(each, compiled_text) for group in [*errors.values()][:SHOWN_ERRORS] for each in group]
     if len(errors) > SHOWN_ERRORS:
         shown.append(f"There are errors on {len(errors) - SHOWN_ERRORS} more lines.")
@@ -127,15 +137,15 @@ def _at_users_line(messages: list[Message], index: int) -> list[Message]:
     return [moved, replace(error, kind="note", text="raised here")]
 
 
-def _reworded(error: Message, only_on_3510: Container[str]) -> Message:
+def _reworded(error: Message, whereabouts: Whereabouts) -> Message:
     name = (found[1] or found[2]) if (found := re.search(_UNKNOWN_NAME, error.text)) else ""
     for family, names in _MISSING_FAMILIES.items():
         if re.fullmatch(names, name):
             return replace(error, text=f"'{name}' {NOT_SUPPORTED}, nor is the rest of {family}.")
-    if name and name in only_on_3510:
-        return replace(
-            error, text=f"'{name}' exists only on dav-3510. Build for it with --npu-arch=dav-3510."
-        )
+    if name == "NpulensTilingData":
+        return replace(error, text=_NO_TILING_TYPE)
+    if place := whereabouts(name):
+        return replace(error, text=f"'{name}' {place}")
     for pattern in _UNSUPPORTED:
         if found := re.search(pattern, error.text):
             guess = re.search(r"did you mean '[^']+'\?", error.text)

@@ -39,6 +39,8 @@ def stated_cores(source: Preprocessed, kernel: DeviceFunction) -> Cores | None:
     head, body = kernel.head, source.words[kernel.body.start : kernel.body.stop]
     if "__mix__" in head:
         ratio = "".join(head[head.index("__mix__") + 1 :][:5])
+        if not ratio.startswith("("):
+            return MIX
         if ratio not in ("(1,0)", "(0,1)", "(1,1)", "(1,2)"):
             place = source.place_of(kernel.parameters)
             raise InputError(f"{place}: __mix__ takes (1, 0), (0, 1), (1, 1) or (1, 2).")

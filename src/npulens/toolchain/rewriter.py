@@ -131,6 +131,8 @@ def _erase_qualifiers(source: Preprocessed) -> Iterator[Edit]:
             yield replace(source, index, index)
         elif word in ANNOTATIONS and source.words[index + 1] == "(":
             yield replace(source, index, source.partner[index + 1])
+        elif word == "__mix__":
+            yield replace(source, index, index)
         elif word == "aicore" and (tokens := outline.bracketed_qualifier(source, index)):
             yield replace(source, tokens[0], tokens[-1])
         elif word in BUILT_IN_TYPES:

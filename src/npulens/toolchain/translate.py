@@ -8,6 +8,7 @@ compiler does. Each device pass then keeps its own copy of every function, and a
 import re
 import sys
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from npulens.architectures import ARCH_MACROS, COUPLED_ARCH, DEFAULT_ARCH, THREA
 from npulens.cache import digest
 from npulens.errors import InputError
 from npulens.toolchain import launch_stubs, outline, simt
-from npulens.toolchain.api_names import api_names
+from npulens.toolchain.api_names import whereabouts
 from npulens.toolchain.compiler import Compiler, find_tool
 from npulens.toolchain.diagnostics import explain
 from npulens.toolchain.kernel_kind import (
@@ -215,10 +216,8 @@ class Translation:
             for place in sorted(places):
                 print(f"npulens: {place}: what threads do on this line is not counted.", file=sys.stderr)
         elif status:
-            newest, own = (
-                api_names(self.compiler, ARCH_MACROS[each]) for each in (THREADS_ARCH, self.options.arch)
-            )
-            raise InputError(explain(messages, text, newest - own))
+            hint = partial(whereabouts, self.compiler, self.options.arch, text)
+            raise InputError(explain(messages, text, hint))
 
     def _compile_part(self, each: Pass, unit: Unit) -> None:
         part = self.scratch / f"{each.role.value}.o"

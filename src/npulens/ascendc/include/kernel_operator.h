@@ -33,6 +33,7 @@
 #include "intrinsics/system.h"
 #include "intrinsics/transfer.h"
 #include "intrinsics/vector.h"
+#include "kernel_tiling/kernel_tiling.h"
 
 #if __NPU_ARCH__ == 3510
 #include "basic/looped_copy.h"

@@ -26,6 +26,7 @@ NPULENS_INLINE void read_tiling(T& tiling, const void* from) {
 #define GET_TILING_DATA_MEMBER(type, member, name, tiling) \
   decltype(type::member) name;                             \
   ::npulens::read_tiling(name, (const char*)(tiling) + __builtin_offsetof(type, member));
+#define __tiling_data_ptr__ const
 #define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, tiling) \
   GET_TILING_DATA_WITH_STRUCT(type, npulens_##name, tiling) \
   const type* name = &npulens_##name;
