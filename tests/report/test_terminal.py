@@ -70,6 +70,12 @@ def test_the_whole_summary():
     assert printed(print_result, Result((Launch(PROFILE, (advice, race)),))) == SUMMARY
 
 
+def test_among_several_kernels_a_gain_names_the_one_that_it_is_a_share_of():
+    advice = Finding("double-buffer", Severity.ADVICE, "Use two buffers.", gain_percent=28)
+    launches = (Launch(PROFILE), Launch(replace(PROFILE, kernel="scale", duration_us=2), (advice,)))
+    assert "advice [double-buffer] in scale  saves 28%" in printed(print_result, Result(launches))
+
+
 def test_a_users_text_is_neither_markup_nor_a_control_sequence():
     hostile = "[/bold][red]x\x1b[2J\u4e2d"
     line = replace(PROFILE.lines[0], text=hostile)

@@ -170,8 +170,8 @@ def divergence(case: Case) -> Iterator[Suggestion]:
             fewer = _coalesced(work) | fewer
         yield Suggestion(
             case.trial.bound(with_sites(work, chosen, **fewer)),
-            f"On average {active:.0f} of a warp's {lanes} lanes are "
-            "active here. The others have taken another branch or left the loop, and wait.",
+            f"On average a warp runs here with {active:.0f} of its {lanes} lanes "
+            "active. The others have taken another branch or left the loop, and wait.",
             "Give a warp's lanes the same path and trip count, as by giving each uneven row a whole warp.",
             _stacks(case, chosen),
         )

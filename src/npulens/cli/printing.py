@@ -18,5 +18,5 @@ def show_result(
         return result.exit_status
     click.echo(result_json(result), nl=False)
     if result.exit_status:
-        show(make_console(stderr=True), finding_parts(result.findings))
+        show(make_console(stderr=True), finding_parts(result))
     return result.exit_status

@@ -53,7 +53,7 @@ def print_sweep(sweep: Sweep) -> None:
     bars = (round(30 * (point.launch.duration_us or 0) / longest_us) for point in sweep.points)
     for row, length in zip(cells, [0, *bars], strict=True):
         row.insert(3, Text("#" * length, "cyan"))
-    faulty = next((point.result.findings for point in sweep.points if point.result.exit_status), ())
+    faulty = next((point.result for point in sweep.points if point.result.exit_status), Result(()))
     parts = [
         plain(f"{sweep.title}, predicted", "bold"),
         indented(grid(cells, "rrrll")),

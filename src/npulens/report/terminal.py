@@ -23,7 +23,7 @@ from rich.text import Text
 from npulens.phrases import counted
 from npulens.profile import Counter, Profile, Source
 from npulens.profile.bottleneck import balances, core_time_us, idle_kind, launch_us, pipe_loads, verdict_of
-from npulens.program import Finding, Severity
+from npulens.program import Severity
 from npulens.report import wording
 from npulens.report.result import Launch, Result, distinct_findings, typical_launch
 from npulens.report.wording import microseconds, printable
@@ -102,7 +102,7 @@ def _result_parts(result: Result, block: str) -> Iterator[RenderableType]:
         yield from _summary(
             typical.profile, f"the median of {len(launches)} launches" * (len(launches) > 1), block
         )
-    yield from finding_parts(result.findings)
+    yield from finding_parts(result)
     notes = dict.fromkeys((*(note for each in result.launches for note in each.profile.notes), *result.notes))
     if notes:
         yield Text()
@@ -247,13 +247,17 @@ def _critical_path(profile: Profile) -> Iterator[RenderableType]:
     yield indented(grid(cells, "rrlw"))
 
 
-def finding_parts(findings: Sequence[Finding]) -> Iterator[RenderableType]:
-    distinct = distinct_findings(findings)
+def finding_parts(result: Result) -> Iterator[RenderableType]:
+    """Among several kernels, each names its own, as a gain is a share of that kernel's time."""
+    distinct = distinct_findings(result.findings)
+    kernels = {id(finding): launch.kernel for launch in result.launches for finding in launch.findings}
     for finding in distinct[:_LISTED_FINDINGS]:
         heading = Text.assemble("\n", (finding.severity.value, _SEVERITY_STYLES[finding.severity]))
         heading += plain(f" [{finding.rule}]", "dim")
         if finding.stack and finding.stack.line:
             heading += plain(f" {finding.stack.line}", "cyan")
+        if (kernel := kernels[id(finding)]) and len(result.by_kernel()) > 1:
+            heading += plain(f" in {kernel}")
         if finding.gain_percent is not None:
             heading += Text(f"  {wording.gain(finding)}", "green")
         if finding.priority:

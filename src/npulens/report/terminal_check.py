@@ -19,4 +19,4 @@ def print_check(result: Result) -> None:
         f", {counted(warnings, 'warning')} and {counted(advice, 'suggestion')} in {kernels}{launches}."
     )
     gap = [Text()] * bool(distinct)
-    show(make_console(), [*finding_parts(result.findings), *gap, verdict, *map(plain, result.notes)])
+    show(make_console(), [*finding_parts(result), *gap, verdict, *map(plain, result.notes)])

@@ -11,6 +11,7 @@ from npulens.chips import Chip, load_chip
 from npulens.program import KernelKind, Opcode, Program
 
 ACCURACY_FILE = Path(__file__).with_name("accuracy.toml")
+_SPELT_OUT = {"reg": "register vector", "simt": "SIMT"}
 
 
 class MeasuredError(msgspec.Struct, frozen=True):
@@ -44,12 +45,11 @@ class ExpectedError:
     """Whether some of those cases ran on this very chip."""
 
     def __str__(self) -> str:
+        kind = _SPELT_OUT.get(self.kind, self.kind)
         if self.measured is None:
-            return (
-                f"Predictions for {self.kind} kernels on {self.chip} have not been checked against a board."
-            )
+            return f"Predictions for {kind} kernels on {self.chip} have not been checked against a board."
         sentence = (
-            f"On {self.measured.cases} published {self.kind} cases, predictions were off by "
+            f"On {self.measured.cases} published {kind} cases, predictions were off by "
             f"{self.measured.mean_percent:.1f}% on average and {self.measured.worst_percent:.1f}% at worst "
             "(fitted, or left out of the fit where that is worse)."
         )
