@@ -35,13 +35,14 @@ class Compiler:
     def kernel_flags(self) -> list[str]:
         """For Ascend C: line tables with inlined frames, and the vendor compiler's leniency."""
         if self.is_clang:
-            own = ["-gline-tables-only", "-fdebug-info-for-profiling", "-gdwarf-4", "-Wno-everything"]
+            own = ["-gline-tables-only", "-fdebug-info-for-profiling", "-Wno-everything"]
             own += ["-fno-caret-diagnostics", "-mllvm", "-enable-tail-merge=false"]
             own += ["-mllvm", "-simplifycfg-hoist-common=false", "-mllvm", "-simplifycfg-sink-common=false"]
         else:
             own = ["-g1", "-w", "-fpermissive", "-ftrack-macro-expansion=0", "-fno-gnu-unique"]
             own += ["-fno-diagnostics-show-caret", "-fdiagnostics-column-unit=byte"]
-        return ["-O1", *self.machine_flags, *own]
+        # With DWARF 5, GNU addr2line takes the first header's lines for those of the source file.
+        return ["-O1", "-gdwarf-4", *self.machine_flags, *own]
 
     def run(self, *arguments: str | Path, folder: Path | None = None) -> tuple[int, str]:
         return run_tool([*self.command, *arguments], folder=folder)
