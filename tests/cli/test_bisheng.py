@@ -89,6 +89,18 @@ def test_cmake_rebuilds_only_after_a_change(project):
 
 
 @needs_cmake
+@pytest.mark.parametrize(("default", "value"), [("dav-3510", 3510), (None, 2201)])
+def test_cmake_builds_for_the_default_that_a_project_states_after_finding_the_package(
+    project, default, value
+):
+    cached = f'set(CMAKE_ASC_ARCHITECTURES {default} CACHE STRING "")\n' if default else ""
+    text = (project / "CMakeLists.txt").read_text().replace("dav-2201", "${CMAKE_ASC_ARCHITECTURES}")
+    (project / "CMakeLists.txt").write_text(text.replace("add_library(", f"{cached}add_library("))
+    done = shell(project, "cmake -B build -DVALUE=__NPU_ARCH__; cmake --build build; build/demo")
+    assert done.stdout.endswith(f"value {value}\n")
+
+
+@needs_cmake
 def test_a_project_folder_is_a_target(project, tmp_path):
     executable = build([project], tmp_path, defines=["VALUE=9"])
     assert subprocess.check_output([executable]) == b"value 9\n"

@@ -157,7 +157,7 @@ def _apply(options: Options, flag: str, value: str) -> None:
     elif flag in ("-L", "-l", "-Xlinker", "-z"):
         options.inputs += [] if flag == "-l" and value in VENDOR_LIBRARIES else [flag, value]
     elif flag == "--npu-arch":
-        options.arch = value
+        options.arch = value or options.arch  # From CMake, if the project names none.
     elif flag == "--npu-soc":
         from npulens.chips import load_chip
 

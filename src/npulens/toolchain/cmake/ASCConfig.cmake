@@ -2,7 +2,7 @@
 get_filename_component(NPULENS_HOME "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 set(ENV{ASCEND_HOME_PATH} "${NPULENS_HOME}")
-set(CMAKE_ASC_ARCHITECTURES "dav-2201" CACHE STRING "NPU architecture")
+# CMAKE_ASC_ARCHITECTURES gets no default here: it would win over the one that a project caches further down.
 set(CMAKE_ASC_RUN_MODE "npu" CACHE STRING "Run mode: npu, sim or cpu. All three run on the CPU.")
 
 # The runtime stands in for every vendor library, and the compiler driver links it. These names only need to exist.
