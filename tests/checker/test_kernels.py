@@ -193,12 +193,28 @@ KERNEL(unflushed) {
   DataCopy(ub(0), gm(y), 16);
 }
 
+// The result replaces the input. Only the unit flag leads from its load to its store.
+__global__ __cube__ void in_place(GM_ADDR x, uint32_t fixed, uint32_t trips, GM_ADDR y) {
+  LocalTensor<half> l1(TPosition::A1, 0, kTile), a(TPosition::A2, 0, kTile), b(TPosition::B2, 0, kTile);
+  LocalTensor<float> sums(TPosition::CO1, 0, kTile);
+  DataCopy(l1, gm(x), kTile);
+  sync<E::MTE2_MTE1>();
+  for (auto l0 : {a, b}) LoadData(l0, l1, LoadData2DParams(0, 1, 1, 0, 0, false, 0));
+  sync<E::MTE1_M>();
+  Mmad(sums, a, b, MmadParams(16, 16, 16, fixed ? 3 : 0, false, true));
+  FixpipeParamsV220 out(16, 16, 16, 16, false);
+  out.quantPre = QuantMode_t::F322F16, out.unitFlag = fixed ? 3 : 0;
+  Fixpipe(gm(x), sums, out);  // in_place
+}
+
 KERNEL(one_line) {
   gm(y).SetValue(GetBlockIdx() * (fixed ? 32 : 1), 1);  // one_line
   DataCacheCleanAndInvalid<half, CacheLine::ENTIRE_DATA_CACHE>(gm(y));
 }
 """
-KERNELS = Kernels(SOURCE, instances=re.findall(r"^KERNEL\((\w+)\)", SOURCE, re.MULTILINE))
+KERNELS = Kernels(
+    SOURCE, instances=re.findall(r"^(?:KERNEL\(|__global__ __cube__ void )(\w+)", SOURCE, re.MULTILINE)
+)
 
 
 def findings_of(name, fixed=False, trips=0, blocks=1):
@@ -237,6 +253,7 @@ def line(marker):
         ("shifted", {}, "operand-overlap", "shifted", "bytes 32 to 544"),
         ("skipped_deque", {}, "race", "skipped_deque", "MTE2_V"),
         ("unflushed", {}, "unflushed-write", "unflushed", "may get the old value"),
+        ("in_place", {}, "race", "in_place", "Fixpipe"),
         ("one_line", {"blocks": 2}, "shared-cache-line", "one_line", "64 bytes apart"),
     ],
 )

@@ -22,6 +22,7 @@ from npulens.checker.dependences import Rows
 from npulens.jit import hot_loop
 from npulens.program import NONE, PIPE_COUNT, Kind, Opcode, Pipe, Program
 from npulens.program.pairing import Pairing
+from npulens.program.unit_flags import leaders_of
 
 SCALAR, ALL = int(Pipe.S), int(Pipe.ALL)
 SNAPSHOT, CLOCK_SIZE = PIPE_COUNT, PIPE_COUNT + 1
@@ -67,12 +68,25 @@ class Trace:
     """For each demand."""
 
 
+def _with_hand_overs(program: Program, pairing: Pairing) -> tuple[Pairing, NDArray[np.intp]]:
+    """Under the unit flag a Fixpipe waits for its tile's last Mmad, as for a set. Also give those."""
+    leaders, rendezvous = leaders_of(program), pairing.rendezvous.copy()
+    trailing = np.flatnonzero((leaders != NONE) & (program.instructions["opcode"] == Opcode.FIXPIPE))
+    trailing = trailing[rendezvous[trailing] == NONE]  # Another core may be polling for what it writes.
+    mmads, number = np.unique(leaders[trailing], return_inverse=True)
+    meetings = len(pairing.signals_needed) + np.arange(len(mmads))
+    rendezvous[mmads], rendezvous[trailing] = meetings, meetings[number]
+    return Pairing(rendezvous, np.r_[pairing.signals_needed, np.ones(len(mmads), np.int32)]), trailing
+
+
 class Ordering:
     def __init__(self, program: Program, pairing: Pairing, core_of: Rows, queue_depth: int) -> None:
         kinds = program.kinds()
+        pairing, self._trailing = _with_hand_overs(program, pairing)
         self._role = np.select([kinds == Kind.WAIT, kinds == Kind.BARRIER], [WAIT, BARRIER], WORK).astype(
             np.uint8
         )
+        self._role[self._trailing] = WAIT
         self._pipe = np.ascontiguousarray(program.instructions["pipe"])
         self._first = np.r_[program.cores["first_instruction"], len(program)].astype(np.int32)
         self._pairing, self._core_of, self._queue_depth = pairing, core_of, queue_depth
@@ -127,7 +141,8 @@ class Ordering:
             if state.counts[OUTCOME] != OUT_OF_SNAPSHOTS:
                 break
             self._snapshot_count *= 4
-        return Trace(state.order[: state.counts[ORDERED]], np.sort(state.held[state.held != NONE]), state.met)
+        blocked = np.setdiff1d(state.held[state.held != NONE], self._trailing).astype(np.int32)
+        return Trace(state.order[: state.counts[ORDERED]], blocked, state.met)
 
     def _start(self, role: NDArray[np.uint8], first_demand: Rows, demanded: Rows, stop_early: bool) -> _State:
         cores = len(self._column)

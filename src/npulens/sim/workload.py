@@ -8,20 +8,16 @@ from numpy.typing import NDArray
 from npulens.chips import Chip
 from npulens.errors import InputError
 from npulens.jit import hot_loop
-from npulens.program import KIND_OF, NONE, CoreKind, Kind, Memory, Mode, Opcode, Program
+from npulens.program import KIND_OF, NONE, CoreKind, Kind, Memory, Opcode, Program
 from npulens.program.layout import Table
 from npulens.program.pairing import Pairing, pair_flags
+from npulens.program.unit_flags import leaders_of
 from npulens.sim.machine import LINE_BYTES
-from npulens.sim.tables import COMPILE_ABOVE, gm_side_of, signed_operands, source_of
+from npulens.sim.tables import COMPILE_ABOVE, gm_side_of, signed_operands
 
 SHARING_STEP_BYTES = 64 << 10
 """Cores are taken to reach an address together if the bytes they have moved by then agree this closely."""
 _STEP_SHIFT = 44
-
-_L0C_TILES = 16
-"""How many recent Mmad results, and Fixpipe sources, of a core are remembered."""
-_TILE = np.dtype([(name, "i8") for name in ("instruction", "start", "stop")])
-_UNIT_FLAGS = Mode.UNIT_FLAG.value | Mode.UNIT_FLAG_LAST.value
 
 _GM_TRANSFER = np.dtype([("key", "i8"), ("instruction", "i4"), ("core", "i4")])
 
@@ -47,15 +43,14 @@ class Workload:
 def describe_workload(program: Program, chip: Chip) -> Workload:
     first_cores = np.append(np.unique(program.cores["block"], return_index=True)[1], len(program.cores))
     resident_blocks = _resident_blocks(program, chip, first_cores)
-    leaders = np.full(len(program), NONE, np.int32)
-    transfers, tiles = np.empty(len(program), _GM_TRANSFER), np.zeros((2, _L0C_TILES), _TILE)
+    transfers = np.empty(len(program), _GM_TRANSFER)
     count, span_bytes, requests = _survey.select(len(program))(
-        program.instructions, signed_operands(program), program.cores, transfers, tiles, leaders
+        program.instructions, signed_operands(program), program.cores, transfers
     )
     sharers = np.zeros(len(program), np.uint8)
     most = min(first_cores[resident_blocks], chip.memory.same_address_max_cores, np.iinfo(sharers.dtype).max)
     sharers[transfers["instruction"][:count]] = np.minimum(_count_sharers(transfers[:count]), most)
-    pairing = pair_flags(program)
+    pairing, leaders = pair_flags(program), leaders_of(program)
     return Workload(program, pairing, first_cores, resident_blocks, sharers, leaders, span_bytes, requests)
 
 
@@ -85,18 +80,14 @@ def _count_sharers(transfers: Table) -> NDArray[np.int64]:
 
 
 @hot_loop("the workload survey", compile_above=COMPILE_ABOVE, allocates=False)
-def _survey(
-    rows: Table, operands: Table, cores: Table, transfers: Table, tiles: Table, leaders: NDArray[np.int32]
-) -> tuple[int, int, int]:
-    """List the GM transfers and the leaders. Give the number of transfers, the GM span and the requests."""
+def _survey(rows: Table, operands: Table, cores: Table, transfers: Table) -> tuple[int, int, int]:
+    """List the GM transfers. Give their number, the GM span and the requests."""
     count = requests = highest = 0
     lowest = 1 << 62
     for core in range(len(cores)):
         first, moved_bytes = int(cores[core]["first_instruction"]), 0
         for index in range(first, first + int(cores[core]["instruction_count"])):
             opcode = int(rows[index]["opcode"])
-            if int(rows[index]["mode"]) & _UNIT_FLAGS:
-                leaders[index] = _hand_over_tile(rows, operands, index, first, tiles)
             is_transfer = int(KIND_OF[opcode]) == Kind.TRANSFER.value
             if not is_transfer and opcode != Opcode.SCALAR_ACCESS.value:
                 continue
@@ -117,23 +108,3 @@ def _survey(
                 transfers[count]["instruction"], transfers[count]["core"] = index, core
                 count, moved_bytes = count + 1, moved_bytes + size_bytes
     return count, max(highest - lowest, 0), requests
-
-
-def _hand_over_tile(rows: Table, operands: Table, index: int, first_of_core: int, tiles: Table) -> int:
-    """A Fixpipe trails the last Mmad into its tile, and the next Mmad into that tile trails the Fixpipe."""
-    is_mmad = int(rows[index]["opcode"]) == Opcode.MMAD.value
-    operand = operands[int(rows[index]["first_operand"]) if is_mmad else source_of(rows, operands, index)]
-    start = int(operand["address"])
-    stop = start + int(operand["size_bytes"])
-    own, other = tiles[int(is_mmad)], tiles[1 - int(is_mmad)]
-    leader = NONE
-    for place in range(len(other)):
-        if other[place]["start"] < stop and start < other[place]["stop"]:
-            leader = max(leader, int(other[place]["instruction"]))
-    if not is_mmad or int(rows[index]["mode"]) & Mode.UNIT_FLAG_LAST.value:
-        oldest = 0
-        for place in range(len(own)):
-            if own[place]["instruction"] < own[oldest]["instruction"]:
-                oldest = place
-        own[oldest]["instruction"], own[oldest]["start"], own[oldest]["stop"] = index, start, stop
-    return leader if leader >= first_of_core else NONE
