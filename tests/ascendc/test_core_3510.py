@@ -168,8 +168,8 @@ def test_the_control_register_holds_the_atomic_mode():
     assert ran.stdout == f"{0b10_010} {248 * 1024}"
 
 
-@pytest.mark.parametrize(("tiles", "condition"), [(0, "tiles != 0"), (9, "tiles < 9"), (4, None)])
-def test_assertions_check_their_conditions(tiles, condition):
+@pytest.mark.parametrize(("tiles", "condition"), [(9, "tiles < 9"), (4, None)])
+def test_only_the_assertions_that_a_board_checks_are_checked(tiles, condition):
     fault = run("asserts", {"tiles": tiles}, may_fault=True).fault
     assert (fault.rule == "assertion" and condition in fault.message) if condition else not fault
 

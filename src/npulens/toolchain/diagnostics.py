@@ -80,8 +80,14 @@ class Message:
 
 def is_users(file: str) -> bool:
     """Whether a source file is neither ours nor the system's."""
-    system = file.startswith(("/usr/include/", "/usr/lib/", "<", "??")) or "/include/c++/" in file
-    return not system and HEADER_SHELF not in file and "/lib/clang/" not in file and "/lib/gcc/" not in file
+    system = file.startswith(("/usr/include/", "/usr/lib/", "??")) or "/include/c++/" in file
+    generated = file.endswith(">")  # As are <built-in> and <aclnn>.
+    return (
+        not (system or generated)
+        and HEADER_SHELF not in file
+        and "/lib/clang/" not in file
+        and "/lib/gcc/" not in file
+    )
 
 
 def explain(output: str, compiled_text: str = "", whereabouts: Whereabouts = lambda _: "") -> str:

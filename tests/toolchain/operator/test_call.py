@@ -89,6 +89,36 @@ def test_key_without_a_branch(tmp_path):
         npulens.launch(tmp_path / "axpy", SHAPES)
 
 
+def test_an_aclnn_programs_faults_stand_at_its_own_line(tmp_path):
+    kernel = shutil.copytree(PICK, tmp_path / "pick") / "op_kernel" / "pick.cpp"
+    kernel.write_text(f"{kernel.read_text()}\nnot_a_type oops;\n")
+    with pytest.raises(InputError, match=r"main.cpp:\d+: .*pick.cpp:\d+:1: error"):
+        npulens.check([tmp_path / "pick", HERE / "pick_aclnn" / "main.cpp"])
+
+
+def test_an_operator_in_place_whose_host_files_share_a_function(tmp_path):
+    files = {
+        "op_host/twice.h": "map<int, int> Table() { return {}; }",
+        "op_host/tiling.cpp": """#include "twice.h"
+            IMPL_OP(Twice).Tiling([](gert::TilingContext* context) { return context->SetBlockDim(1); });""",
+        "op_host/definition.cpp": """#include "twice.h"
+            struct Twice : ops::OpDef {
+              explicit Twice(const char* name) : OpDef(name) {
+                Input("y").DataType({ge::DT_INT16}), Output("y").DataType({ge::DT_INT16});
+              }
+            };
+            OP_ADD(Twice);""",
+        "op_kernel/twice.cpp": """#include "kernel_operator.h"
+            __global__ __vector__ void twice(GM_ADDR y, GM_ADDR y_ref, GM_ADDR workspace, GM_ADDR tiling) {
+              *(__gm__ DTYPE_Y_REF*)y_ref = 2 * *(__gm__ DTYPE_Y*)y;
+            }""",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert npulens.launch(tmp_path, {"y": np.int16([21])}).outputs["y"].tolist() == [42]
+
+
 def test_no_work_on_random_input():
     with pytest.raises(InputError, match=r"pick did no work.*xs were random"):
         npulens.launch(PICK, {"xs": ["int32[4]"], "count": np.int32([0])}, attrs={"which": 0})

@@ -68,7 +68,7 @@ class Package:
 
 def install(project: Project, folder: Path) -> Package:
     files = {"project.json": msgspec.json.encode(project)}
-    source = ['#include "operator/aclnn.h"']
+    source = ['#line 1 "<aclnn>"', '#include "operator/aclnn.h"']
     for definition in project.registered.operators:
         header = f"aclnn_{snake_case(definition.name)}.h"
         declarations = "".join(f"{head};\n" for head in _heads(definition))

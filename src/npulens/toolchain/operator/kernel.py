@@ -167,16 +167,14 @@ def _type_macros(definition: Definition, choices: Sequence[Choice], kernel: Kern
     for name, number in constants.items():
         if re.search(rf"(?<![\w:]){name}\b", kernel.text):
             yield f"#define {name} {number}"
-    parameters = (*definition.inputs, *definition.outputs)
-    for parameter, (type_name, format_number) in zip(parameters, choices, strict=True):
+    inputs = [each.name for each in definition.inputs]
+    outputs = [f"{each.name}_ref" if each.name in inputs else each.name for each in definition.outputs]
+    for name, (type_name, format_number) in zip([*inputs, *outputs], choices, strict=True):
         if type_name not in TYPES:
-            raise InputError(
-                f"{parameter.name} is of type {type_name}, which is not supported by npulens yet."
-            )
-        name = parameter.name.upper()
-        yield f"#define DTYPE_{name} {TYPES[type_name].in_kernel}"
-        yield f"#define ORIG_DTYPE_{name} {TYPES[type_name].number}"
-        yield f"#define FORMAT_{name} {format_number}"
+            raise InputError(f"{name} is of type {type_name}, which is not supported by npulens yet.")
+        yield f"#define DTYPE_{name.upper()} {TYPES[type_name].in_kernel}"
+        yield f"#define ORIG_DTYPE_{name.upper()} {TYPES[type_name].number}"
+        yield f"#define FORMAT_{name.upper()} {format_number}"
 
 
 def _tiling_structures(

@@ -114,7 +114,8 @@ def open_project(folder: Path, flags: Sequence[str], runner: Runner) -> Project:
         raise InputError(f"{folder}/op_host has no source file with an OpDef.")
     # The toolkit's headers include one another widely, and projects count on that.
     first = ["-include", "register/op_def_registry.h", f"-I{folder}/op_host", *_shared_labels(folder)]
-    library = shared_library(files, [*first, *flags, f"-I{folder}/op_kernel"])
+    # The toolkit links definitions, inference and tiling apart, so they may each hold one header's functions.
+    library = shared_library(files, [*first, *flags, f"-I{folder}/op_kernel", "-Wl,-z,muldefs"])
     registered = runner.ask(Registered, "describe", library)
     if not registered.operators:
         raise InputError(f"{folder}/op_host registers no operator. Its OpDef needs an OP_ADD line.")

@@ -84,10 +84,9 @@ inline void asc_prof_stop() { AscendC::MetricsProfStop(); }
 #define ascendc_assert(condition, ...) \
   ((condition) ? void() : npulens::fail_assertion(#condition, ##__VA_ARGS__))
 
-// These are checked, as in the vendor's CPU mode. What follows the condition is code that logs, and is left
-// out.
-#define ASSERT(...) ((__VA_ARGS__) ? void() : npulens::fail_assertion(#__VA_ARGS__))
-#define ASCENDC_ASSERT(condition, ...) ((condition) ? void() : npulens::fail_assertion(#condition))
+// These are empty in a build for the device. Kernels count on it: many such lines would not compile.
+#define ASSERT(...)
+#define ASCENDC_ASSERT(...)
 #define ASCENDC_DEBUG_ASSERT ASCENDC_ASSERT
 #define ASSERT_MSG ASCENDC_ASSERT
 

@@ -23,6 +23,7 @@ namespace ge {
 constexpr Status SUCCESS = GRAPH_SUCCESS, FAILED = GRAPH_FAILED;
 }
 
-// The toolkit's headers leak these two names.
+// The toolkit's headers leak these names.
+using std::map;
 using std::string;
 using std::vector;
