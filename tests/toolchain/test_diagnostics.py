@@ -42,7 +42,10 @@ def test_errors_name_the_users_line_and_column(tmp_path, any_compiler):
     ("source", "message"),
     [
         (b'\n#include "simt_api/future.h"', "add.asc:2:10: error: 'simt_api/future.h' is not supported"),
-        (b'#include "aclnnop/aclnn_pad.h"', "add.asc:1:10: error: .* is hand-written with --input"),
+        (
+            b'#include "aclnnop/aclnn_pad.h"',
+            "add.asc:1:10: error: .* that it generates from an operator folder",
+        ),
         (b'#include "mine.h"', "add.asc:1:10: error: .*mine.h.*(No such file|not found)"),
         (b"int main() {\n add<<<1, 0>>(); }", "add.asc:2: a launch is written"),
         (b"__global__ __mix__(2, 2) void add() {}", "add.asc:1: __mix__ takes"),

@@ -49,6 +49,7 @@ KERNELS = Kernels(r"""
 #include <cassert>
 using namespace AscendC;
 __global__ __vector__ void asserts(int size) { assert(size < 100); }
+__global__ __vector__ void explains(int size) { assert(size > 4, "%d is under %.1f\\n", size, half(4)); }
 __aicore__ constexpr int Sum(int n) { int total = 0; for (int i = 0; i < n; ++i) total += i; return total; }
 struct Counter {
   int turns{0};
@@ -203,6 +204,10 @@ def test_a_failed_assert_is_a_fault_at_its_line():
     fault = KERNELS.run("asserts", {"size": 100}, may_fault=True).fault
     assert (fault.rule, fault.stack.line.line) == ("assertion", KERNELS.line_of("assert(size"))
     assert "size < 100" in fault.message
+
+
+def test_an_assert_prints_its_message():
+    assert "`size > 4' 3 is under 4.0" in KERNELS.run("explains", {"size": 3}, may_fault=True).stdout
 
 
 def test_the_marked_argument_is_the_system_workspace():

@@ -45,7 +45,6 @@ _UNKNOWN_NAME = (
 _ACLNN_HEADER = r"(?:aclnnop/)?aclnn_\w+\.h"
 _ACLNN_HINT = (
     " It has only the aclnn calls that it generates from an operator folder named on the command line."
-    " Run an operator whose aclnn code is hand-written with --input instead."
 )
 _NO_TILING_TYPE = (
     "GET_TILING_DATA does not know the tiling structure. Run the operator's folder, whose op_host names it, "

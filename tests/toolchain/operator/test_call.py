@@ -96,6 +96,42 @@ def test_an_aclnn_programs_faults_stand_at_its_own_line(tmp_path):
         npulens.check([tmp_path / "pick", HERE / "pick_aclnn" / "main.cpp"])
 
 
+def test_hand_written_aclnn_code_is_said_to_be_left_out(tmp_path, capfd):
+    folder = shutil.copytree(PICK, tmp_path / "pick")
+    (folder / "op_host" / "aclnn_pick.cpp").write_text('#include "opdev/op_executor.h"')
+    npulens.check([folder, HERE / "pick_aclnn" / "main.cpp"])
+    assert "hand-written aclnn code in aclnn_pick.cpp is not run" in capfd.readouterr().err
+
+
+def write_project(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_an_output_takes_the_shape_that_the_kernel_writes(tmp_path):
+    files = {
+        "op_host/count.cpp": """struct Count : ops::OpDef {
+              explicit Count(const char* name) : OpDef(name) {
+                Input("n").DataType({ge::DT_INT32});
+                Output("y").DataType({ge::DT_INT32}).OutputShapeDependOnCompute();
+                AICore().SetTiling([](gert::TilingContext* context) { return context->SetBlockDim(1); });
+              }
+            };
+            OP_ADD(Count);""",
+        "op_kernel/count.cpp": """#include "kernel_operator.h"
+            __global__ __vector__ void count(int* n, int* y, uint64_t* shape, GM_ADDR space, GM_ADDR tiling) {
+              for (int i = 0; i < 6; ++i) y[i] = i;
+              shape[0] = 0x80000002, shape[1] = *n, shape[2] = 2;
+            }""",
+    }
+    write_project(tmp_path, files)
+    count = partial(npulens.launch, tmp_path, outputs={"y": "int32[6]"})
+    assert count({"n": np.int32([2])}).outputs["y"].tolist() == [[0, 1], [2, 3]]
+    with pytest.raises(KernelError, match=r"sizes \[4, 2\], but it has room for 6"):
+        count({"n": np.int32([4])})
+
+
 def test_an_operator_in_place_whose_host_files_share_a_function(tmp_path):
     files = {
         "op_host/twice.h": "map<int, int> Table() { return {}; }",
@@ -113,9 +149,7 @@ def test_an_operator_in_place_whose_host_files_share_a_function(tmp_path):
               *(__gm__ DTYPE_Y_REF*)y_ref = 2 * *(__gm__ DTYPE_Y*)y;
             }""",
     }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text)
+    write_project(tmp_path, files)
     assert npulens.launch(tmp_path, {"y": np.int16([21])}).outputs["y"].tolist() == [42]
 
 

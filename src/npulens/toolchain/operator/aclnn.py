@@ -36,6 +36,11 @@ _ATTRIBUTE_TYPES = {
     "list of int": "const aclIntArray*",
     "list of float": "const aclFloatArray*",
 }
+_NOT_RUN = (
+    "npulens: warning: the hand-written aclnn code in {} is not run. The calls are generated from the OpDef, "
+    "and pass their tensors straight to the kernel. If that code converts them or takes other arguments, "
+    "run the operator with --input instead."
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class Package:
 
 
 def install(project: Project, folder: Path) -> Package:
+    if project.own_aclnn:
+        print(_NOT_RUN.format(", ".join(project.own_aclnn)), file=sys.stderr)
     files = {"project.json": msgspec.json.encode(project)}
     source = ['#line 1 "<aclnn>"', '#include "operator/aclnn.h"']
     for definition in project.registered.operators:

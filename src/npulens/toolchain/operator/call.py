@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from math import prod
 from numbers import Real
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from npulens.errors import InputError
+from npulens.errors import InputError, KernelError
 from npulens.program import Access, Memory
 from npulens.toolchain.execute import Execution
 from npulens.toolchain.operator.attributes import attribute_bytes
@@ -23,9 +24,13 @@ from npulens.toolchain.operator.kernel import (
 from npulens.toolchain.operator.project import Definition, Option, Parameter, Project, open_project
 from npulens.toolchain.operator.request import Request
 from npulens.toolchain.operator.runner import Runner
-from npulens.toolchain.operator.tensors import TYPES, Tensor, tensor_of
+from npulens.toolchain.operator.tensors import TYPES, Array, Tensor, tensor_of
 
 Tensors = dict[str, list[Tensor]]
+
+_SHAPE_WORDS = 9
+_WIDE_SHAPE = 1 << 31
+"""A kernel writes a shape as its rank, which may carry this bit, and eight sizes."""
 
 
 class _Plan(msgspec.Struct):
@@ -61,11 +66,30 @@ def call_operator(folder: Path, flags: Sequence[str], request: Request, runner: 
                 zeros = np.zeros(tensor.shape, TYPES[tensor.type].numpy)
                 runner.written(f"{parameter.name}.{instance}", replace(tensor, values=zeros))
         words += _argument(parameter, outputs, "out", runner)
+    shapes = Tensor("uint64", (len(definition.shaped_by_kernel()), _SHAPE_WORDS))
+    if definition.shaped_by_kernel():
+        words += ["tensor", "out", *runner.described("shapes", shapes)]
     tiling = Tensor("uint8", (runner.path("tiling").stat().st_size,))
     words += ["workspace", plan.workspace_bytes, "tensor", "in", *runner.described("tiling", tiling)]
     execution = runner.run("launch", library, plan.block_dim, plan.ub_bytes, *words)
     lists = {each.name for each in definition.outputs if each.option is Option.DYNAMIC}
-    return _with_outputs(execution, inputs, outputs, lists, runner)
+    execution = _with_outputs(execution, inputs, outputs, lists, runner)
+    if execution.exit_status or not definition.shaped_by_kernel():
+        return execution
+    written = zip(definition.shaped_by_kernel(), runner.read("shapes", shapes).tolist(), strict=True)
+    cut = {name: _cut_to(name, execution.outputs[name], shape) for name, shape in written}
+    return replace(execution, outputs={**execution.outputs, **cut})
+
+
+def _cut_to(name: str, room: Array, words: list[int]) -> Array:
+    rank, *sizes = words
+    rank &= ~_WIDE_SHAPE
+    if rank > len(sizes) or prod(sizes[:rank]) > room.size:
+        raise KernelError(
+            f"The kernel gave {name} the rank {rank} and the sizes {sizes[:rank]}, but it has room for "
+            f"{room.size} elements. Give its largest shape as for an input."
+        )
+    return room.ravel()[: prod(sizes[:rank])].reshape(sizes[:rank])
 
 
 def call_kernel(path: Path, flags: Sequence[str], request: Request, runner: Runner) -> Execution:

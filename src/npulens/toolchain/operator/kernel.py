@@ -128,7 +128,8 @@ def _kernel_of(project: Project, definition: Definition) -> Kernel:
         raise InputError(
             f"{project.folder}/op_kernel has no __global__ function {name} for {definition.name}."
         )
-    expected = [*(each.name for each in (*definition.inputs, *definition.outputs)), "workspace", "tiling"]
+    expected = [each.name for each in (*definition.inputs, *definition.outputs)]
+    expected += [*["shapeOut"] * bool(definition.shaped_by_kernel()), "workspace", "tiling"]
     if len(kernel.parameters) != len(expected):
         raise InputError(
             f"{kernel.path}: {kernel.name} takes {len(kernel.parameters)} arguments, but its OpDef calls for "

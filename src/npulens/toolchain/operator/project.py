@@ -38,6 +38,7 @@ class Parameter(msgspec.Struct):
     option: Option
     form: str
     starts_cleared: bool
+    shaped_by_kernel: bool
     types: list[str]
 
     def __str__(self) -> str:
@@ -61,6 +62,10 @@ class Definition(msgspec.Struct):
     inputs: list[Parameter]
     outputs: list[Parameter]
     attributes: list[Attribute]
+
+    def shaped_by_kernel(self) -> list[str]:
+        """The outputs whose shapes the kernel writes, through one more argument."""
+        return [each.name for each in self.outputs if each.shaped_by_kernel]
 
     def __str__(self) -> str:
         groups: dict[str, Sequence[object]] = {
@@ -92,6 +97,8 @@ class Project(msgspec.Struct):
     flags: list[str]
     host_library: str
     registered: Registered
+    own_aclnn: list[str]
+    """The names of the host files that were left out."""
 
     def kernel_files(self) -> list[Path]:
         return _sources(Path(self.folder, "op_kernel"))
@@ -109,7 +116,8 @@ def open_project(folder: Path, flags: Sequence[str], runner: Runner) -> Project:
     flags = [*flags, *(f"-I{path}" for path in (*named, *shared) if path.is_dir())]
     # The aclnn calls are generated, so a project's own are left out.
     files = [*_host_sources(folder), *(path for path in named if path.suffix in _SUFFIXES)]
-    files = [path for path in files if not _OWN_ACLNN.search(path.read_text(ENCODING))]
+    own_aclnn = [path for path in files if _OWN_ACLNN.search(path.read_text(ENCODING))]
+    files = [path for path in files if path not in own_aclnn]
     if not files:
         raise InputError(f"{folder}/op_host has no source file with an OpDef.")
     # The toolkit's headers include one another widely, and projects count on that.
@@ -119,7 +127,7 @@ def open_project(folder: Path, flags: Sequence[str], runner: Runner) -> Project:
     registered = runner.ask(Registered, "describe", library)
     if not registered.operators:
         raise InputError(f"{folder}/op_host registers no operator. Its OpDef needs an OP_ADD line.")
-    return Project(str(folder), flags, str(library), registered)
+    return Project(str(folder), flags, str(library), registered, [path.name for path in own_aclnn])
 
 
 def configured_soc(folder: Path) -> str | None:

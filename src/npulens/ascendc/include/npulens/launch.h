@@ -119,9 +119,11 @@ void split_workspace(T*& workspace) {
   if (workspace) workspace = (T*)((uint8_t*)workspace + kSystemWorkspaceBytes);
 }
 
-[[noreturn]] inline void fail_c_assertion(const char* condition, const char* file, unsigned line,
-                                          const char*) {
-  printf("[ASSERT] %s:%u: Assertion `%s' failed.\n", file, line, condition);
+template <class... Arguments>
+[[noreturn]] void fail_c_assertion(const char* condition, const char* file, unsigned line, const char*,
+                                   const char* format = "failed.\n", Arguments... arguments) {
+  printf("[ASSERT] %s:%u: Assertion `%s' ", file, line, condition);
+  printf(format, printable(arguments)..., 0);
   fail_launch("The kernel's assert(%s) failed.", condition);
 }
 

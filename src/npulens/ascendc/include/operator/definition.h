@@ -96,6 +96,7 @@ struct OpParamDef {
   OpParamDef& ValueDepend(Option, DependScope = DependScope::ALL) { return form = "array", *this; }
   OpParamDef& Scalar() { return form = "scalar", *this; }
   OpParamDef& ScalarList() { return form = "scalars", *this; }
+  OpParamDef& OutputShapeDependOnCompute() { return shaped_by_kernel = true, *this; }
   OpParamDef& InitValue(uint64_t value) { return InitValue({ScalarType::UINT64, value}); }
   OpParamDef& InitValue(const ScalarVar& value) {
     if (!value.is_zero) npulens::unsupported("an InitValue other than 0");
@@ -110,7 +111,6 @@ struct OpParamDef {
   NPULENS_GRAPH_SETTING(FormatForBinQuery)
   NPULENS_GRAPH_SETTING(AutoContiguous)
   NPULENS_GRAPH_SETTING(IgnoreContiguous)
-  NPULENS_GRAPH_SETTING(OutputShapeDependOnCompute)
   NPULENS_GRAPH_SETTING(To)
   NPULENS_GRAPH_SETTING(Version)
   NPULENS_GRAPH_SETTING(Comment)
@@ -119,7 +119,7 @@ struct OpParamDef {
   Option option = REQUIRED;
   std::vector<ge::DataType> types;  // One for each combination, unless `is_free`: then any goes with any.
   std::vector<ge::Format> formats;
-  bool is_free = false, starts_cleared = false;
+  bool is_free = false, starts_cleared = false, shaped_by_kernel = false;
   std::string type_leader, shape_leader;
   const char* form = "tensor";  // How the aclnn call takes it.
 };

@@ -11,6 +11,8 @@ using namespace npulens::op;
 
 namespace {
 
+constexpr size_t kShapeBytes = 9 * sizeof(uint64_t);  // A rank and eight sizes.
+
 // A scalar or an array, which takes the type that the OpDef lists for it.
 using Numbers = std::vector<long double>;
 
@@ -162,6 +164,10 @@ void launch_with(aclOpExecutor& executor, void* workspace, uint64_t workspace_si
   const auto& parameters = call.definition.npulens_parameters;
   for (size_t i = 0; i < call.inputs.size(); ++i) add(parameters.inputs[i], call.inputs[i], false);
   for (size_t i = 0; i < call.outputs.size(); ++i) add(parameters.outputs[i], call.outputs[i], true);
+  size_t shape_bytes = 0;
+  for (const ops::OpParamDef& output : parameters.outputs)
+    shape_bytes += output.shaped_by_kernel * kShapeBytes;
+  if (shape_bytes) arguments.push_back({executor.owned.emplace_back(on_device(nullptr, shape_bytes))});
   arguments.push_back({split_workspace(workspace, workspace_bytes(call))});
   arguments.push_back(
       {executor.owned.emplace_back(on_device(call.tiling.GetData(), call.tiling.GetDataSize()))});

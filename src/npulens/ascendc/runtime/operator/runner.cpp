@@ -66,6 +66,7 @@ void describe(FILE* reply) {
   const auto print_parameter = [&](const ops::OpParamDef& parameter) {
     std::fprintf(reply, R"({"name":"%s","option":%d,"form":"%s","starts_cleared":%s)", parameter.name.c_str(),
                  parameter.option, parameter.form, parameter.starts_cleared ? "true" : "false");
+    std::fprintf(reply, R"(,"shaped_by_kernel":%s)", parameter.shaped_by_kernel ? "true" : "false");
     print_list(reply, R"(,"types":)", parameter.types,
                [&](ge::DataType type) { std::fprintf(reply, R"("%s")", short_name(type)); });
     std::fputs("}", reply);
