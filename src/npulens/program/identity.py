@@ -2,9 +2,12 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import TypeVar
 
+import numpy as np
+
+from npulens.program.layout import Table
 from npulens.program.program import Frame, Program, Stack
 
 Outcome = TypeVar("Outcome")
@@ -23,11 +26,16 @@ def once_for_equal_programs(
 
 
 def _fingerprint(program: Program) -> object:
+    values = (getattr(program, each.name) for each in fields(program))
+    return tuple(_digest(value) if isinstance(value, np.ndarray) else value for value in values)
+
+
+def _digest(table: Table) -> bytes:
+    """Column by column, since the padding between them may hold anything."""
     digest = hashlib.blake2b()
-    for table in (program.cores, program.instructions, program.operands, program.masks, program.written):
-        for column in table.dtype.names or ():
-            digest.update(table[column].tobytes())
-    return program.kernel, program.stacks, program.labels, program.allocations.tobytes(), digest.digest()
+    for column in table.dtype.names or ():
+        digest.update(table[column].tobytes())
+    return digest.digest()
 
 
 def without_source(programs: Sequence[Program]) -> tuple[Program, ...]:
