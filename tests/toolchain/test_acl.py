@@ -28,6 +28,9 @@ int main() {
   EXPECT(!aclrtMemcpy2d(device, 3, host, 2, 2, 2, ACL_MEMCPY_HOST_TO_DEVICE));
   EXPECT(!aclrtMemcpy(host, 6, device, 6, ACL_MEMCPY_DEVICE_TO_HOST) && !strcmp(host, "ab.cd."));
   EXPECT(aclrtFree(device + 1) && !aclrtFree(device) && aclrtFree(device));
+  void* pinned;
+  EXPECT(!aclrtMallocHost(&pinned, 8) && !aclrtFreeHost(pinned));
+  EXPECT(aclrtFreeHost(pinned) && aclrtFreeHost(host));
 
   aclrtStream stream;
   aclrtEvent event;

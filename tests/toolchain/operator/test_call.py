@@ -60,6 +60,7 @@ def test_aclnn_program(program, capfd):
     result = npulens.check([PICK, HERE / program])
     assert "y: 13 23 0" in capfd.readouterr().out
     assert [launch.kernel for launch in result.launches] == ["pick"]
+    assert result.exit_status == 0
 
 
 @pytest.mark.parametrize(

@@ -26,4 +26,5 @@ int main() {
   int32_t result[3];
   aclrtMemcpy(result, sizeof result, data, sizeof result, ACL_MEMCPY_DEVICE_TO_HOST);
   std::printf("y: %d %d %d\n", result[0], result[1], result[2]);
+  return aclDestroyTensor(y) || !aclDestroyTensor(y);  // The second is refused, and is no crash.
 }

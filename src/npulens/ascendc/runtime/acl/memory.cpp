@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "live_pointers.h"
 #include "npulens/device.h"
 #include "status.h"
 
@@ -11,6 +12,7 @@ using namespace npulens::acl;
 namespace {
 
 constexpr size_t kHostAlignment = 64;
+LivePointers host_allocations;
 
 aclError check_allocation(void** result, size_t size, const char* call) {
   if (!result) return fail(ACL_ERROR_INVALID_PARAM, call, "the result pointer is null");
@@ -54,12 +56,15 @@ aclError aclrtFree(void* devPtr) {
 
 aclError aclrtMallocHost(void** hostPtr, size_t size) {
   if (aclError error = check_allocation(hostPtr, size, __func__)) return error;
-  if (posix_memalign(hostPtr, kHostAlignment, size) == 0) return ACL_SUCCESS;
-  return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, __func__, "host memory has run out");
+  if (posix_memalign(hostPtr, kHostAlignment, size))
+    return fail(ACL_ERROR_RT_MEMORY_ALLOCATION, __func__, "host memory has run out");
+  host_allocations.add(*hostPtr);
+  return ACL_SUCCESS;
 }
 
 aclError aclrtFreeHost(void* hostPtr) {
-  if (!hostPtr) return fail(ACL_ERROR_INVALID_PARAM, __func__, "the pointer is null");
+  if (!host_allocations.remove(hostPtr))
+    return fail(ACL_ERROR_INVALID_PARAM, __func__, "the pointer is not a live result of aclrtMallocHost");
   std::free(hostPtr);
   return ACL_SUCCESS;
 }

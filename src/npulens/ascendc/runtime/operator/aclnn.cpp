@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "acl/live_pointers.h"
 #include "npulens/numbers.h"
 #include "steps.h"
 
@@ -12,6 +13,8 @@ using namespace npulens::op;
 namespace {
 
 constexpr size_t kShapeBytes = 9 * sizeof(uint64_t);  // A rank and eight sizes.
+
+npulens::acl::LivePointers live_tensors;
 
 // A scalar or an array, which takes the type that the OpDef lists for it.
 using Numbers = std::vector<long double>;
@@ -216,11 +219,14 @@ aclTensor* aclCreateTensor(const int64_t* dims, uint64_t rank, aclDataType type,
       npulens::unsupported("an aclTensor that is not contiguous");
   }
   const auto host_type = ge::DataType(type);
-  return new aclTensor{
-      {{shape, shape}, host_type, {}, static_cast<char*>(data) + ge::GetSizeInBytes(offset, host_type)}};
+  char* const first = static_cast<char*>(data) + ge::GetSizeInBytes(offset, host_type);
+  return live_tensors.add(new aclTensor{{{shape, shape}, host_type, {}, first}});
 }
 
-aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return delete tensor, ACLNN_SUCCESS; }
+aclnnStatus aclDestroyTensor(const aclTensor* tensor) {
+  if (tensor && !live_tensors.remove(tensor)) return ACLNN_ERR_PARAM_INVALID;
+  return delete tensor, ACLNN_SUCCESS;
+}
 
 aclScalar* aclCreateScalar(void* value, aclDataType type) {
   auto* const scalar = new aclScalar;
@@ -238,7 +244,7 @@ aclTensorList* aclCreateTensorList(const aclTensor* const* tensors, uint64_t siz
 }
 
 aclnnStatus aclDestroyTensorList(const aclTensorList* list) {
-  for (size_t index = 0; list && index < list->size(); ++index) delete (*list)[index];
+  for (size_t index = 0; list && index < list->size(); ++index) aclDestroyTensor((*list)[index]);
   return delete list, ACLNN_SUCCESS;
 }
 
