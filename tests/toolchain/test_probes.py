@@ -48,6 +48,7 @@ def sites(body):
         ("n = k[i]; i = k[i]; n = k[i];", "n=access(k[i]);i=k[i];n=access(k[i]);"),
         ("x[0] = x[i] * x[i];", "access(x[0])=computed(access(x[i])*x[i]);"),
         ("n = i ? k[0] : -k[0];", "n=computed(i?access(k[0]):-access(k[0]));"),
+        ("(k[i] < n) ? (void)0 : stop();", "(computed(access(k[i])<n))?(void)0:stop();"),
         ("__ubuf__ int a, b[2]; a = b[0];", "__ubuf__inta,b[2];access(a)=access(b[0]);"),
         ("auto g = [&](int j) { return x[j]; };", "autog=[&](intj){returnaccess(x[j]);};"),
         ("n = asc_ldcg(k);", "n=asc_ldcg(through(k));"),

@@ -209,11 +209,21 @@ class Placement:
             self._body(self.reader.closing(node.last))
         if node.form is Form.UNARY and node.word == "&":
             return self._address(node.parts[0])
+        if node.form is Form.CHOICE and not is_used:
+            return self._statement_choice(*node.parts)
         if not self._is_arithmetic(node):
             return max((self._value(each, is_used=is_used) for each in node.parts), default=0)
         if self._is_free(node):
             return 0
         return self._arithmetic(node, node.parts)
+
+    def _statement_choice(self, condition: Node, *arms: Node) -> int:
+        """Such as an `assert`. It may have no value for a probe to pass on."""
+        depth, certain = self._value(condition), set(self.loaded)
+        for arm in arms:
+            self._value(arm, is_used=False)
+            self.loaded &= certain
+        return depth
 
     def _arithmetic(self, node: Node, operands: tuple[Node, ...]) -> int:
         """One probe stands for all the operators that join on to this one, apart from divisions."""
