@@ -171,6 +171,8 @@ void launch_with(aclOpExecutor& executor, void* workspace, uint64_t workspace_si
   for (const ops::OpParamDef& output : parameters.outputs)
     shape_bytes += output.shaped_by_kernel * kShapeBytes;
   if (shape_bytes) arguments.push_back({executor.owned.emplace_back(on_device(nullptr, shape_bytes))});
+  // Kernels that ask for no workspace still test it, and return at once if it is null.
+  if (!workspace) workspace = executor.owned.emplace_back(on_device(nullptr, 0));
   arguments.push_back({split_workspace(workspace, workspace_bytes(call))});
   arguments.push_back(
       {executor.owned.emplace_back(on_device(call.tiling.GetData(), call.tiling.GetDataSize()))});

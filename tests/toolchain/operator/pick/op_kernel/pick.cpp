@@ -7,6 +7,8 @@ __global__ __aicore__ void pick(GM_ADDR xs, GM_ADDR count, GM_ADDR bias, GM_ADDR
                                 GM_ADDR tiling) {
   REGISTER_TILING_DEFAULT(PickTiling);
   GET_TILING_DATA(data, tiling);
+  AscendC::SetSysWorkspace(workspace);
+  if (!GetSysWorkSpacePtr()) return;
   AscendC::GlobalTensor<T> x, counts, biases, out;
   x.SetGlobalBuffer(AscendC::ListTensorDesc(xs).GetDataPtr<T>(data.which));
   counts.SetGlobalBuffer((__gm__ T*)count);
