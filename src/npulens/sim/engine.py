@@ -44,7 +44,7 @@ def schedule_workload(
     if l2_hit_ratio is not None and not 0 <= l2_hit_ratio <= 1:
         raise InputError(f"The L2 hit ratio must be from 0 to 1, not {l2_hit_ratio}.")
     rates = _rates(chip, l2, l2_hit_ratio)
-    contents = empty_l2(workload.gm_span_bytes, chip.l2_bytes)
+    contents = empty_l2(workload.gm_span_bytes, chip.l2_bytes, chip.memory.keeps_used_lines)
     for _ in range(2 if l2 == L2State.WARM and l2_hit_ratio is None else 1):
         m = _assemble(workload, chip, l2, rates, contents)
         steps = len(m.rows) + workload.gm_requests // LINES_PER_INSTRUCTION + int(m.streams["windows"].sum())
@@ -118,7 +118,6 @@ def _rates(chip: Chip, l2: L2State, l2_hit_ratio: float | None) -> Table:
     rates["l2_write_cost_factor"] = memory.l2_write_cost_factor
     rates["l2_miss_cost_factor"] = memory.l2_miss_cost_factor
     rates["merges_reads"] = memory.merges_reads
-    rates["keeps_used_lines"] = memory.keeps_used_lines
     rates["atomic_cost_factor"] = memory.atomic_cost_factor
     rates["min_burst_bytes"] = memory.hbm_min_burst_bytes
     rates["fetch_bytes"] = memory.fetch_bytes

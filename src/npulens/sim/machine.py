@@ -127,7 +127,6 @@ RATES = np.dtype(
             "unaligned_refetch_bytes",
             "same_address_cycles",
             "merges_reads",
-            "keeps_used_lines",
             "in_flight_requests",
             "shared_read_bytes_per_cycle",
             "l1_bank_span_bytes",  # 0 if its banks never conflict.
@@ -155,10 +154,11 @@ class L2Contents(NamedTuple):
 
     states: NDArray[np.uint8]
     """By line number, modulo its length, which is a power of two."""
+    arrivals: NDArray[np.int32]
+    """A ring of the lines held, in order of arrival. Empty on a chip that keeps used lines."""
     neighbours: NDArray[np.int32]
-    """For each line held, the next older and the next newer. One more row joins the list's ends."""
-    free_lines: NDArray[np.int64]
-    """One number."""
+    """On such a chip, each line's next older and next newer. One more row joins the list's ends."""
+    counts: NDArray[np.int64]
 
 
 class Machine(NamedTuple):
