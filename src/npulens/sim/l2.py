@@ -18,7 +18,7 @@ _FREE_LINES, _NEXT_PLACE = range(2)
 def empty_l2(span_bytes: int, capacity_bytes: int, keeps_used_lines: bool) -> L2Contents:
     """For addresses up to `span_bytes` apart. Only the lines that are touched take memory."""
     tracked = min(1 << (span_bytes // LINE_BYTES + 1).bit_length(), MAX_TRACKED_LINES)
-    lines = max(1, capacity_bytes // LINE_BYTES)
+    lines = min(max(1, capacity_bytes // LINE_BYTES), tracked)
     arrivals = np.full(0 if keeps_used_lines else lines, NONE, np.int32)
     neighbours = np.zeros((tracked + 1 if keeps_used_lines else 1, 2), np.int32)
     neighbours[-1] = tracked
