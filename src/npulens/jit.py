@@ -11,7 +11,8 @@
 Plain functions of npulens that a hot loop calls by their bare name are compiled with it. Importing Numba
 takes longer than a small program takes to run uncompiled, so that happens only past `compile_above`.
 Write the loops so that both ways agree: NumPy keeps a narrow scalar narrow where Numba widens it, so
-convert with `int()` before arithmetic, and compute in float64.
+convert with `int()` before arithmetic, and compute in float64. Do without NumPy's searches and reductions:
+loading a loop that uses one imports SciPy, for a quarter of a second.
 """
 
 import hashlib

@@ -151,7 +151,9 @@ def _turns_again(p: _Pipeline, depth: int, trips: int) -> bool:
 def _execute(p: _Pipeline, steps: Table, costs: Table, row: int) -> float:
     """Give the cycle in which the operation starts."""
     step, cost, state = steps[row], costs[row], p.state[0]
-    unit, place = int(cost["unit"]), int(p.window.argmin())
+    unit, place = int(cost["unit"]), 0
+    for other in range(1, len(p.window)):
+        place = other if p.window[other] < p.window[place] else place
     state["operations"] += 1
     start = state["dispatch"] = max(state["dispatch"] + p.dispatch_cycles, p.window[place])
     for source in range(MOST_SOURCES):

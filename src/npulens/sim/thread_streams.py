@@ -39,7 +39,10 @@ def streams_of(workload: Workload, chip: Chip, is_warm: bool) -> Table:
 
 def begin_stream(m: Machine, lane: int, index: int) -> bool:
     """False if the instruction has none."""
-    number = np.searchsorted(m.streams["instruction"], index)
+    number, stop = 0, len(m.streams)
+    while number < stop:
+        middle = (number + stop) // 2
+        number, stop = (middle + 1, stop) if m.streams[middle]["instruction"] < index else (number, middle)
     if number == len(m.streams) or m.streams[number]["instruction"] != index:
         return False
     m.lanes[lane]["stream"], m.lanes[lane]["windows_left"] = number, m.streams[number]["windows"]
