@@ -69,6 +69,7 @@ def _ranges(program: Program) -> dict[str, dict[str, range]]:
             "thread_op": values(ThreadOp),
             "memory": memory,
             "hint": values(CacheHint),
+            "phase": range(len(program.thread_sites) + 1),
             "stack": stack,
         },
         "thread_blocks": {"thread_count": range(1, 1 << 16)},

@@ -140,7 +140,8 @@ void compute_integers(const Work& work) {
     return !y ? ~y : !is_signed ? x / y : int64_t(y) == -1 ? -x : int64_t(x) / int64_t(y);
   };
   const auto each = [&](auto function) {
-    for (size_t i = 0, lanes = work.lanes; i < lanes; ++i) results[i] = function(a[i], b[i], results[i]);
+    for (size_t i = 0, lanes = work.lanes; i < lanes; ++i)
+      results[i] = function(uint64_t(a[i]), uint64_t(b[i]), uint64_t(results[i]));
   };
   bool may_overflow = true;
 #define NPULENS_GIVES(value)                                                   \
