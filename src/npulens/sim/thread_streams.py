@@ -15,6 +15,9 @@ from npulens.sim.memory import WINDOW_REQUESTS, join_channel, pass_shared_port
 from npulens.sim.thread_memory import traffic_of
 from npulens.sim.workload import Workload
 
+_MOST_WINDOWS = 1 << 14
+"""For one block. Past that they grow, so that the scheduler's work is bounded."""
+
 
 def streams_of(workload: Workload, chip: Chip, is_warm: bool) -> Table:
     """In order of instruction. A launch without transfers needs none."""
@@ -24,10 +27,8 @@ def streams_of(workload: Workload, chip: Chip, is_warm: bool) -> Table:
     traffic = traffic_of(work, chip, is_warm)
     streams = np.zeros(len(work.calls), STREAM)
     moved_bytes = work.by_call(traffic.read + traffic.written) * DCACHE_LINE_BYTES
-    streams["instruction"], streams["windows"] = (
-        work.calls,
-        np.ceil(moved_bytes / WINDOW_REQUESTS / LINE_BYTES),
-    )
+    streams["instruction"] = work.calls
+    streams["windows"] = np.minimum(np.ceil(moved_bytes / WINDOW_REQUESTS / LINE_BYTES), _MOST_WINDOWS)
     for column, lines in {
         "read_bytes": traffic.read,
         "l2_bytes": traffic.l2_lines(chip),
