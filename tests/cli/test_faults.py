@@ -56,6 +56,19 @@ def processes_of(place):
     return found
 
 
+def is_compiling(place):
+    """The compiler has started, and so has the shell that watches it."""
+    compilers, watched = set(), set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            command = (process / "cmdline").read_bytes()
+            if b"npulens-janitor" in command:
+                watched.add(command.rstrip(b"\0").rpartition(b"\0")[2])
+            elif b"preprocessed.ii" in command and bytes(place) in command:
+                compilers.add(process.name.encode())
+    return bool(compilers & watched)
+
+
 def files_left(place):
     return [*(place / "scratch").iterdir(), *(place / "out").iterdir()]
 
@@ -88,7 +101,7 @@ main()
 STAGES = {
     "compiling": (
         [*RUN, "-D", "STALL"],
-        lambda place: any("preprocessed.ii" in each for each in processes_of(place)),
+        is_compiling,
     ),
     "running": ([*RUN, "--", "wait"], lambda place: any((place / "scratch").glob("*/0/launch.json"))),
     "writing": (stalled("pass"), lambda place: any((place / "out").glob(".*/*"))),
